@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.network import is_local
+from teamlens.course.parallel import ParallelMap, in_order
 from teamlens.course.progress import Progress
 from teamlens.course.release import release
-from teamlens.course.spread import Spread, in_order
 from teamlens.course.text import count
 
 _CONNECT_SECONDS = 10
@@ -21,7 +21,7 @@ _GO_ON = "What was finished is saved, and the next run goes on from there."
 
 
 @contextmanager
-def connect(address: str, progress: Progress) -> Iterator[Spread]:
+def connect(address: str, progress: Progress) -> Iterator[ParallelMap]:
     with _client(address) as client:
         from distributed import KilledWorker
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import Settings
-from teamlens.course.store import Store
 from teamlens.media.models import missing_libraries, models_present
+from teamlens.store import Store
 
 if TYPE_CHECKING:
     from teamlens.agent.client import Client

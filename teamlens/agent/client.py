@@ -27,7 +27,7 @@ from teamlens.agent.providers import Provider, chat_model
 from teamlens.course.feedback import digest
 from teamlens.course.network import is_local
 from teamlens.course.settings import AgentSettings
-from teamlens.course.store.calls import Call, Calls
+from teamlens.store.calls import Call, Calls
 
 REPLY_TOKENS = 600
 """Room for a reply. A hosted model gets more, since its hidden reasoning counts too."""

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from teamlens.agent.attempt import Attempt
 from teamlens.agent.client import Client, Reply
 from teamlens.agent.failures import BadReply
-from teamlens.agent.follow_up import FLOOR
 from teamlens.agent.pseudonyms import Pseudonyms
 from teamlens.agent.verify import check_draft
-from teamlens.agent.wording import quoted
-from teamlens.course.records import DIMENSIONS, Judgment
+from teamlens.course.judgment import Judgment
+from teamlens.course.records import DIMENSIONS
 from teamlens.course.roster import Student
 from teamlens.course.settings import CourseContext
 from teamlens.course.text import printable
+from teamlens.feedback.follow_up import FLOOR
+from teamlens.feedback.job import Attempt
+from teamlens.feedback.wording import quoted
 from teamlens.prompts import Prompts
 
 

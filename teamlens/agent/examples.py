@@ -7,8 +7,8 @@ from teamlens.agent.pseudonyms import ALIAS, Pseudonyms
 from teamlens.agent.words import WORD, fold, tag
 from teamlens.course.feedback import Status
 from teamlens.course.roster import Student
-from teamlens.course.store import Store
 from teamlens.prompts import Prompts
+from teamlens.store import Store
 
 _MOST = 4
 

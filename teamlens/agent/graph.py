@@ -6,8 +6,8 @@ from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 
-from teamlens.agent.attempt import Job
 from teamlens.agent.steps import LLMSteps
+from teamlens.feedback.job import Job
 
 
 class State(TypedDict):

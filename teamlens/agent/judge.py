@@ -10,7 +10,9 @@ from teamlens.agent.client import Client, Reply, estimate_tokens
 from teamlens.agent.failures import BadReply, TooLong
 from teamlens.agent.transcript import Line, Transcript
 from teamlens.course.cps import FACETS
-from teamlens.course.records import DIMENSIONS, Analysis, Comparison, Judgment, Level, Summary
+from teamlens.course.judgment import Comparison, Judgment
+from teamlens.course.minutes import Item, Summary
+from teamlens.course.records import DIMENSIONS, Analysis, Level
 from teamlens.course.utterances import EMOTIONS
 from teamlens.prompts import Prompts
 
@@ -136,7 +138,7 @@ def compare(analysis: Analysis, transcript: Transcript, parts: list[Part], model
         emotion=commonest(parts, "emotion"),
         summary=Summary(
             topics=[topic for topic, _ in topics.most_common(5)],
-            decisions=[transcript.quote(number) for number in lines_of("decisions")],
-            open_questions=[transcript.quote(number) for number in lines_of("open_questions")],
+            decisions=[Item(**dict(transcript.quote(number))) for number in lines_of("decisions")],
+            open_questions=[Item(**dict(transcript.quote(number))) for number in lines_of("open_questions")],
         ),
     )

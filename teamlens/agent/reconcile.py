@@ -14,7 +14,8 @@ from teamlens.agent.failures import BadReply
 from teamlens.agent.transcript import Transcript
 from teamlens.agent.verify import unsupported
 from teamlens.course.cps import INDICATORS
-from teamlens.course.records import DIMENSIONS, Analysis, Comparison
+from teamlens.course.judgment import Comparison
+from teamlens.course.records import DIMENSIONS, Analysis
 from teamlens.course.text import printable
 from teamlens.course.utterances import clock
 from teamlens.prompts import Prompts

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
-from teamlens.agent.attempt import Job
 from teamlens.agent.providers import Provider, no_tracing
 from teamlens.course.settings import AgentSettings, Settings
-from teamlens.course.store import Store
+from teamlens.feedback.job import Job
 from teamlens.prompts import Prompts
+from teamlens.store import Store
 
 if TYPE_CHECKING:
     from teamlens.agent.client import Client

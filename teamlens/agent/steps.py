@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import dataclass
 
-from teamlens.agent.attempt import Attempt, Job
 from teamlens.agent.client import Client
 from teamlens.agent.draft import Drafter
 from teamlens.agent.examples import style_examples
@@ -11,10 +10,12 @@ from teamlens.agent.failures import BadReply, LLMUnavailable
 from teamlens.agent.judge import Judge, Part, compare
 from teamlens.agent.reconcile import Reconciler
 from teamlens.agent.transcript import Transcript
-from teamlens.course.records import Analysis, Judgment
+from teamlens.course.judgment import Judgment
+from teamlens.course.records import Analysis
 from teamlens.course.settings import Settings
-from teamlens.course.store import Store
+from teamlens.feedback.job import Attempt, Job
 from teamlens.prompts import Prompts
+from teamlens.store import Store
 
 
 @dataclass

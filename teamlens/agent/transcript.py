@@ -8,7 +8,7 @@ import pandas as pd
 
 from teamlens.agent.client import estimate_tokens
 from teamlens.agent.pseudonyms import Pseudonyms
-from teamlens.course.records import Quote
+from teamlens.course.quote import Quote
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
 

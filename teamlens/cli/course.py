@@ -146,8 +146,8 @@ def score(
 ) -> None:
     """Score every line of one file. No course and no LLM."""
     from teamlens import pipeline
-    from teamlens.course.store.access import write_whole
     from teamlens.course.text import spreadsheet_cell
+    from teamlens.store.access import write_whole
 
     if out.exists() and file.exists() and out.samefile(file):
         raise TeamLensError(f"{out} is the file being scored. Choose another name for the scores.")

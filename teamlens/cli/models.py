@@ -64,9 +64,9 @@ def evaluate(
     """Measure the models again: every published figure comes from here."""
     import pandas as pd
 
-    from teamlens.course.store.access import write_whole
     from teamlens.eval.bench import Bench
     from teamlens.eval.studies import choose_studies, run_study
+    from teamlens.store.access import write_whole
 
     names, tables = choose_studies(study or []), []
     with progress_bar() as progress:

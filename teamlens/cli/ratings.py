@@ -20,9 +20,9 @@ Strategy = Annotated[
 
 def rate(course: CourseFolder, name: Actor = None, windows: Windows = False, strategy: Strategy = None) -> None:
     """Rate meetings from 1 to 5 in the terminal, seeing nothing but their transcripts."""
-    from teamlens.classifiers.ratings.panel import named
-    from teamlens.classifiers.ratings.strategies import strategy_named
     from teamlens.pipeline import Course, login
+    from teamlens.ratings.panel import named
+    from teamlens.ratings.strategies import strategy_named
     from teamlens.tui import rate as open_rating
 
     strategy_named(strategy)
@@ -41,8 +41,8 @@ def show(
     ] = None,
 ) -> None:
     """Print the raters' agreement, how good the model is, and the unrated meetings that most need attention."""
-    from teamlens.course.store.generated import csv_bytes
     from teamlens.pipeline import Course
+    from teamlens.store.generated import csv_bytes
 
     with Course(course) as opened:
         learner = opened.ratings.learn()

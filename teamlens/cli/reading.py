@@ -72,8 +72,8 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
 def speakers(course: Annotated[Path, typer.Argument(help="The course's folder.")]) -> None:
     """List the speaker labels that wait for you to say who they are."""
     from teamlens.course.settings import load_settings
-    from teamlens.readers import read_course
-    from teamlens.readers.identity import ANSWERS_FILE, SPECIAL_ANSWERS
+    from teamlens.intake.course import read_course
+    from teamlens.intake.identity import ANSWERS_FILE, SPECIAL_ANSWERS
 
     intake, _ = read_course(course, load_settings(course))
     for question in intake.questions:

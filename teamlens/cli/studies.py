@@ -11,7 +11,7 @@ from teamlens.course.text import count
 if TYPE_CHECKING:
     import pandas as pd
 
-    from teamlens.course.store.experiment import Assignment
+    from teamlens.store.experiment import Assignment
     from teamlens.studies.result import Result
 
 Source = Annotated[Path, typer.Argument(metavar="TALK", help="A course, or a table of lines.", show_default=False)]
@@ -110,7 +110,7 @@ def assign(
 
 def show(course: CourseFolder) -> None:
     """Print the recorded assignment."""
-    from teamlens.course.store import Store
+    from teamlens.store import Store
     from teamlens.studies.assignment import recorded
 
     with Store(course) as store:

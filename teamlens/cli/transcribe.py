@@ -28,11 +28,11 @@ def transcribe(
     if not out.parent.is_dir():
         raise TeamLensError(f"The folder {out.parent} does not exist. Make it, or give -o another place.")
     from teamlens.course.settings import settings_near
-    from teamlens.course.store.access import write_whole
     from teamlens.media import speech
     from teamlens.media.checkpoint import Checkpoint
     from teamlens.media.models import require_media_extra
     from teamlens.media.speech.vtt import as_vtt
+    from teamlens.store.access import write_whole
 
     require_media_extra()
     settings = settings_near(recording)

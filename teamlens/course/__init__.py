@@ -1,1 +1,1 @@
-"""The vocabulary that every stage shares, the settings and the store."""
+"""The vocabulary that every stage shares: records, the CPS model, the kinds of finding and the settings."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from teamlens.course.records import Quote
+from teamlens.course.quote import Quote
 
 RULES = "rules"
 """`drafted_by` of a draft that no LLM wrote."""
@@ -29,6 +29,13 @@ class Recipient(BaseModel):
     name: str
     email: str | None = None
     id: str | None = None
+
+
+class Claim(BaseModel):
+    """A sentence of a message, with the lines that bear it out."""
+
+    text: str
+    lines: list[Quote] = []
 
 
 class Feedback(BaseModel):
@@ -52,6 +59,8 @@ class Feedback(BaseModel):
     """The text before any edit."""
     evidence: list[Quote] = []
     """The lines that the draft quoted."""
+    claims: list[Claim] = []
+    """What the draft says of the meeting, sentence by sentence. It is for the instructor, and is never sent."""
     drafted_by: str = RULES
     focus: str = ""
     """The kind of finding that its step is about."""

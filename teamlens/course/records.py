@@ -1,4 +1,4 @@
-"""What the classifiers and the LLM make of a meeting."""
+"""What the classifiers make of a meeting."""
 
 from collections import Counter
 from statistics import fmean
@@ -7,7 +7,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from teamlens.course.cps import FACETS
+from teamlens.course.findings import Finding
+from teamlens.course.flags import Flag
 from teamlens.course.intake import Meeting
+from teamlens.course.minutes import Summary
 from teamlens.course.utterances import Role
 
 Level = Literal["low", "typical", "high"]
@@ -29,37 +32,6 @@ PARTS = {"polarity": "Words", "voice": "Voice", "head": "Heads up", "face": "Exp
 TRENDS = {**{facet.key: facet.title for facet in FACETS}, "sentiment_score": "Sentiment"}
 """The scores that are followed from week to week, with titles."""
 
-CONCERNS = {
-    "rudeness": "Sharp words to a teammate",
-    "giving_up": "Talk of giving up",
-    "dominant_speaker": "One voice dominates",
-    "quiet_member": "A member is seldom heard",
-    "off_topic": "Drifts off topic",
-    "interruptions": "Interruptions",
-    "unanswered_questions": "Questions go unanswered",
-    "few_reasons": "Proposals without reasons",
-    "too_little_talk": "Too little talk to judge",
-}
-"""The findings that call for attention, the most pressing first, with their titles."""
-
-STRENGTHS = {
-    "gives_reasons": "Gives reasons",
-    "builds_on_ideas": "Builds on ideas",
-    "asks_suggestions": "Invites ideas",
-    "offers_help": "Volunteers",
-    "encourages": "Encourages",
-    "asks_to_confirm": "Checks understanding",
-    "proposes_solution": "Makes proposals",
-    "reports_results": "Shares results",
-    "talks_concepts": "Explains ideas",
-    "states_constraints": "Keeps the brief in view",
-    "shared_floor": "Talk is evenly shared",
-    "takes_part": "Takes part",
-}
-"""All but the last two are named after the indicator that they rest on."""
-
-SENSITIVE = frozenset({"rudeness", "giving_up"})
-
 
 class Estimate(BaseModel):
     """A mean over `lines` lines, with its interval."""
@@ -68,43 +40,6 @@ class Estimate(BaseModel):
     low: float
     high: float
     lines: int
-
-
-class Quote(BaseModel):
-    """Words of one line, unchanged. `line` counts from 1 within the meeting."""
-
-    meeting: str
-    line: int
-    speaker: str
-    start: float | None
-    text: str
-
-
-class Finding(BaseModel):
-    kind: str
-    speaker: str | None = None
-    """None where it is about the whole team."""
-    confidence: float
-    detail: str
-    """One sentence for the instructor, with the figures behind it."""
-    lines: list[int] = []
-    """All of its evidence."""
-    quotes: list[Quote] = []
-    """The evidence that reads best alone, best first."""
-    rate: float = 0
-    """For a concern, its share of the words or lines. For a strength, how well its best quote shows it."""
-    despite: str = ""
-    """What the team does well all the same, where that changes the advice: `getting_along` or `shared_floor`."""
-    dismissed: bool = False
-    """The instructor has said that it is wrong."""
-
-    @property
-    def concern(self) -> bool:
-        return self.kind in CONCERNS
-
-    @property
-    def title(self) -> str:
-        return CONCERNS.get(self.kind) or STRENGTHS[self.kind]
 
 
 class Participant(BaseModel):
@@ -146,7 +81,7 @@ class Window(BaseModel):
     scores: dict[str, Estimate] = {}
 
 
-class Prospect(BaseModel):
+class OutlookEstimate(BaseModel):
     """What a quality model expects of a team, from one meeting. No student ever sees it."""
 
     estimate: Estimate
@@ -156,14 +91,6 @@ class Prospect(BaseModel):
     """What the number is, in a few words."""
     reasons: list[str] = []
     """The features that moved it most, in words. They hold nothing that a student said."""
-
-
-class Summary(BaseModel):
-    """What the meeting was about, in its own words."""
-
-    topics: list[str] = []
-    decisions: list[Quote] = []
-    open_questions: list[Quote] = []
 
 
 class Analysis(BaseModel):
@@ -181,9 +108,10 @@ class Analysis(BaseModel):
     measured: list[str] = []
     """The concerns that this meeting could show. The absence of any other says nothing."""
     participants: list[Participant] = []
+    flags: list[Flag] = []
     findings: list[Finding] = []
     windows: list[Window] = []
-    outlook: Prospect | None = None
+    outlook: OutlookEstimate | None = None
     summary: Summary = Summary()
     limits: list[str] = []
     """What this meeting cannot show, in sentences for the instructor."""
@@ -211,7 +139,7 @@ class Analysis(BaseModel):
         return [finding for finding in self.findings if not finding.dismissed]
 
 
-class Glance(BaseModel):
+class MeetingHeadline(BaseModel):
     """As much of an analysis as a view of the whole class needs. Thousands of these load in a moment."""
 
     meeting: Meeting
@@ -221,43 +149,17 @@ class Glance(BaseModel):
     """Those that stand, without their evidence."""
     measured: list[str]
     scored: bool
+    flags: list[Flag] = []
     disputed: list[str] = []
     """The dimensions on which the LLM and the classifiers disagree."""
 
     @classmethod
-    def of(cls, analysis: Analysis) -> "Glance":
+    def of(cls, analysis: Analysis) -> "MeetingHeadline":
         return cls(
             meeting=analysis.meeting,
             scores={key: estimate for key, estimate in analysis.scores.items() if key in TRENDS},
             concerns=[f.model_copy(update={"lines": [], "quotes": []}) for f in analysis.standing if f.concern],
             measured=analysis.measured,
             scored=analysis.scored,
+            flags=analysis.flags,
         )
-
-
-class Comparison(BaseModel):
-    """The two views of one dimension."""
-
-    dimension: str
-    classifier: Level | None
-    llm: Level | None
-    lines: list[int] = []
-    """The lines that the LLM cited."""
-    verdict: Literal["agree", "disagree", "not enough evidence"]
-    index: float | None = None
-    basis: list[str] = []
-    """For engagement, the meeting's index and the parts that it is made of."""
-    kept: Literal["classifier", "llm"] | None = None
-    why: str = ""
-
-
-class Judgment(BaseModel):
-    """An LLM's reading of a meeting, set beside the classifiers'."""
-
-    model: str
-    fingerprint: str
-    """That of the analysis which it was compared with."""
-    comparisons: list[Comparison]
-    tone: str = ""
-    emotion: str = ""
-    summary: Summary = Summary()

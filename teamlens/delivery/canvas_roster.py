@@ -7,11 +7,11 @@ from typing import Any
 from teamlens.course.delivery_settings import CanvasSettings
 from teamlens.course.errors import TeamLensError
 from teamlens.course.roster import Student
-from teamlens.course.store.access import write_whole
-from teamlens.course.store.generated import csv_bytes
 from teamlens.course.text import spreadsheet_cell
 from teamlens.delivery.canvas_api import CanvasAPI
 from teamlens.delivery.letter import mail_address
+from teamlens.store.access import write_whole
+from teamlens.store.generated import csv_bytes
 
 ROSTER_FILE = "canvas-roster.csv"
 

@@ -9,10 +9,10 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Recipient, Status
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
-from teamlens.course.store import Store
-from teamlens.course.store.experiment import Experiment
 from teamlens.course.text import natural_key
 from teamlens.delivery.route import Deferred, NoAddress, Outcome, Parcel, Refused, Route, Unavailable, Uncertain
+from teamlens.store import Store
+from teamlens.store.experiment import Experiment
 
 ROUTES = {
     "files": "teamlens.delivery.files:Files",

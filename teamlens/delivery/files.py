@@ -9,10 +9,10 @@ from pathlib import Path
 
 from teamlens.course.feedback import Recipient, digest
 from teamlens.course.settings import OUTBOX_FOLDER
-from teamlens.course.store.generated import csv_bytes
 from teamlens.course.text import file_name, spreadsheet_cell
 from teamlens.delivery.letter import compose, mail_address, mailbox
 from teamlens.delivery.route import Parcel, Route, Unavailable
+from teamlens.store.generated import csv_bytes
 
 _COLUMNS = ["id", "team", "name", "email", "subject", "text"]
 _MARKUP = re.compile(r"<\S|\][(\[:]")

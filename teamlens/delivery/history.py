@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
-from teamlens.course.store import Store
-from teamlens.course.store.deliveries import Result
-from teamlens.course.store.messages import SYSTEM
+from teamlens.store import Store
+from teamlens.store.deliveries import Result
+from teamlens.store.messages import SYSTEM
 
 
 class Event(NamedTuple):

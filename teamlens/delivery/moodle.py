@@ -13,10 +13,10 @@ from pathlib import Path
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Recipient, digest
 from teamlens.course.settings import OUTBOX_FOLDER, decode
-from teamlens.course.store.generated import csv_bytes, csv_rows
 from teamlens.course.text import spreadsheet_cell
 from teamlens.delivery.accounts import Account, find_account
 from teamlens.delivery.route import Parcel, Route, Unavailable
+from teamlens.store.generated import csv_bytes, csv_rows
 
 _HOW = (
     'In the assignment, enable the feedback types "Feedback comments" and "Offline grading worksheet", and choose '

@@ -7,8 +7,8 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Recipient
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
-from teamlens.course.store import Store
-from teamlens.course.store.deliveries import Result
+from teamlens.store import Store
+from teamlens.store.deliveries import Result
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from teamlens.course.feedback import Recipient
 from teamlens.course.network import is_local
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
-from teamlens.course.store import Store
 from teamlens.delivery.credentials import how_to_set, secret
 from teamlens.delivery.letter import compose, mail_address, mailbox
 from teamlens.delivery.pace import Pace
 from teamlens.delivery.route import Deferred, NoAddress, Parcel, Refused, Route, Unavailable, Uncertain
+from teamlens.store import Store
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _TRIES = 3

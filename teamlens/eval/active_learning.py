@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from teamlens.classifiers.analysis import analyse
-from teamlens.classifiers.ratings.checks import ENOUGH_RATED, trust
-from teamlens.classifiers.ratings.model import RatingModel, standardise
-from teamlens.classifiers.ratings.strategies import STRATEGIES, WARM_UP, Strategy
-from teamlens.classifiers.ratings.units import Unit, units_of
+from teamlens.analysis.meeting import analyse
 from teamlens.course.intake import Meeting
 from teamlens.course.utterances import Medium, Role
 from teamlens.eval.active_learning_plot import plot
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
+from teamlens.ratings.checks import ENOUGH_RATED, trust
+from teamlens.ratings.model import RatingModel, standardise
+from teamlens.ratings.strategies import STRATEGIES, WARM_UP, Strategy
+from teamlens.ratings.units import Unit, units_of
 from teamlens.training import corpora
 
 SEEDS, BUDGET = 200, 80

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.rollup import polarity_label, window_polarity
+from teamlens.analysis.rollup import polarity_label, window_polarity
 from teamlens.course.utterances import EMOTION_COLUMNS, EMOTIONS, SENTIMENTS
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure, macro_f1, measured

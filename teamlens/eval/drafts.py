@@ -5,12 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
-from teamlens.agent.brief import make_brief
-from teamlens.agent.wording import Wording
 from teamlens.course.settings import CourseContext
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
 from teamlens.eval.planted import analysed, real_meetings
+from teamlens.feedback.brief import make_brief
+from teamlens.feedback.wording import Wording
 from teamlens.prompts import Prompts
 
 

@@ -56,18 +56,18 @@ def head_pose(bench: Bench) -> Iterator[Figure]:
 def head_pose_video(bench: Bench) -> Iterator[Figure]:
     """The whole path. Each sitting becomes a simulated video, in which a level photograph comes before every other."""
     photos, settings = _labels(bench), load_settings(Path())
-    sittings, verdicts = photos.groupby(_SITTING), []
-    bench.progress.stage("Reading heads in videos", len(sittings))
+    gathered, verdicts = photos.groupby(_SITTING), []
+    bench.progress.stage("Reading heads in videos", len(gathered))
     with tempfile.TemporaryDirectory() as folder:
-        for _, sitting in sittings:
-            verdicts.append(_filmed(bench.data, sitting, Path(folder) / "sitting.mp4", settings))
+        for _, sources in gathered:
+            verdicts.append(_filmed(bench.data, sources, Path(folder) / "sitting.mp4", settings))
             bench.progress.advance()
     yield from _figures("simulated video", photos, pd.concat(verdicts).sort_index())
 
 
-def _filmed(data: Path, sitting: pd.DataFrame, path: Path, settings: Settings) -> pd.Series:
-    level = sitting.query("tilt == 0")["file"].tolist()
-    shuffled = sitting.sample(frac=1, random_state=0)["file"]
+def _filmed(data: Path, sources: pd.DataFrame, path: Path, settings: Settings) -> pd.Series:
+    level = sources.query("tilt == 0")["file"].tolist()
+    shuffled = sources.sample(frac=1, random_state=0)["file"]
     files = [file for n, tested in enumerate(shuffled) for file in (level[n % len(level)], tested)]
     tile = cache(partial(_as_tile, data))
     scene = swaying(lambda second: tile(files[int(second // _SECONDS)]))

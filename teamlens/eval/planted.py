@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.analysis import analyse
-from teamlens.classifiers.participation import turn_numbers, word_counts
+from teamlens.analysis.meeting import analyse
+from teamlens.analysis.participation import turn_numbers, word_counts
+from teamlens.course.findings import CONCERNS
 from teamlens.course.intake import Meeting
-from teamlens.course.records import CONCERNS, Analysis
+from teamlens.course.records import Analysis
 from teamlens.course.utterances import COLUMNS, Medium, Role
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure, measured, share

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from teamlens import quality
+from teamlens.analysis.outlook import INPUTS
 from teamlens.classifiers.accuracy import auroc
-from teamlens.classifiers.outlook import INPUTS
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure, measured
 from teamlens.quality.blocks import Sample

@@ -17,11 +17,11 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
 from teamlens.course.intake import Intake
 from teamlens.course.roster import Student
-from teamlens.course.store import Store
 from teamlens.course.utterances import cue_time
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
 from teamlens.pipeline import Course
+from teamlens.store import Store
 from teamlens.training import corpora
 
 TEAMS, WEEKS, LINES = 200, 12, 400

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from teamlens.course.store.experiment import Arm
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
+from teamlens.store.experiment import Arm
 from teamlens.studies.assignment import draw
 from teamlens.studies.contrasts import compare_arms
 from teamlens.studies.mixed import NOT_CONVERGED, SINGULAR, Fit, fit_mixed

@@ -10,7 +10,7 @@ import pandas as pd
 
 from teamlens.course.intake import Intake
 from teamlens.course.settings import OUTBOX_FOLDER, REPORTS_FOLDER, Settings
-from teamlens.readers import read_course
+from teamlens.intake.course import read_course
 
 IDLE_SECONDS = 600
 """A meeting whose files have not changed for this long is over."""

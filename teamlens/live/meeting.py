@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from teamlens.classifiers.analysis import analyse
+from teamlens.analysis.meeting import analyse
 from teamlens.classifiers.conversation import REACH
+from teamlens.course.findings import Finding
 from teamlens.course.intake import Meeting
-from teamlens.course.records import Analysis, Finding
+from teamlens.course.records import Analysis
 from teamlens.course.utterances import Role
 
 RECENT = 120

@@ -2,16 +2,17 @@
 
 from datetime import UTC, datetime, timedelta
 
-from teamlens.agent.team_queue import TeamQueue
 from teamlens.course.feedback import Feedback, Status, digest
+from teamlens.course.findings import Finding
 from teamlens.course.intake import Intake
-from teamlens.course.records import Analysis, Finding
+from teamlens.course.records import Analysis
 from teamlens.course.settings import Settings
-from teamlens.course.store import Store
-from teamlens.course.store.experiment import Experiment
-from teamlens.course.store.messages import SYSTEM
 from teamlens.course.text import printable
+from teamlens.feedback.team_queue import TeamQueue
 from teamlens.prompts import Prompts
+from teamlens.store import Store
+from teamlens.store.experiment import Experiment
+from teamlens.store.messages import SYSTEM
 
 _SITTING = timedelta(hours=3)
 """Within this time a team is not told the same thing twice."""

@@ -12,7 +12,6 @@ from teamlens.classifiers.scoring import score_utterances
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback
 from teamlens.course.intake import Intake
-from teamlens.course.store import Store
 from teamlens.course.text import natural_key
 from teamlens.course.utterances import COLUMNS
 from teamlens.delivery import Outcome
@@ -22,6 +21,7 @@ from teamlens.live.meeting import LiveMeeting
 from teamlens.live.nudges import Nudges, is_stale
 from teamlens.pipeline import Course
 from teamlens.prompts import Prompts
+from teamlens.store import Store
 
 PAUSE_SECONDS = 0.15
 """How long to rest between two polls."""

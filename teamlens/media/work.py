@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
-from teamlens.readers.tasks import Outcome, Task
+from teamlens.intake.tasks import Outcome, Task
 
 if TYPE_CHECKING:
     from teamlens.media.checkpoint import Checkpoint

@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING, Any, Self
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import RULES, Feedback
+from teamlens.course.findings import Finding
 from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
-from teamlens.course.records import Analysis, Finding
+from teamlens.course.records import Analysis
 from teamlens.course.settings import REPORTS_FOLDER, load_settings
-from teamlens.course.store import Store
 from teamlens.pipeline.result import RunResult
+from teamlens.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from teamlens.classifiers.ratings.panel import Panel
     from teamlens.course.roster import Student
-    from teamlens.course.store.forget import Erased
     from teamlens.delivery import Outcome, Parcel
     from teamlens.delivery.history import Event
+    from teamlens.ratings.panel import Panel
     from teamlens.reports.writer import Written
+    from teamlens.store.forget import Erased
 
 _REPEATED = {"roster", "level", "period", "all_periods", "window_minutes", "classifier", "quality_model", "course"}
 _REPEATED |= {"reading", "faces", "voice", "models", "media"}
@@ -60,7 +61,7 @@ class Course:
     @cached_property
     def ratings(self) -> "Panel":
         """People's ratings of the meetings, and the model that learns from them."""
-        from teamlens.classifiers.ratings.panel import Panel
+        from teamlens.ratings.panel import Panel
 
         return Panel(self.store)
 
@@ -113,8 +114,8 @@ class Course:
     def redraft(self, seen: Feedback, note: str = "", *, by: str | None = None) -> Feedback:
         """Word a draft anew, in place. Without an LLM, the only notes understood are "shorter" and "longer"."""
         from teamlens.agent.providers import choose_provider
-        from teamlens.agent.queue import Queue
         from teamlens.agent.run import run_jobs
+        from teamlens.feedback.queue import Queue
         from teamlens.prompts import Prompts
 
         settings, prompts = self.settings, Prompts(self.folder)
@@ -132,7 +133,7 @@ class Course:
 
     def dismiss(self, meeting: Meeting, finding: Finding, *, by: str | None = None, dismissed: bool = True) -> None:
         """Mark a finding as wrong, or take that back. Untouched drafts follow at once, by rules."""
-        from teamlens.agent.queue import Queue
+        from teamlens.feedback.queue import Queue
         from teamlens.prompts import Prompts
 
         self.store.meetings.dismiss(meeting.team, meeting.name, finding, by or login(), dismissed=dismissed)
@@ -189,12 +190,12 @@ class Course:
         progress: Progress | None = None,
     ) -> "Erased":
         """Erase one of the three for good. `team` tells apart students or meetings of the same name."""
-        from teamlens.agent.queue import Queue
         from teamlens.agent.words import is_ordinary
-        from teamlens.course.store import forget
+        from teamlens.feedback.queue import Queue
+        from teamlens.intake.identity import list_waiting
         from teamlens.pipeline.run import score_meetings
         from teamlens.prompts import Prompts
-        from teamlens.readers.identity import list_waiting
+        from teamlens.store import forget
 
         if sum(map(bool, (student, meeting, everything))) != 1 or (everything and team):
             raise TeamLensError("Say what to forget: exactly one of a student, a meeting or everything.")
@@ -210,7 +211,7 @@ class Course:
             list_waiting(self.folder, self.store.meetings.intake().questions)
             if erased.remainder:
                 score_meetings(self.store, self.settings, *erased.remainder, progress or Progress())
-            for name in erased.teams & {glance.meeting.team for glance in self.store.meetings.glances()}:
+            for name in erased.teams & {headline.meeting.team for headline in self.store.meetings.headlines()}:
                 Queue(self.store, self.settings, Prompts(self.folder), None).refresh(name)
         return erased
 

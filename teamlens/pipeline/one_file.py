@@ -19,8 +19,8 @@ def score(
 ) -> "pd.DataFrame":
     """Score a transcript file or a table: one row for each row that has text, in the same order."""
     from teamlens.classifiers.scoring import score_utterances
+    from teamlens.intake.withheld import withheld_labels
     from teamlens.readers.single import left_out, read_transcript
-    from teamlens.readers.withheld import withheld_labels
 
     progress = progress or Progress()
     table = read_transcript(Path(source) if isinstance(source, str) else source, dict(columns or {}))

@@ -7,28 +7,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teamlens.agent.providers import Provider, choose_provider
-from teamlens.agent.queue import Queue
 from teamlens.agent.run import expected_tokens, run_jobs
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
 from teamlens.course.intake import Intake
+from teamlens.course.parallel import ParallelMap, on_threads
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
-from teamlens.course.spread import Spread, on_threads
-from teamlens.course.store import Store
-from teamlens.course.store.consent import erase_opted_out
-from teamlens.course.store.experiment import Experiment
-from teamlens.course.store.forgotten import Forgotten
+from teamlens.feedback.queue import Queue
+from teamlens.pipeline.fingerprint import RunFingerprint
 from teamlens.pipeline.result import RunResult
-from teamlens.pipeline.stamp import Stamp
 from teamlens.prompts import Prompts
 from teamlens.quality import load_outlook
+from teamlens.store import Store
+from teamlens.store.consent import erase_opted_out
+from teamlens.store.experiment import Experiment
+from teamlens.store.forgotten import Forgotten
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from teamlens.agent.attempt import Job
-    from teamlens.readers.tasks import Outcome, Task
+    from teamlens.feedback.job import Job
+    from teamlens.intake.tasks import Outcome, Task
 
 AI_ACT = (
     "The EU AI Act, Art. 5(1)(f), forbids inferring emotions from faces or voices in education. "
@@ -42,10 +42,10 @@ def score_meetings(
     intake: Intake,
     table: "pd.DataFrame",
     progress: Progress,
-    spread: Spread = on_threads,
+    spread: ParallelMap = on_threads,
 ) -> int:
     """Returns how many were new or had changed."""
-    from teamlens.classifiers.refresh import score_changed
+    from teamlens.pipeline.scoring import score_changed
 
     return score_changed(store, settings, load_outlook(settings.quality_model), intake, table, progress, spread)
 
@@ -57,7 +57,7 @@ class Run:
         self._folder, self._settings, self._options, self._progress = folder, settings, options, progress
         self._held = ExitStack()
         self._store: Store | None = None
-        self._cluster: Spread | None = None
+        self._cluster: ParallelMap | None = None
         self._approved: set[str] = set()
 
     def __call__(self, tables: "Sequence[pd.DataFrame]", *, draft: bool) -> RunResult:
@@ -68,14 +68,18 @@ class Run:
         provider = choose_provider(settings) if draft and settings.llm else None
         if settings.quality_model and (caveat := load_outlook(settings.quality_model).caveat):
             self._progress.say(caveat)
-        prompts, stamp = Prompts(self._folder), Stamp(self._folder, settings, self._options)
+        prompts, stamp = Prompts(self._folder), RunFingerprint(self._folder, settings, self._options)
         with self._held:
             if not tables and Store.exists(self._folder) and stamp.holds(self._locked()):
                 result = RunResult(self._locked().meetings.intake())
             else:
                 result = self._read_and_score(tables)
                 # A file that changed while it was read may change back, and must then be read again.
-                if not tables and not result.problems and stamp == Stamp(self._folder, settings, self._options):
+                if (
+                    not tables
+                    and not result.problems
+                    and stamp == RunFingerprint(self._folder, settings, self._options)
+                ):
                     stamp.set(self._locked())
             store = self._locked()
             if draft:
@@ -93,8 +97,8 @@ class Run:
         return self._store
 
     def _read_and_score(self, tables: "Sequence[pd.DataFrame]") -> RunResult:
-        from teamlens.classifiers.refresh import drop_vanished
-        from teamlens.readers import read_course
+        from teamlens.intake.course import read_course
+        from teamlens.pipeline.scoring import drop_vanished
 
         if self._settings.cluster:
             from teamlens.cluster import connect

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from teamlens.classifiers.outlook import Outlook
+    from teamlens.analysis.outlook import Outlook
     from teamlens.quality.comparison import compare
     from teamlens.quality.curves import describe
     from teamlens.quality.model import QualityModel
@@ -19,7 +19,7 @@ _HOMES = {"QualityModel": "model", "compare": "comparison", "describe": "curves"
 def load_outlook(path: Path | None = None) -> "Outlook":
     """The model that `teamlens quality train` wrote to `path`, or else the general one."""
     if path is None:
-        from teamlens.classifiers.outlook import GeneralOutlook
+        from teamlens.analysis.outlook import GeneralOutlook
 
         return GeneralOutlook.load()
     from teamlens.quality.outlook import OwnOutlook

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from teamlens.classifiers.participation import word_counts
+from teamlens.analysis.participation import word_counts
 from teamlens.course.errors import TeamLensError
 from teamlens.course.output import check_folder
 from teamlens.course.progress import Progress

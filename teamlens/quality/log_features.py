@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.outlook import evenness
+from teamlens.analysis.outlook import evenness
 from teamlens.quality.blocks import EVENTS, Block, amounts, counted
 from teamlens.readers.activity.log import CO_AUTHORS
 

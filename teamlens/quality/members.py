@@ -11,10 +11,10 @@ from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
 from teamlens.course.text import count
 from teamlens.course.utterances import Role
-from teamlens.readers import people
+from teamlens.intake import people
+from teamlens.intake.names import Directory, is_bot, title_role
 from teamlens.readers.activity.log import CO_AUTHORS
 from teamlens.readers.formats import Reader, naming
-from teamlens.readers.names import Directory, is_bot, title_role
 from teamlens.readers.rosters import Roster
 from teamlens.readers.source import on_disk
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from teamlens.analysis.outlook import reason, students_lines
+from teamlens.analysis.rollup import ENOUGH_LINES, level_outside
 from teamlens.classifiers.models import digest
-from teamlens.classifiers.outlook import reason, students_lines
-from teamlens.classifiers.rollup import ENOUGH_LINES, level_outside
 from teamlens.course.progress import Progress
-from teamlens.course.records import Estimate, Level, Prospect
+from teamlens.course.records import Estimate, Level, OutlookEstimate
 from teamlens.quality.model import ONE_MEETING, QualityModel, model_file
 from teamlens.quality.predictor import Predictor
 from teamlens.quality.talk_features import Reading, talk_blocks
@@ -40,7 +40,7 @@ class OwnOutlook:
             return f"{name}: it was not trained on talk, which is all that a course gives it."
         return f"{name}. From one meeting's talk: {self.predictor.doubt}." if self.predictor.doubt else ""
 
-    def assess(self, lines: pd.DataFrame) -> Prospect | None:
+    def assess(self, lines: pd.DataFrame) -> OutlookEstimate | None:
         predictor, talk = self.predictor, students_lines(lines).reset_index(drop=True).assign(unit=0)
         if predictor is None or predictor.doubt or len(talk) < ENOUGH_LINES:
             return None
@@ -56,7 +56,7 @@ class OwnOutlook:
             moved[feature] = moved.get(feature, 0) + share
         largest = islice(sorted(moved.items(), key=lambda item: -abs(item[1])), _REASONS)
         what = "chance of" if predictor.line else "predicted"
-        return Prospect(
+        return OutlookEstimate(
             estimate=estimate,
             level=_TURNED[level] if self.model.lower_is_better else level,
             meaning=f"{what} {self.model.target}, by the course's own model (AUC {predictor.skill.auc[0]:.2f})",

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.store.access import write_whole
 from teamlens.course.text import printable, spreadsheet_cell
+from teamlens.store.access import write_whole
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

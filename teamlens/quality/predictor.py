@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from teamlens.classifiers.rollup import Z95
+from teamlens.analysis.rollup import Z95
 from teamlens.quality.blocks import Block
 from teamlens.quality.design import Columns, Design
 from teamlens.quality.measures import Skill

@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from teamlens.analysis.outlook import evenness
+from teamlens.analysis.participation import turn_numbers, word_counts
 from teamlens.classifiers.conversation import Conversation
 from teamlens.classifiers.features import Features
 from teamlens.classifiers.models import SHIPPED, ModelFiles
-from teamlens.classifiers.outlook import evenness
-from teamlens.classifiers.participation import turn_numbers, word_counts
 from teamlens.classifiers.scoring import Scorer, predict_shipped
 from teamlens.classifiers.vocabulary import FUNCTION_WORDS
 from teamlens.course.cps import FACET_KEYS, INDICATORS

@@ -7,13 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from teamlens.readers.course import read_course
     from teamlens.readers.single import read_cells, read_file, read_transcript
 
-__all__ = ["read_cells", "read_course", "read_file", "read_transcript"]
+__all__ = ["read_cells", "read_file", "read_transcript"]
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'course' if name == 'read_course' else 'single'}"), name)
+    return getattr(import_module(f"{__name__}.single"), name)

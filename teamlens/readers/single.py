@@ -151,7 +151,7 @@ def joined(transcripts: list[Transcript]) -> Transcript:
 
 
 def _consented(transcript: Transcript, path: Path) -> Transcript:
-    from teamlens.readers.withheld import withheld_labels
+    from teamlens.intake.withheld import withheld_labels
 
     withheld = withheld_labels(path, list(dict.fromkeys(line.speaker for line in transcript.lines)))
     if not withheld:

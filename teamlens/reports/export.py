@@ -3,8 +3,9 @@
 from typing import Any
 
 from teamlens.course.feedback import Feedback
-from teamlens.course.records import Analysis, Judgment
-from teamlens.course.store import Store
+from teamlens.course.judgment import Judgment
+from teamlens.course.records import Analysis
+from teamlens.store import Store
 
 
 def export(store: Store) -> dict[str, Any]:

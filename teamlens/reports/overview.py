@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import takewhile
 from statistics import median
 
+from teamlens.course.findings import CONCERNS, SENSITIVE, Finding
 from teamlens.course.intake import Intake
-from teamlens.course.records import CONCERNS, DIMENSIONS, SENSITIVE, TRENDS, Estimate, Finding, Glance
-from teamlens.course.store import Store
+from teamlens.course.records import DIMENSIONS, TRENDS, Estimate, MeetingHeadline
 from teamlens.course.text import natural_key
 from teamlens.course.utterances import Role
+from teamlens.store import Store
 
 MISSING = "handed_in_nothing"
 _PRESSING = (
@@ -49,15 +50,15 @@ class Period:
     """A week's meetings of one team, or one undated meeting. It has none if the team skipped that week."""
 
     name: str
-    meetings: Sequence[Glance]
+    meetings: Sequence[MeetingHeadline]
 
     @property
     def concerns(self) -> list[Finding]:
-        return [finding for glance in self.meetings for finding in glance.concerns]
+        return [finding for headline in self.meetings for finding in headline.concerns]
 
     def score(self, key: str) -> Estimate | None:
         """The mean over the lines of all its meetings; None if it was not measured."""
-        parts = [glance.scores[key] for glance in self.meetings if key in glance.scores]
+        parts = [headline.scores[key] for headline in self.meetings if key in headline.scores]
         if len(parts) < 2:
             return parts[0] if parts else None
         lines = sum(part.lines for part in parts)
@@ -76,8 +77,8 @@ class TeamOverview:
     """The most pressing first."""
 
     @property
-    def meetings(self) -> list[Glance]:
-        return [glance for period in self.periods for glance in period.meetings]
+    def meetings(self) -> list[MeetingHeadline]:
+        return [headline for period in self.periods for headline in period.meetings]
 
     @property
     def handed_in_nothing(self) -> bool:
@@ -99,22 +100,24 @@ class Overview:
     @cached_property
     def spans(self) -> dict[str, tuple[float, float]]:
         """One scale for each trend, on which all teams can be drawn."""
-        glances = [glance for team in self.teams for glance in team.meetings]
-        return {key: _span([glance.scores[key] for glance in glances if key in glance.scores]) for key in TRENDS}
+        headlines = [headline for team in self.teams for headline in team.meetings]
+        return {
+            key: _span([headline.scores[key] for headline in headlines if key in headline.scores]) for key in TRENDS
+        }
 
 
 def overview(store: Store) -> Overview:
     intake = store.meetings.intake()
-    met: dict[str, dict[str, list[Glance]]] = {
+    met: dict[str, dict[str, list[MeetingHeadline]]] = {
         person.team: {}
         for person in intake.people
         if person.team and person.role == Role.STUDENT and not person.opted_out
     }
     weeks = set()
-    for glance in store.meetings.glances():
-        week = glance.meeting.week
+    for headline in store.meetings.headlines():
+        week = headline.meeting.week
         weeks.add(week)
-        met.setdefault(glance.meeting.team, {}).setdefault(week or glance.meeting.name, []).append(glance)
+        met.setdefault(headline.meeting.team, {}).setdefault(week or headline.meeting.name, []).append(headline)
     weeks.discard("")
     reached = _reached(list(met.values()), weeks)
     teams = []
@@ -161,15 +164,15 @@ def _reasons(periods: list[Period], due: str) -> Iterator[Reason]:
         yield Reason(kind, finding.title, finding.detail, speaker, len(list(takewhile(bool, held))))
     if len(periods) > 1:
         yield from _falls(periods[-2], newest)
-    if disputed := dict.fromkeys(DIMENSIONS[key].lower() for glance in newest.meetings for key in glance.disputed):
+    if disputed := dict.fromkeys(DIMENSIONS[key].lower() for headline in newest.meetings for key in headline.disputed):
         yield Reason("disagreement", "LLM and classifiers disagree", f"They differ on {', '.join(disputed)}.")
-    if not any(glance.scored for glance in newest.meetings):
+    if not any(headline.scored for headline in newest.meetings):
         yield Reason("not_scored", "Not scored", "The talk is not in English. Only participation was measured.")
 
 
 def _falls(earlier: Period, later: Period) -> Iterator[Reason]:
     """Only where both periods support a verdict and their intervals do not meet."""
-    if not all(any(glance.measured for glance in period.meetings) for period in (earlier, later)):
+    if not all(any(headline.measured for headline in period.meetings) for period in (earlier, later)):
         return
     for key, title in TRENDS.items():
         then, now = earlier.score(key), later.score(key)

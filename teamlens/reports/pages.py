@@ -6,8 +6,8 @@ from datetime import date
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from teamlens.classifiers.rollup import reference
-from teamlens.course import cps, records
+from teamlens.analysis.rollup import reference
+from teamlens.course import cps, findings, records
 from teamlens.course.text import count, printable
 from teamlens.course.utterances import clock
 from teamlens.reports import charts
@@ -51,6 +51,7 @@ class Pages:
             charts=charts,
             cps=cps,
             records=records,
+            findings=findings,
             reference=reference,
             page_name=page_name,
         )

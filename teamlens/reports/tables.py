@@ -12,10 +12,10 @@ from openpyxl.utils import get_column_letter
 
 from teamlens.course.cps import FACET_KEYS, INDICATORS, SUBFACETS
 from teamlens.course.records import DIMENSIONS, PARTS, Estimate
-from teamlens.course.store.deliveries import Delivery
-from teamlens.course.store.generated import csv_bytes
 from teamlens.course.text import printable, spreadsheet_cell
 from teamlens.reports.team import MeetingReport, TeamReport
+from teamlens.store.deliveries import Delivery
+from teamlens.store.generated import csv_bytes
 
 _SCORES = (*FACET_KEYS, *(subfacet.key for subfacet in SUBFACETS), "sentiment_score", "sentiwordnet")
 _ESTIMATES = [f"{key}{end}" for key in _SCORES for end in ("", "_low", "_high")]

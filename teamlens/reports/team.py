@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from teamlens.course.feedback import Feedback, Status, digest
-from teamlens.course.records import Analysis, Comparison, Estimate, Finding, Judgment, Participant, Quote
-from teamlens.course.store import Store
-from teamlens.course.store.experiment import Experiment
+from teamlens.course.findings import Finding
+from teamlens.course.judgment import Comparison, Judgment
+from teamlens.course.quote import Quote
+from teamlens.course.records import Analysis, Estimate, Participant
 from teamlens.course.text import file_name, natural_key
 from teamlens.course.utterances import Role
 from teamlens.reports.overview import TeamOverview
+from teamlens.store import Store
+from teamlens.store.experiment import Experiment
 
 _QUOTES = 3
 

@@ -8,12 +8,12 @@ from typing import Any
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.settings import GENERATED_MARKER, STATE_FOLDER
-from teamlens.course.store import Store
-from teamlens.course.store.generated import REPORT
 from teamlens.reports.overview import Overview, overview
 from teamlens.reports.pages import Pages
 from teamlens.reports.tables import Tables
 from teamlens.reports.team import TeamReport
+from teamlens.store import Store
+from teamlens.store.generated import REPORT
 
 _INDEX, _INSTRUCTOR, _STUDENTS = "index.html", "instructor", "for-students"
 _OURS = b'<meta name="generator" content="TeamLens">'
@@ -72,8 +72,8 @@ def write_reports(store: Store, out: Path, progress: Progress) -> Written:
         statuses: dict[str, Counter[str]] = {}
         models: set[str] = set()
         progress.stage("Writing reports", len(view.teams) + 1)
-        for glance in view.teams:
-            team = TeamReport(store, glance)
+        for headline in view.teams:
+            team = TeamReport(store, headline)
             folder.write(_team_files(team, pages))
             tables.add_team(team)
             statuses[team.name] = Counter(item.status.value for item in team.feedback)

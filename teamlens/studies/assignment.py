@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamlens.agent.team_queue import hold_back
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, digest
 from teamlens.course.intake import Intake
 from teamlens.course.progress import Progress
-from teamlens.course.store import Store
-from teamlens.course.store.database import now
-from teamlens.course.store.experiment import Arm, Assignment, Draw, Experiment
-from teamlens.course.store.generated import REPORT
 from teamlens.course.text import count, natural_key
+from teamlens.feedback.team_queue import hold_back
+from teamlens.intake.names import is_anonymous
 from teamlens.pipeline import login
-from teamlens.readers.names import is_anonymous
+from teamlens.store import Store
+from teamlens.store.database import now
+from teamlens.store.experiment import Arm, Assignment, Draw, Experiment
+from teamlens.store.generated import REPORT
 from teamlens.studies.cohort import Cohort, read_cohort
 
 FEWEST_PER_ARM = 2

@@ -9,14 +9,14 @@ from teamlens.course.intake import Intake
 from teamlens.course.progress import Progress
 from teamlens.course.roster import Student
 from teamlens.course.settings import Settings
-from teamlens.course.store import Store
-from teamlens.course.store.forgotten import Forgotten
 from teamlens.course.text import natural_key
 from teamlens.course.utterances import Role
+from teamlens.intake.course import read_course
+from teamlens.intake.names import Directory
+from teamlens.intake.paths import team_key
 from teamlens.pipeline import Course
-from teamlens.readers import read_course
-from teamlens.readers.names import Directory
-from teamlens.readers.paths import team_key
+from teamlens.store import Store
+from teamlens.store.forgotten import Forgotten
 
 
 class Unknown(TeamLensError):

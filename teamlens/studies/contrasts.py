@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.store.experiment import Arm
+from teamlens.store.experiment import Arm
 from teamlens.studies.mixed import OK, Fit, t_test
 
 

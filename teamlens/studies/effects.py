@@ -9,10 +9,10 @@ import pandas as pd
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
-from teamlens.course.store import Store
-from teamlens.course.store.experiment import Assignment
 from teamlens.course.text import count, natural_key
 from teamlens.readers.formats import naming
+from teamlens.store import Store
+from teamlens.store.experiment import Assignment
 from teamlens.studies.assignment import FEWEST_PER_ARM, first_team, recorded
 from teamlens.studies.cohort import Cohort, read_cohort
 from teamlens.studies.contrasts import compare_arms

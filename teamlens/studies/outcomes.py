@@ -11,10 +11,10 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
 from teamlens.course.text import count
+from teamlens.intake.names import words
 from teamlens.readers import cells
 from teamlens.readers.formats import Reader, naming
 from teamlens.readers.headers import ROSTER, TRANSCRIPT, key, locate
-from teamlens.readers.names import words
 from teamlens.readers.numbers import holds_numbers, is_blank, read_numbers
 from teamlens.readers.rosters import read_roster
 from teamlens.readers.source import on_disk

@@ -8,9 +8,9 @@ import pandas as pd
 
 from teamlens.course.output import check_folder
 from teamlens.course.settings import GENERATED_MARKER
-from teamlens.course.store.access import write_whole
-from teamlens.course.store.generated import csv_bytes
 from teamlens.course.text import printable, spreadsheet_cell
+from teamlens.store.access import write_whole
+from teamlens.store.generated import csv_bytes
 from teamlens.studies.outcomes import SIMULATED, SIMULATED_NOTE
 from teamlens.studies.page import render
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from teamlens.course.cps import FACET_KEYS, FACETS, INDICATORS
 from teamlens.course.errors import TeamLensError
-from teamlens.course.store.experiment import Arm
+from teamlens.store.experiment import Arm
 from teamlens.studies.assignment import draw
 from teamlens.studies.outcomes import SIMULATED
 from teamlens.training.written import TEXT_INDICATORS, written_lines

@@ -15,8 +15,8 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import digest
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
+from teamlens.intake.names import words
 from teamlens.readers.headers import listed
-from teamlens.readers.names import words
 from teamlens.studies.talk import NOBODY, Talk
 from teamlens.training.categories import open_categories
 from teamlens.training.encoded import EncodedTable

@@ -11,15 +11,15 @@ from teamlens.course.intake import Intake
 from teamlens.course.progress import Progress
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
-from teamlens.course.store import Store
-from teamlens.course.store.forgotten import Forgotten
 from teamlens.course.text import count
 from teamlens.course.utterances import COLUMNS, Role
+from teamlens.intake.names import is_bot, title_role
+from teamlens.intake.withheld import withheld_labels
 from teamlens.readers import read_transcript
 from teamlens.readers.formats import naming
 from teamlens.readers.headers import key
-from teamlens.readers.names import is_bot, title_role
-from teamlens.readers.withheld import withheld_labels
+from teamlens.store import Store
+from teamlens.store.forgotten import Forgotten
 from teamlens.studies.cohort import Cohort, Unknown, read_cohort
 from teamlens.studies.outcomes import Table
 from teamlens.training.coded_table import parse_code

@@ -12,11 +12,12 @@ from openpyxl.styles import Alignment
 from teamlens.course.cps import INDICATORS
 from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import load_settings
-from teamlens.course.store.access import write_whole
 from teamlens.course.text import printable, spreadsheet_cell
 from teamlens.course.utterances import COLUMNS
-from teamlens.readers import read_course, read_transcript
-from teamlens.readers.withheld import withheld_labels
+from teamlens.intake.course import read_course
+from teamlens.intake.withheld import withheld_labels
+from teamlens.readers import read_transcript
+from teamlens.store.access import write_whole
 from teamlens.training.coded_table import LINE, CodedTable, read_coded
 
 _PASSAGE = 10

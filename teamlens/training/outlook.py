@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import Ridge
 
-from teamlens.classifiers.outlook import INPUTS, WEIGHTS, GeneralOutlook, inputs
+from teamlens.analysis.outlook import INPUTS, WEIGHTS, GeneralOutlook, inputs
 from teamlens.classifiers.scoring import score_utterances
 from teamlens.course.utterances import COLUMNS
 from teamlens.quality.measures import above_median

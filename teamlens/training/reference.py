@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.rollup import ENOUGH_LINES, line_values, polarity_density
+from teamlens.analysis.rollup import ENOUGH_LINES, line_values, polarity_density
 
 REAL_MEETINGS = ("ami", "delidata", "multicat", "weights_task", "justhink")
 WINDOW_SECONDS = 900

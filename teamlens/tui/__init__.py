@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from teamlens.classifiers.ratings.panel import Panel
     from teamlens.live import Watcher
     from teamlens.pipeline import Course
+    from teamlens.ratings.panel import Panel
 
 
 @contextmanager

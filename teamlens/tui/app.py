@@ -1,4 +1,4 @@
-"""The review: it holds the desk, and keeps it in step with the store."""
+"""The review: it holds the session, and keeps it in step with the store."""
 
 import asyncio
 from collections.abc import Callable
@@ -11,12 +11,12 @@ from teamlens.course.feedback import Status
 from teamlens.course.text import count, printable
 from teamlens.pipeline import Course
 from teamlens.tui.base import BaseApp
-from teamlens.tui.desk import Desk, Snapshot
 from teamlens.tui.dossier import Claim
 from teamlens.tui.screens.classroom import ClassScreen
 from teamlens.tui.screens.dialogs import Choose
 from teamlens.tui.screens.meeting import MeetingScreen
 from teamlens.tui.screens.queue import QueueScreen
+from teamlens.tui.session import ReviewSession, Snapshot
 
 if TYPE_CHECKING:
     from teamlens.delivery import Parcel
@@ -29,7 +29,7 @@ class ReviewApp(BaseApp):
 
     def __init__(self, course: Course, actor: str) -> None:
         super().__init__()
-        self.desk = Desk(course, actor)
+        self.session = ReviewSession(course, actor)
         self._unsaved = self._via = ""
 
     def get_default_screen(self) -> Screen[None]:
@@ -44,9 +44,9 @@ class ReviewApp(BaseApp):
 
         async def work() -> None:
             with self.refusals():
-                learner = await asyncio.to_thread(self.desk.learn)
-                if learner is not self.desk.learner:
-                    self.desk.learner = learner
+                learner = await asyncio.to_thread(self.session.learn)
+                if learner is not self.session.learner:
+                    self.session.learner = learner
                     self.redraw()
 
         self.run_worker(work(), group="learn", exclusive=True)
@@ -54,13 +54,13 @@ class ReviewApp(BaseApp):
     async def catch_up(self) -> None:
         """Take in what another review, a run or a send has done."""
         with self.refusals():
-            actions = self.desk.actions
+            actions = self.session.actions
             # A worker may hold the store, and the keys must not wait for it.
-            if self.busy or not self.desk.outdated:
+            if self.busy or not self.session.outdated:
                 return
-            snapshot = await asyncio.to_thread(self.desk.read)
-            if actions == self.desk.actions:
-                self.desk.adopt(snapshot)
+            snapshot = await asyncio.to_thread(self.session.read)
+            if actions == self.session.actions:
+                self.session.adopt(snapshot)
                 self.redraw()
                 self.relearn()
 
@@ -72,12 +72,12 @@ class ReviewApp(BaseApp):
                 job()
             finally:
                 # Work that is refused halfway has changed things too.
-                self.desk.mark_outdated()
-            return self.desk.actions, self.desk.read()
+                self.session.mark_outdated()
+            return self.session.actions, self.session.read()
 
         def finish(result: tuple[int, Snapshot]) -> None:
             actions, snapshot = result
-            self.desk.adopt(snapshot if actions == self.desk.actions else self.desk.read())
+            self.session.adopt(snapshot if actions == self.session.actions else self.session.read())
             self.relearn()
             done()
 
@@ -92,7 +92,7 @@ class ReviewApp(BaseApp):
     def action_speakers(self) -> None:
         from teamlens.tui.screens.speakers import SpeakersScreen
 
-        if questions := self.desk.overview.intake.questions:
+        if questions := self.session.overview.intake.questions:
             self.push_screen(SpeakersScreen(questions))
         else:
             self.tell("No speaker is waiting to be settled.")
@@ -100,14 +100,14 @@ class ReviewApp(BaseApp):
     def action_rate(self) -> None:
         from teamlens.tui.screens.rate import RateScreen
 
-        self.push_screen(RateScreen(self.desk.course.ratings, self.desk.actor), lambda _: self.relearn())
+        self.push_screen(RateScreen(self.session.course.ratings, self.session.actor), lambda _: self.relearn())
 
     def action_run_again(self) -> None:
         def done() -> None:
-            faults = [f"{file.path}: {file.problem}" for file in self.desk.overview.intake.files if file.problem]
+            faults = [f"{file.path}: {file.problem}" for file in self.session.overview.intake.files if file.problem]
             self.tell("\n".join(faults[:3]) or "The drafts are up to date. No LLM was asked.", fault=bool(faults))
 
-        self.change_course("Reading and scoring", self.desk.course.run_again, done)
+        self.change_course("Reading and scoring", self.session.course.run_again, done)
 
     def action_send(self) -> None:
         from teamlens.tui.screens.send import ROUTES, SendScreen
@@ -121,9 +121,9 @@ class ReviewApp(BaseApp):
         def preview(via: str | None) -> None:
             if via:
                 self._via = via
-                self.slowly("Making the preview", partial(self.desk.course.preview, via), partial(show, via))
+                self.slowly("Making the preview", partial(self.session.course.preview, via), partial(show, via))
 
-        if self.desk.tally()[Status.APPROVED]:
+        if self.session.tally()[Status.APPROVED]:
             self.push_screen(Choose("Preview a send by", ROUTES, self._via), preview)
         else:
             self.tell("Nothing is approved yet. Press a on a draft to approve it.")
@@ -136,7 +136,7 @@ class ReviewApp(BaseApp):
 
     def farewell(self) -> str:
         """What stays in the terminal when the review has closed."""
-        tally = self.desk.tally()
+        tally = self.session.tally()
         said = f"{count(tally[Status.DRAFT], 'draft')} waiting; {tally[Status.APPROVED]} approved and not yet sent.\n"
         if self._unsaved:
             said += f"This edit could not be saved:\n\n{self._unsaved}\n"

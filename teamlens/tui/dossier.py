@@ -6,10 +6,14 @@ from typing import Literal, NamedTuple
 
 from teamlens.course.cps import INDICATORS, SHOWS
 from teamlens.course.feedback import Feedback
-from teamlens.course.records import DIMENSIONS, STRENGTHS, Analysis, Finding, Judgment, Quote, Summary
-from teamlens.course.store import Store
+from teamlens.course.findings import STRENGTHS, Finding
+from teamlens.course.judgment import Judgment
+from teamlens.course.minutes import Summary
+from teamlens.course.quote import Quote
+from teamlens.course.records import DIMENSIONS, Analysis
 from teamlens.course.text import count
 from teamlens.course.utterances import Role
+from teamlens.store import Store
 
 
 class Line(NamedTuple):

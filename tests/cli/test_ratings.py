@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from teamlens import Course
-from teamlens.classifiers.ratings.strategies import DEFAULT
+from teamlens.ratings.strategies import DEFAULT
 from tests.support.command import teamlens
 from tests.support.rated import QUALITY, graded, rate_weeks
 

@@ -1,8 +1,8 @@
 """A store that holds only messages, which is all that delivery needs."""
 
 from teamlens.course.feedback import Feedback, Recipient
-from teamlens.course.store import Store
 from teamlens.pipeline import Course
+from teamlens.store import Store
 
 ADA = Recipient(name="Ada Quill", email="ada@example.edu")
 BRAM = Recipient(name="Bram Muñoz", email="bram@example.edu")

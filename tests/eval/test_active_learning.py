@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from teamlens.classifiers.ratings.model import RatingModel, standardise
-from teamlens.classifiers.ratings.strategies import DEFAULT, STRATEGIES
 from teamlens.eval.active_learning import Outcome, simulate, study
 from teamlens.eval.bench import Bench
 from teamlens.eval.studies import run_study
+from teamlens.ratings.model import RatingModel, standardise
+from teamlens.ratings.strategies import DEFAULT, STRATEGIES
 from tests.support.talk import SHARED_DATA
 
 

@@ -13,7 +13,7 @@ for name in (
     "tests.faults.troubles",
     "teamlens.agent.client",
     "teamlens.agent.run",
-    "teamlens.classifiers.refresh",
+    "teamlens.pipeline.scoring",
     "teamlens.pipeline.run",
     "teamlens.reports.writer",
     "teamlens.tui.screens.send",

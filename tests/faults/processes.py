@@ -118,7 +118,7 @@ class Review:
                 if not app.is_running or app.return_code is not None:
                     break
                 await user.rests()
-                drafts = {id: (item.status, item.text) for id, item in app.desk.drafts.items()}
+                drafts = {id: (item.status, item.text) for id, item in app.session.drafts.items()}
                 report(Seen(drafts, user.screen, [n.message for n in app._notifications if n.severity == "error"]))
         sys.stdout.write(app.farewell())
         sys.exit(app.return_code)

@@ -7,11 +7,11 @@ import pytest
 
 from teamlens.classifiers.scoring import score_utterances
 from teamlens.course.errors import TeamLensError
-from teamlens.course.store import Store
 from teamlens.live import Watcher, follower
 from teamlens.live import watcher as watcher_module
 from teamlens.live.meeting import RECENT
 from teamlens.pipeline import Course
+from teamlens.store import Store
 from tests.support.captions import even, one_voice, settle, speak
 from tests.support.command import COMMAND, teamlens
 from tests.support.courses import PEOPLE, talk, write_roster

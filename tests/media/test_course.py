@@ -13,8 +13,8 @@ import pytest
 
 from teamlens import Course, Progress, TeamLensError
 from teamlens.eval.scripted_llm import reading, serve, shape_of
+from teamlens.intake.identity import ANSWERS_FILE, settle
 from teamlens.media.work import work_on
-from teamlens.readers.identity import ANSWERS_FILE, settle
 from teamlens.readers.tracks import track_speaker
 from teamlens.readers.transcript import POORLY_SEPARATED
 from tests.readers.writers import save, zoom_vtt

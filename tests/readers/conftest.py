@@ -2,9 +2,9 @@ import pytest
 
 from teamlens.cli.reading import understood
 from teamlens.course.reading_settings import ReadingSettings
-from teamlens.course.settings import load_settings
-from teamlens.readers import read_course, read_file
+from teamlens.readers import read_file
 from tests.readers.writers import save
+from tests.support.reading import course  # noqa: F401
 
 
 @pytest.fixture
@@ -16,15 +16,3 @@ def read(tmp_path):
         return [tuple(row.values()) for row in rows]
 
     return read
-
-
-@pytest.fixture
-def course(tmp_path):
-    """Add files to a course and read it."""
-
-    def course(files=None, tables=(), **reading):
-        for name, content in (files or {}).items():
-            save(tmp_path / name, content)
-        return read_course(tmp_path, load_settings(tmp_path, reading=reading or None), tables=tables)
-
-    return course

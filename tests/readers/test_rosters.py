@@ -4,9 +4,9 @@ import pytest
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import load_settings
-from teamlens.course.store import Store
-from teamlens.readers import read_course
+from teamlens.intake.course import read_course
 from teamlens.readers.source import Unrelated
+from teamlens.store import Store
 from tests.readers.writers import save
 
 

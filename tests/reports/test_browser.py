@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 
 import pytest
 
-from teamlens.course.records import Comparison, Judgment
+from teamlens.course.judgment import Comparison, Judgment
 from teamlens.pipeline import Course
 from tests.support.review import INSULT, calm, rude, stock
 

@@ -5,9 +5,9 @@ import pytest
 
 from teamlens.course.intake import Meeting
 from teamlens.course.records import Analysis, Estimate, Participant
-from teamlens.course.store import Store
 from teamlens.pipeline import Course
 from teamlens.reports.overview import overview
+from teamlens.store import Store
 from tests.support.review import calm, disagree, lopsided, rude, stock
 
 

@@ -5,9 +5,9 @@ import pytest
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
-from teamlens.course.store.experiment import Arm, Experiment
 from teamlens.live import Watcher
 from teamlens.pipeline import Course
+from teamlens.store.experiment import Arm, Experiment
 from teamlens.studies import assign, end_experiment, feedback_effects
 from teamlens.studies.assignment import draw
 from tests.studies.classes import TEAMS, marks, meet, members, roster, write_class

@@ -10,8 +10,8 @@ from statsmodels.regression.linear_model import OLS
 
 from teamlens.course.cps import FACET_KEYS
 from teamlens.course.errors import TeamLensError
-from teamlens.course.store.experiment import Arm
 from teamlens.eval.simulated import one_experiment, one_model
+from teamlens.store.experiment import Arm
 from teamlens.studies.assignment import draw
 from teamlens.studies.contrasts import compare_arms
 from teamlens.studies.correlations import correlate

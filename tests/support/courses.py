@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.analysis import analyse
+from teamlens.analysis.meeting import analyse
 from teamlens.course.intake import Meeting
 from teamlens.course.utterances import SCORE_COLUMNS
 

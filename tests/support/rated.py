@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from teamlens.classifiers.analysis import analyse
+from teamlens.analysis.meeting import analyse
 from teamlens.course.cps import FACET_KEYS
 from teamlens.course.intake import Meeting
-from teamlens.course.store import Store
+from teamlens.store import Store
 from tests.support.courses import scored, talk
 
 QUALITY = {(f"Team {t + 1}", f"week{w + 1}"): 1 + (t + 2 * w) % 5 for t in range(10) for w in range(3)}

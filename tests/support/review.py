@@ -6,14 +6,14 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from teamlens.agent.queue import Queue
-from teamlens.classifiers.analysis import analyse
+from teamlens.analysis.meeting import analyse
 from teamlens.course.intake import Intake, Meeting
-from teamlens.course.records import Comparison, Judgment
+from teamlens.course.judgment import Comparison, Judgment
 from teamlens.course.roster import Student
-from teamlens.course.store import Store
+from teamlens.feedback.queue import Queue
 from teamlens.pipeline import Course
 from teamlens.prompts import Prompts
+from teamlens.store import Store
 from teamlens.tui.app import ReviewApp
 from tests.support.courses import PEOPLE, TALK, scored, talk
 

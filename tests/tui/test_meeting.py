@@ -1,6 +1,6 @@
 import re
 
-from teamlens.course.records import PARTS, Estimate, Prospect, Window
+from teamlens.course.records import PARTS, Estimate, OutlookEstimate, Window
 from teamlens.pipeline import Course
 from tests.support.courses import TALK
 from tests.support.rated import graded
@@ -124,7 +124,7 @@ async def test_a_message_leaves_the_evidence_in_view_on_a_small_terminal(folder)
 async def test_the_cursor_stays_with_its_team_when_a_dismissal_lands_late(folder):
     async with reviewing(folder) as user:
         await user.press("enter")
-        course = user.app.desk.course
+        course = user.app.session.course
         analysis = course.store.meetings.analysis("Wasp", "week1")
         user.app.change_course("Updating", lambda: course.dismiss(analysis.meeting, analysis.findings[0]))
         await user.rests()
@@ -137,7 +137,7 @@ async def test_the_cursor_stays_with_its_team_when_a_dismissal_lands_late(folder
 async def test_the_cursor_stays_with_a_team_that_gets_another_name(tmp_path):
     async with reviewing(graded(tmp_path / "course")) as user:
         await user.press("down", "down")
-        name, meetings = user.app.screen.team.name, user.app.desk.store.meetings
+        name, meetings = user.app.screen.team.name, user.app.session.store.meetings
 
         def rename():
             for analysis in meetings.analyses(name):
@@ -168,7 +168,9 @@ async def test_the_outlook_comes_with_its_interval_and_its_meaning(folder):
     with Course(folder) as course:
         analysis = course.store.meetings.analysis("Wasp", "week1")
         estimate = Estimate(value=1730.4, low=1412.2, high=2048.9, lines=45)
-        analysis.outlook = Prospect(estimate=estimate, level="high", meaning="expected score", reasons=["even talk"])
+        analysis.outlook = OutlookEstimate(
+            estimate=estimate, level="high", meaning="expected score", reasons=["even talk"]
+        )
         analysis.levels["outlook"] = "high"
         course.store.meetings.update(analysis)
     async with reviewing(folder, (80, 24)) as user:

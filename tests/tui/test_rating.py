@@ -26,7 +26,7 @@ async def test_the_rater_sees_the_words_and_nothing_that_was_made_of_them(folder
 
 async def test_rating_in_the_review_ends_in_a_ranking_of_the_class(tmp_path):
     async with reviewing(graded(tmp_path / "course"), (80, 24)) as user:
-        panel = user.app.desk.course.ratings
+        panel = user.app.session.course.ratings
         rate_weeks(panel, "Ines", 1)
         await user.press("n")
         await user.sees("Ratings")
@@ -88,4 +88,4 @@ async def test_the_end_is_said(folder):
         await user.sees("No meeting is left for you to rate.")
         await user.press("3", "escape")
         await user.sees("Needs attention", " 3.0 ")
-        assert user.app.desk.store.ratings.count() == 3
+        assert user.app.session.store.ratings.count() == 3

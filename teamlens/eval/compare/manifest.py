@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from teamlens.course.store.database import now
+from teamlens.store.database import now
 
 
 class Design(BaseModel):

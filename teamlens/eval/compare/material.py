@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.outlook import Outlook
+from teamlens.analysis.outlook import Outlook
 from teamlens.classifiers.scoring import model_version, score_utterances
 from teamlens.course.feedback import digest
 from teamlens.course.intake import Intake

@@ -6,7 +6,7 @@ from functools import cache
 import pandas as pd
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from teamlens.classifiers.rollup import level, polarity_label, roll_up, window_polarity
+from teamlens.analysis.rollup import level, polarity_label, roll_up, window_polarity
 from teamlens.course.cps import FACET_KEYS
 from teamlens.eval.compare.material import Material, Talk
 from teamlens.eval.compare.ratings import (
@@ -35,9 +35,9 @@ def rate_offline(material: Material, lines: pd.DataFrame, windows: pd.DataFrame)
         talk = material.talks[span["team"], span["meeting"]]
         own = talk.rated.loc[span["first_line"] : span["last_line"]]
         yield from _window(talk, span["window"], own)
-        if prospect := material.outlook.assess(own):
+        if expected := material.outlook.assess(own):
             trained = Rater(TRAINED, WINDOW, *talk.key)
-            yield trained.rate(span["window"], "outlook", prospect.level, prospect.estimate.value)
+            yield trained.rate(span["window"], "outlook", expected.level, expected.estimate.value)
 
 
 def _raters(talk: Talk, level: str) -> Iterator[Rater]:

@@ -14,8 +14,6 @@ from teamlens.classifiers.scoring import model_version
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
-from teamlens.course.store.access import Access
-from teamlens.course.store.generated import Generated
 from teamlens.eval.compare import saved
 from teamlens.eval.compare.asking import PROMPTS, Questions
 from teamlens.eval.compare.comparison import Comparison
@@ -27,6 +25,8 @@ from teamlens.eval.compare.sampling import draw
 from teamlens.eval.compare.statistics import RESAMPLES
 from teamlens.pipeline import Course
 from teamlens.prompts import Prompts
+from teamlens.store.access import Access
+from teamlens.store.generated import Generated
 
 
 def compare(

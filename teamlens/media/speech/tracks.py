@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from teamlens.course.intake import FileReport
+from teamlens.intake.recording_sets import Recording, gather_takes
 from teamlens.media.speech.words import Word
 from teamlens.readers.source import RECORDINGS, on_disk
-from teamlens.readers.takes import Recording, gather_takes
 from teamlens.readers.tracks import track_speaker
 
 _ECHO_SECONDS, _ECHO_SHARE, _ECHO_LEAST = 0.5, 0.1, 3

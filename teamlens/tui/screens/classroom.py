@@ -68,10 +68,10 @@ class ClassScreen(ReviewScreen):
         return self.teams[self._rows.cursor] if self.teams else None
 
     def redraw(self) -> None:
-        overview, chosen = self.desk.overview, self.team
-        self._standings = standings(self.desk.learner, overview, self.desk.actor)
+        overview, chosen = self.session.overview, self.team
+        self._standings = standings(self.session.learner, overview, self.session.actor)
         self._table, self._drafts = classroom.Table(overview, self._standings), defaultdict(Counter)
-        for item in self.desk.select("Open"):
+        for item in self.session.select("Open"):
             self._drafts[item.team][item.status] += 1
         members = defaultdict(list)
         for person in overview.intake.people:
@@ -89,7 +89,7 @@ class ClassScreen(ReviewScreen):
         notices, shown = classroom.notices(overview), self.query_one("#notices", Static)
         shown.update(notices)
         shown.display = bool(notices)
-        self.show_place(" · ".join(filter(None, (self.desk.course.folder.resolve().name, overview.period))))
+        self.show_place(" · ".join(filter(None, (self.session.course.folder.resolve().name, overview.period))))
         self._show_team()
 
     def _place_of(self, chosen: TeamOverview) -> int:
@@ -97,7 +97,7 @@ class ClassScreen(ReviewScreen):
         names = [team.name for team in self.teams]
         if chosen.name in names:
             return names.index(chosen.name)
-        words = set() if chosen.name in self.desk.teams else {g.meeting.signature for g in chosen.meetings} - {""}
+        words = set() if chosen.name in self.session.teams else {g.meeting.signature for g in chosen.meetings} - {""}
         return next((n for n, team in enumerate(self.teams) if words & {g.meeting.signature for g in team.meetings}), 0)
 
     def _draw(self, at: int, width: int) -> Content:

@@ -82,7 +82,7 @@ class MeetingScreen(ReviewScreen):
         return self.claims[self._rows.cursor] if self.claims else None
 
     def redraw(self) -> None:
-        dossier, before = self.desk.dossier(self._team, self._meeting), self._dossier
+        dossier, before = self.session.dossier(self._team, self._meeting), self._dossier
         date = dossier.analysis.meeting.date if dossier else None
         self.show_place(" · ".join(filter(None, (self._team, f"{date:%d %b}" if date else "", self._meeting))))
         if dossier and dossier == before:
@@ -131,8 +131,10 @@ class MeetingScreen(ReviewScreen):
         if not finding or not self._dossier:
             self.app.tell("Only a finding can be dismissed: a concern (▲) or a strength (+).")
             return
-        wrong, desk = not finding.dismissed, self.desk
-        job = partial(desk.course.dismiss, self._dossier.analysis.meeting, finding, by=desk.actor, dismissed=wrong)
+        wrong, session = not finding.dismissed, self.session
+        job = partial(
+            session.course.dismiss, self._dossier.analysis.meeting, finding, by=session.actor, dismissed=wrong
+        )
         said = "Dismissed. Drafts that nobody has touched now do without it." if wrong else "The finding stands again."
         self.app.change_course("Updating the drafts", job, lambda: self.app.tell(said))
 
@@ -155,8 +157,8 @@ class MeetingScreen(ReviewScreen):
             self._transcript.action_page(pages)
 
     def action_other(self, step: int) -> None:
-        team = self.desk.teams.get(self._team)
-        names = [glance.meeting.name for glance in team.meetings] if team else []
+        team = self.session.teams.get(self._team)
+        names = [headline.meeting.name for headline in team.meetings] if team else []
         if self._meeting in names and 0 <= (at := names.index(self._meeting) + step) < len(names):
             self._meeting, self.claims = names[at], []
             self.redraw()

@@ -13,9 +13,9 @@ from textual.content import Content
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Status
 from teamlens.course.text import count
-from teamlens.tui.desk import FILTERS
 from teamlens.tui.screens.dialogs import Ask, Choose, Confirm
 from teamlens.tui.screens.review import ReviewScreen
+from teamlens.tui.session import FILTERS
 from teamlens.tui.views import draft
 from teamlens.tui.views.text import ink
 from teamlens.tui.widgets.draft_pane import DraftPane, EvidencePane
@@ -90,8 +90,8 @@ class QueueScreen(ReviewScreen):
         self._start()
 
     def _start(self) -> None:
-        self.listed = self.desk.select(self._filter)
-        rank = {name: n for n, name in enumerate(self.desk.teams)}
+        self.listed = self.session.select(self._filter)
+        rank = {name: n for n, name in enumerate(self.session.teams)}
         onward = [item for item in self.listed if rank.get(item.team, len(rank)) >= rank[self._team]]
         waiting = (item for item in onward if item.team == self._team and item.status == Status.DRAFT)
         self._show(next(waiting, next(iter(onward or self.listed), None)))
@@ -102,8 +102,8 @@ class QueueScreen(ReviewScreen):
 
     def redraw(self) -> None:
         """A draft that someone else has changed is not swapped under the reader, who might approve it unread."""
-        kept = {item.id for item in (*self.listed, *self.desk.select(self._filter, self._search.value))}
-        self.listed = [item for item in self.desk.drafts.values() if item.id in kept]
+        kept = {item.id for item in (*self.listed, *self.session.select(self._filter, self._search.value))}
+        self.listed = [item for item in self.session.drafts.values() if item.id in kept]
         if self.shown and self._stale and self._in_view and not self._draft.editing:
             self._show_list()
             self._draft.show(self.shown, [_STALE], from_top=False)
@@ -112,7 +112,7 @@ class QueueScreen(ReviewScreen):
 
     @property
     def _stale(self) -> bool:
-        return self.shown is not None and self.shown != self.desk.drafts.get(self.shown.id)
+        return self.shown is not None and self.shown != self.session.drafts.get(self.shown.id)
 
     def on_screen_resume(self, _event: events.ScreenResume) -> None:
         self._in_view = False
@@ -125,7 +125,7 @@ class QueueScreen(ReviewScreen):
         return next((o for o in same if item and o.id == item.id), next(iter(same or team or nearest), None))
 
     def _show(self, item: Feedback | None, *, from_top: bool = True) -> None:
-        drafts = self.desk.drafts
+        drafts = self.session.drafts
         self.listed = [drafts[listed.id] for listed in self.listed if listed.id in drafts]
         if self._draft.editing:
             self._show_list()
@@ -136,12 +136,12 @@ class QueueScreen(ReviewScreen):
         if item is None:
             self._draft.show_nothing("No draft is listed. Press f for another filter, or Escape to go back.")
         elif self._changes:
-            messages = self.desk.store.feedback
+            messages = self.session.store.feedback
             self._draft.show_changes(item, messages.versions(item.id), messages.log(item.id))
         else:
-            caution = self.desk.caution(item) if item.status == Status.DRAFT and not item.note else ""
+            caution = self.session.caution(item) if item.status == Status.DRAFT and not item.note else ""
             self._draft.show(item, [f"Read it closely: there is {caution}."] if caution else [], from_top=from_top)
-        dossiers = [self.desk.dossier(item.team, name) for name in item.meetings] if item else []
+        dossiers = [self.session.dossier(item.team, name) for name in item.meetings] if item else []
         self._evidence.explain(item, [dossier for dossier in dossiers if dossier], from_top=from_top)
 
     def _show_list(self) -> None:
@@ -153,15 +153,15 @@ class QueueScreen(ReviewScreen):
     def _draw(self, at: int, width: int) -> Content:
         item = self.listed[at]
         under_team = at > 0 and self.listed[at - 1].team == item.team
-        return draft.queue_row(item, bool(self.desk.caution(item)), under_team, width)
+        return draft.queue_row(item, bool(self.session.caution(item)), under_team, width)
 
     def _moved(self) -> None:
-        self.desk.history.clear()
+        self.session.history.clear()
         self._show(self.listed[self._rows.cursor])
 
     def _relist(self) -> None:
-        self.listed = self.desk.select(self._filter, self._search.value)
-        self.desk.history.clear()
+        self.listed = self.session.select(self._filter, self._search.value)
+        self.session.history.clear()
         self._show(next(iter(self.listed), None))
 
     # Deciding
@@ -183,11 +183,11 @@ class QueueScreen(ReviewScreen):
 
     def _decide(self, item: Feedback, *, approve: bool) -> None:
         try:
-            (self.desk.approve if approve else self.desk.reject)(item)
+            (self.session.approve if approve else self.session.reject)(item)
         except TeamLensError as error:
             self._refused(error)
             return
-        at, drafts = self._rows.cursor, self.desk.drafts
+        at, drafts = self._rows.cursor, self.session.drafts
         others = (drafts.get(other.id) for other in (*self.listed[at + 1 :], *self.listed[:at]))
         following = next((other for other in others if other and other.status == Status.DRAFT), None)
         self._changes = False
@@ -205,7 +205,7 @@ class QueueScreen(ReviewScreen):
 
     def action_approve_all(self) -> None:
         waiting = [item for item in self.listed if item.status == Status.DRAFT]
-        cautions = [self.desk.caution(item) for item in waiting]
+        cautions = [self.session.caution(item) for item in waiting]
         plain = [item for item, caution in zip(waiting, cautions, strict=True) if not caution]
         left = "".join(f"\nLeft out: {n} with {caution}." for caution, n in Counter(cautions).items() if caution)
         if not plain:
@@ -215,8 +215,8 @@ class QueueScreen(ReviewScreen):
         def approve(yes: bool | None) -> None:
             with self.app.refusals():
                 if yes:
-                    self.desk.approve(*plain)
-                    self._show(next((item for item in waiting if self.desk.caution(item)), self.shown))
+                    self.session.approve(*plain)
+                    self._show(next((item for item in waiting if self.session.caution(item)), self.shown))
                     self.app.tell(f"Approved {count(len(plain), 'draft')}. Press u to take that back.")
 
         teams = count(len({item.team for item in plain}), "team")
@@ -225,7 +225,7 @@ class QueueScreen(ReviewScreen):
 
     def action_undo(self) -> None:
         try:
-            restored = self.desk.undo(self.shown)
+            restored = self.session.undo(self.shown)
         except TeamLensError as error:
             self._refused(error)
             return
@@ -254,16 +254,16 @@ class QueueScreen(ReviewScreen):
     def action_edit_outside(self) -> None:
         with self.app.refusals():
             if item := self._editable():
-                self._open_editor(edit_outside(self.app, item.text, self.desk.store.database.path.parent))
+                self._open_editor(edit_outside(self.app, item.text, self.session.store.database.path.parent))
                 self.action_save()
 
     def action_save(self) -> None:
         """If the edit is refused, the editor stays open with all that was typed."""
         assert self.shown
         try:
-            self.desk.edit(self.shown, self._draft.typed)
+            self.session.edit(self.shown, self._draft.typed)
         except TeamLensError as error:
-            current = self.desk.drafts.get(self.shown.id) or self._successor(self.shown)
+            current = self.session.drafts.get(self.shown.id) or self._successor(self.shown)
             if current and (current.team, current.addressee) == (self.shown.team, self.shown.addressee):
                 self._show_conflict(current, str(error))
             else:
@@ -301,16 +301,16 @@ class QueueScreen(ReviewScreen):
     def action_redraft(self) -> None:
         if not (item := self._editable()):
             return
-        course = self.desk.course
+        course = self.session.course
 
         def done(new: Feedback) -> None:
-            self.desk.keep(new)
+            self.session.keep(new)
             self._look_again()
             self.app.tell(f"Redrafted for {new.addressee or new.team}. d shows what changed; u brings back the old.")
 
         def redraft(note: str | None) -> None:
             if note is not None:
-                self.app.slowly("Redrafting", partial(course.redraft, item, note, by=self.desk.actor), done)
+                self.app.slowly("Redrafting", partial(course.redraft, item, note, by=self.session.actor), done)
 
         detail = (
             f'A note for {course.settings.llm}, such as "shorter" or "mention the deadline". It may be empty.'
@@ -349,14 +349,14 @@ class QueueScreen(ReviewScreen):
             self._relist()
 
         def choose(name: str | None) -> None:
-            if name == "Sent" and not self.desk.with_sent:
-                self.desk.with_sent = True
+            if name == "Sent" and not self.session.with_sent:
+                self.session.with_sent = True
                 self.app.change_course("Reading sent messages", lambda: None, listed)
             elif name:
                 self._filter = name
                 self._relist()
 
-        sizes = {name: str(len(self.desk.select(name, self._search.value))) for name in FILTERS} | {"Sent": ""}
+        sizes = {name: str(len(self.session.select(name, self._search.value))) for name in FILTERS} | {"Sent": ""}
         self.app.push_screen(Choose("Show", sizes, self._filter), choose)
 
     async def action_back(self) -> None:

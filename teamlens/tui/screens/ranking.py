@@ -13,7 +13,7 @@ from teamlens.tui.widgets.lines import Page, Rows
 from teamlens.tui.widgets.masthead import Masthead
 
 if TYPE_CHECKING:
-    from teamlens.classifiers.ratings.learner import Guess
+    from teamlens.ratings.learner import Guess
 
 
 class RankingScreen(ReviewScreen):
@@ -42,8 +42,10 @@ class RankingScreen(ReviewScreen):
 
     def redraw(self) -> None:
         self.show_place("Ratings")
-        learner, chosen = self.desk.learner, self._ranking[self._rows.cursor].unit if self._ranking else None
-        nothing = "Learning from the ratings…" if self.desk.store.ratings.count() else "Nothing is rated yet: press r."
+        learner, chosen = self.session.learner, self._ranking[self._rows.cursor].unit if self._ranking else None
+        nothing = (
+            "Learning from the ratings…" if self.session.store.ratings.count() else "Nothing is rated yet: press r."
+        )
         sentences = learner.account() if learner else [nothing]
         self.query_one("#account", Page).show(
             lambda width: [row for sentence in sentences for row in wrap(width, sentence, lead=("· ", MUTED))]

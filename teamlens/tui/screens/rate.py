@@ -8,13 +8,13 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.screen import Screen
 
-from teamlens.classifiers.ratings.learner import Offer
-from teamlens.classifiers.ratings.model import QUESTION, SCALE
-from teamlens.classifiers.ratings.panel import Panel, Spoken
-from teamlens.classifiers.ratings.strategies import ABOUT, DEFAULT
-from teamlens.classifiers.ratings.units import Unit
-from teamlens.course.store.ratings import Rating
 from teamlens.course.text import count
+from teamlens.ratings.learner import Offer
+from teamlens.ratings.model import QUESTION, SCALE
+from teamlens.ratings.panel import Panel, Spoken
+from teamlens.ratings.strategies import ABOUT, DEFAULT
+from teamlens.ratings.units import Unit
+from teamlens.store.ratings import Rating
 from teamlens.tui.base import BaseApp, FullScreen
 from teamlens.tui.dossier import Line
 from teamlens.tui.screens.dialogs import Choose

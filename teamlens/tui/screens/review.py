@@ -1,10 +1,10 @@
-"""What every screen of the review has: the desk, and the line that says how the week stands."""
+"""What every screen of the review has: the session, and the line that says how the week stands."""
 
 from typing import TYPE_CHECKING
 
 from teamlens.course.feedback import RULES, Status
 from teamlens.tui.base import FullScreen
-from teamlens.tui.desk import Desk
+from teamlens.tui.session import ReviewSession
 from teamlens.tui.views.text import GOOD, MUTED, WARN, ink
 from teamlens.tui.widgets.masthead import Masthead
 
@@ -16,12 +16,12 @@ class ReviewScreen(FullScreen):
     app: "ReviewApp"
 
     @property
-    def desk(self) -> Desk:
-        return self.app.desk
+    def session(self) -> ReviewSession:
+        return self.app.session
 
     def show_place(self, place: str) -> None:
-        desk, tally = self.desk, self.desk.tally()
-        drafters = {item.drafted_by for item in desk.drafts.values()} or {desk.course.settings.llm or RULES}
+        session, tally = self.session, self.session.tally()
+        drafters = {item.drafted_by for item in session.drafts.values()} or {session.course.settings.llm or RULES}
         by = "rules, no LLM" if drafters == {RULES} else "LLM and rules" if RULES in drafters else "LLM"
         standing = ink(f"{tally[Status.DRAFT]} waiting  ", (f"{tally[Status.APPROVED]} approved", GOOD))
         if self.app.busy:

@@ -142,7 +142,7 @@ class SendScreen(ReviewScreen):
     def _send(self) -> None:
         self._sending, self._tried = Relay(self), True
         self.refresh_bindings()
-        course, actor = self.desk.course, self.desk.actor
+        course, actor = self.session.course, self.session.actor
         send = partial(course.send, self._via, only=self._parcels, by=actor, progress=self._sending)
 
         def job() -> None:
@@ -151,7 +151,7 @@ class SendScreen(ReviewScreen):
             finally:
                 self._sending = None
 
-        self.desk.history.clear()
+        self.session.history.clear()
         self.app.change_course("Sending", job)
 
     def on_relay_said(self, event: Relay.Said) -> None:

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from teamlens.course.intake import SpeakerQuestion
-from teamlens.readers import identity
+from teamlens.intake import identity
 from teamlens.tui.screens.dialogs import Ask
 from teamlens.tui.screens.review import ReviewScreen
 from teamlens.tui.views.text import ACCENT, GOOD, MUTED, cell, heading, ink, sections, wrap
@@ -96,7 +96,7 @@ class SpeakersScreen(ReviewScreen):
     def action_answer(self, answer: str) -> None:
         at, size = self._rows.cursor, len(self._questions)
         with self.app.refusals():
-            identity.settle(self.desk.course.folder, self._questions[at], answer)
+            identity.settle(self.session.course.folder, self._questions[at], answer)
             self._answers.pop(at, None)
             self._answers[at] = answer
             self._rows.show(size, next((n for n in (*range(at, size), *range(at)) if n not in self._answers), at))
@@ -105,7 +105,7 @@ class SpeakersScreen(ReviewScreen):
     def action_undo(self) -> None:
         with self.app.refusals():
             for at in list(self._answers)[-1:]:
-                identity.settle(self.desk.course.folder, self._questions[at], "")
+                identity.settle(self.session.course.folder, self._questions[at], "")
                 del self._answers[at]
                 self._rows.show(len(self._questions), at)
                 self.redraw()

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from textual.content import Content
 
 from teamlens.course.feedback import Status
-from teamlens.course.records import SENSITIVE, TRENDS, Estimate
+from teamlens.course.findings import SENSITIVE
+from teamlens.course.records import TRENDS, Estimate
 from teamlens.course.text import count
 from teamlens.reports.overview import MISSING, Overview, TeamOverview
 from teamlens.tui.views.draft import STATES

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from textual.content import Content
 
 from teamlens.course.feedback import RULES, Feedback, Status
-from teamlens.course.store.messages import LogEntry
+from teamlens.store.messages import LogEntry
 from teamlens.tui.views.text import ACCENT, BAD, GOOD, MUTED, WARN, Piece, cell, heading, ink, sections, wrap
 
 STATES = {

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 from textual.content import Content
 
-from teamlens.course.records import DIMENSIONS, PARTS, RATED_BY, Analysis, Comparison, Estimate
+from teamlens.course.judgment import Comparison
+from teamlens.course.records import DIMENSIONS, PARTS, RATED_BY, Analysis, Estimate
 from teamlens.course.utterances import Role, clock
 from teamlens.tui.dossier import Dossier, Line
 from teamlens.tui.views.text import ACCENT, GOOD, MUTED, WARN, cell, fit, heading, ink, wrap

@@ -6,7 +6,7 @@ from teamlens.course.text import count
 from teamlens.reports.overview import Overview
 
 if TYPE_CHECKING:
-    from teamlens.classifiers.ratings.learner import Learner
+    from teamlens.ratings.learner import Learner
 
 
 class Standing(NamedTuple):
@@ -29,5 +29,5 @@ def standings(learner: "Learner | None", overview: Overview, actor: str) -> dict
             rated = Standing(mean, f" {mean:.1f}", f"{mean:.1f}, from {count(len(learner.given[unit]), 'rater')}")
             hidden = Standing(None, "rated", "hidden until you have rated it too")
             found[unit.team, unit.name] = rated if unit in own else hidden
-    newest = ((team.name, glance.meeting.name) for team in overview.teams for glance in team.meetings[-1:])
+    newest = ((team.name, headline.meeting.name) for team in overview.teams for headline in team.meetings[-1:])
     return {key[0]: found[key] for key in newest if key in found}

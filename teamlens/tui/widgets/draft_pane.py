@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from teamlens.course.feedback import Feedback
-from teamlens.course.store.messages import LogEntry
+from teamlens.store.messages import LogEntry
 from teamlens.tui.dossier import Claim, Dossier, claims_of
 from teamlens.tui.views import draft, evidence, meeting
 from teamlens.tui.views.text import BLANK, MUTED, ink, sections, wrap

@@ -1,0 +1,1 @@
+"""What a scored meeting shows: participation, minutes, findings, flags and engagement."""

@@ -1,0 +1,40 @@
+"""Findings: computed once for each meeting, for both drafters, the review and the reports."""
+
+from teamlens.analysis.findings import conduct, floor
+from teamlens.analysis.findings.evidence import Evidence
+from teamlens.analysis.findings.strengths import strengths
+from teamlens.course.findings import CONCERNS, Finding
+from teamlens.course.text import count
+from teamlens.course.utterances import Role
+
+_DETECTORS = {
+    "rudeness": conduct.rudeness,
+    "giving_up": conduct.giving_up,
+    "dominant_speaker": floor.dominant_speaker,
+    "quiet_member": floor.quiet_member,
+    "off_topic": conduct.off_topic,
+    "interruptions": conduct.interruptions,
+    "unanswered_questions": conduct.unanswered_questions,
+    "few_reasons": conduct.few_reasons,
+}
+"""Each returns its findings, or None if the meeting cannot show that kind."""
+
+
+def find(evidence: Evidence, *, getting_along: bool) -> tuple[list[Finding], list[str]]:
+    """The concerns, most pressing first, then the strengths; and the kinds of concern that could be measured."""
+    if evidence.thin:
+        amount = f"{count(int(evidence.students.sum()), 'line')} and {count(evidence.student_words, 'word')}"
+        detail = f"The students' {amount} support no verdict."
+        if unsettled := sum(person.lines for person in evidence.participants if person.role == Role.UNSETTLED):
+            detail += f" Another {count(unsettled, 'line')} will count once it is known who spoke."
+        return [Finding(kind="too_little_talk", confidence=1, detail=detail), *strengths(evidence)], []
+    results = {kind: _DETECTORS[kind](evidence) for kind in CONCERNS if kind in _DETECTORS}
+    concerns = [finding for found in results.values() for finding in found or ()]
+    shared = floor.shared_floor(evidence)
+    # The two rules of D'Mello et al., section 4: name what works before asking for the change.
+    for finding in concerns:
+        if finding.kind == "dominant_speaker" and getting_along and not results["rudeness"]:
+            finding.despite = "getting_along"
+        if finding.kind == "interruptions" and shared:
+            finding.despite = "shared_floor"
+    return [*concerns, *strengths(evidence), *shared], [kind for kind, found in results.items() if found is not None]

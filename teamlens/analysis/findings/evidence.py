@@ -1,0 +1,134 @@
+"""One scored meeting, laid out for the detectors, and the choice of quotes from it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from teamlens.analysis.excerpts import LONGEST, is_private, readability, tidy
+from teamlens.analysis.participation import measure_participation, turn_numbers, word_counts
+from teamlens.classifiers.vocabulary import is_specific_noun
+from teamlens.course.cps import INDICATORS, SHOWS
+from teamlens.course.intake import Meeting
+from teamlens.course.quote import Quote
+from teamlens.course.utterances import Role
+
+_UNWELCOME = ("rude", "gives_up", "unfocused", "starts_off_topic", "joins_off_topic")
+_CONTENT = re.compile(r"[a-z]{4,}")
+_TAKEN_BACK = re.compile(
+    r"(?:(?:oh|um|uh|well|actually)\W+)*(?:no|nope|wait|never ?mind|maybe not|scratch that)\b", re.I
+)
+
+
+def drift(lines: pd.DataFrame) -> np.ndarray:
+    """How far off topic the talk is around each line. One line of small talk seldom shows it alone."""
+    # A line starts or joins, so the two probabilities add up.
+    chance = (lines["starts_off_topic"] + lines["joins_off_topic"]).clip(upper=1)
+    return chance.rolling(5, center=True, min_periods=1).mean().to_numpy(float)
+
+
+class Evidence:
+    """`lines` is indexed by line number; `sentences` holds the scored sentences of its long lines."""
+
+    def __init__(self, meeting: Meeting, lines: pd.DataFrame, sentences: pd.DataFrame, names: Iterable[str]) -> None:
+        self.meeting, self.lines = meeting, lines
+        self.speakers = lines["speaker"].to_numpy(object)
+        self.students = (lines["role"] == Role.STUDENT).to_numpy()
+        self.words, self.turns = word_counts(lines), turn_numbers(lines)
+        self.participants = measure_participation(lines, self.words, self.turns)
+        self.members = [person for person in self.participants if person.role == Role.STUDENT]
+        self.student_words = int(self.words[self.students].sum())
+        self.shown = dict(zip(INDICATORS, lines[list(INDICATORS)].to_numpy(float).T, strict=True))
+        self.excerpts = Excerpts(meeting.name, lines, sentences, names)
+
+    @property
+    def thin(self) -> bool:
+        """Too little for a verdict. Some tools write a paragraph to a line, so enough words make up for few lines."""
+        lines = self.students.sum()
+        return lines <= 10 or self.student_words < 120 or (lines < 20 and self.student_words < 400)
+
+    def measures(self, indicator: str) -> bool:
+        return not np.isnan(self.shown[indicator]).all()
+
+    def rows(self, indicator: str, speaker: str | None = None, least: float = SHOWS) -> np.ndarray:
+        """Positions of the lines that show an indicator: one speaker's, or all students'."""
+        whose = self.students if speaker is None else self.speakers == speaker
+        return np.flatnonzero(whose & (self.shown[indicator] >= least))
+
+
+class Excerpts:
+    """What can be quoted from a meeting, by position."""
+
+    def __init__(self, meeting: str, lines: pd.DataFrame, sentences: pd.DataFrame, names: Iterable[str]) -> None:
+        table = pd.concat([lines.drop(sentences.index.unique()), sentences]) if len(sentences) else lines
+        self._meeting, self._start = meeting, table["start"].to_numpy(float)
+        self.numbers = table.index.to_numpy()
+        self.speakers = table["speaker"].to_numpy(object)
+        self.students = (table["role"] == Role.STUDENT).to_numpy()
+        self.texts: list[str] = table["text"].tolist()
+        self.shown = dict(zip(INDICATORS, table[list(INDICATORS)].to_numpy(float).T, strict=True))
+        # NaN compares as false, so talk that could not be scored is never held up as an example.
+        calm = np.max([self.shown[key] for key in _UNWELCOME], axis=0) < 0.25
+        on_task = drift(lines)[self.numbers - 1] < 0.2
+        self.welcome = calm & on_task & (table["sentiment_score"].to_numpy(float) > -0.5)
+        parts = {part for name in names for part in re.findall(r"[^\W\d]{2,}", name)}
+        self._names = re.compile(rf"\b(?:{'|'.join(sorted(parts))})\b", re.IGNORECASE) if parts else None
+        self._said, self._by = lines["text"].tolist(), lines["speaker"].tolist()
+        self._readability: dict[int, float] = {}
+
+    @cached_property
+    def _punctuated(self) -> bool:
+        return sum(text.endswith((".", "?", "!")) for text in self.texts) > 0.4 * len(self.texts)
+
+    def names_someone(self, position: int) -> bool:
+        return self._names is not None and bool(self._names.search(self.texts[position]))
+
+    def readability(self, position: int) -> float:
+        """As an example for students, so 0 for a line that names one of them."""
+        if position not in self._readability:
+            text = self.texts[position]
+            self._readability[position] = 0 if self.names_someone(position) else readability(text, self._punctuated)
+        return self._readability[position]
+
+    @cached_property
+    def _recurring(self) -> frozenset[str]:
+        """The nouns that come up in several lines, which is what the meeting is about."""
+        lines = Counter(word for text in self.texts for word in set(_CONTENT.findall(text.lower())))
+        return frozenset(word for word, times in lines.items() if times >= 3 and is_specific_noun(word))
+
+    def merit(self, position: int) -> float:
+        """As an example to hold up: it reads well, is about the work, and was not taken back at once."""
+        if not (merit := self.readability(position)):
+            return 0
+        subject = len(self._recurring & set(_CONTENT.findall(self.texts[position].lower())))
+        merit *= (0.5, 0.85, 1)[min(subject, 2)] if len(self._recurring) >= 10 else 1
+        number, speaker = int(self.numbers[position]), self.speakers[position]
+        after = zip(self._said[number : number + 2], self._by[number : number + 2], strict=True)
+        withdrawn = any(who == speaker and _TAKEN_BACK.match(text) for text, who in after)
+        # The first and last lines of a long meeting are mostly about getting in and out of it.
+        edge = len(self._said) > 100 and not 0.04 < number / len(self._said) < 0.97
+        return merit * (0.4 if withdrawn else 1) * (0.7 if edge else 1)
+
+    def quote(self, position: int) -> Quote:
+        start = self._start[position]
+        return Quote(
+            meeting=self._meeting,
+            line=int(self.numbers[position]),
+            speaker=self.speakers[position],
+            start=None if np.isnan(start) else float(start),
+            text=tidy(self.texts[position]),
+        )
+
+    def clearest(self, rows: Sequence[int] | np.ndarray, *indicators: str) -> list[Quote]:
+        """Up to three quotes of a concern's lines: the surest first, and those that name nobody before the rest."""
+        sureness = np.nan_to_num(np.max([self.shown[key] for key in indicators], axis=0))
+        positions = [
+            position
+            for position in np.flatnonzero(np.isin(self.numbers, np.asarray(rows) + 1)).tolist()
+            if self.texts[position].count(" ") < 2 * LONGEST and not is_private(self.texts[position])
+        ]
+        positions.sort(key=lambda position: (self.names_someone(position), -sureness[position]))
+        return [self.quote(position) for position in positions[:3]]

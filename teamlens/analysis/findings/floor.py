@@ -1,0 +1,109 @@
+"""Findings about how the talk was shared. They need no classifier, so they hold in any language."""
+
+import numpy as np
+from scipy.special import bdtr, ndtr
+
+from teamlens.analysis.findings.evidence import Evidence
+from teamlens.course.findings import Finding
+from teamlens.course.records import Participant
+from teamlens.course.text import count
+from teamlens.course.utterances import Role
+
+_SURE = 0.9
+
+
+def _comparable(evidence: Evidence) -> bool:
+    size = len(evidence.members) if evidence.meeting.shows_shares else 0
+    return size >= 2 and evidence.student_words >= 40 * size and sum(m.turns for m in evidence.members) >= 3 * size
+
+
+def _unattributed(evidence: Evidence) -> int:
+    return sum(person.words for person in evidence.participants if person.role == Role.UNSETTLED)
+
+
+def _chance_above(evidence: Evidence, member: Participant, share: float, bar: float) -> float:
+    """The probability that the member's true share exceeds `bar`, with turns as the units that were sampled."""
+    held = evidence.students & (evidence.turns >= 0)
+    total = np.bincount(evidence.turns[held], evidence.words[held])
+    own = np.bincount(evidence.turns[held], (evidence.words * (evidence.speakers == member.speaker))[held])
+    error = np.sqrt(((own - total * own.sum() / total.sum()) ** 2).sum()) / total.sum()
+    # A member with hardly a turn has no variance to measure, so an even speaker's stands in.
+    error = max(error, 0.5 * np.sqrt(bar * (1 - bar) / np.count_nonzero(total)))
+    return float(ndtr((share - bar) / error))
+
+
+def _detail(evidence: Evidence, member: Participant) -> str:
+    even = 1 / len(evidence.members)
+    return (
+        f"{member.speaker} has {member.share:.0%} of the students' words, in {count(member.turns, 'turn')}; "
+        f"an even share is {even:.0%}."
+    )
+
+
+def dominant_speaker(evidence: Evidence) -> list[Finding] | None:
+    if not _comparable(evidence):
+        return None
+    first, second = sorted(evidence.members, key=lambda member: -member.words)[:2]
+    # Words that are withheld, or nobody's yet, count as other people's.
+    unseen = _unattributed(evidence) + evidence.meeting.withheld * evidence.student_words / evidence.students.sum()
+    share, even = first.words / (evidence.student_words + unseen), 1 / len(evidence.members)
+    if share < even + (0.3 if len(evidence.members) == 2 else 0.25) or first.words < 1.7 * second.words:
+        return []
+    confidence = _chance_above(evidence, first, share, even + 0.1)
+    if confidence < _SURE:
+        return []
+    own = np.flatnonzero((evidence.speakers == first.speaker) & (evidence.turns >= 0))
+    longest = np.bincount(evidence.turns[own], evidence.words[own]).argmax()
+    rows = own[evidence.turns[own] == longest]
+    return [
+        Finding(
+            kind="dominant_speaker",
+            speaker=first.speaker,
+            confidence=confidence,
+            detail=_detail(evidence, first),
+            lines=(rows + 1).tolist(),
+            quotes=evidence.excerpts.clearest(rows, "proposes_solution"),
+            rate=share,
+        )
+    ]
+
+
+def quiet_member(evidence: Evidence) -> list[Finding] | None:
+    # Words that are nobody's yet may be the quiet member's, so they count as theirs.
+    unseen, even = _unattributed(evidence), 1 / max(len(evidence.members), 1)
+    if not _comparable(evidence) or unseen > 0.35 * even * evidence.student_words:
+        return None
+    findings, said = [], evidence.speakers[evidence.students & (evidence.turns >= 0)]
+    for member in evidence.members:
+        share = (member.words + unseen) / (evidence.student_words + unseen)
+        usual = np.median([other.words for other in evidence.members if other is not member])
+        # Someone who joins in about as often as the rest, only briefly, is not quiet.
+        often = bdtr((said == member.speaker).sum(), len(said), even) > 0.01 * even
+        if share > 0.35 * even or member.words + unseen > 0.4 * usual or often:
+            continue
+        confidence = 1 - _chance_above(evidence, member, share, 0.6 * even)
+        if confidence >= _SURE:
+            rows = np.flatnonzero(evidence.speakers == member.speaker)
+            findings.append(
+                Finding(
+                    kind="quiet_member",
+                    speaker=member.speaker,
+                    confidence=confidence,
+                    detail=f"{_detail(evidence, member)} They may have been muted, late or working in other ways.",
+                    lines=(rows + 1).tolist(),
+                    quotes=evidence.excerpts.clearest(rows, "proposes_solution", "asks_to_confirm"),
+                    rate=share,
+                )
+            )
+    return findings
+
+
+def shared_floor(evidence: Evidence) -> list[Finding]:
+    meeting = evidence.meeting
+    if not _comparable(evidence) or meeting.absent or meeting.withheld:
+        return []
+    shares = np.array([member.share for member in evidence.members], dtype=float)
+    if shares.max() > 1.6 * shares.min() or _unattributed(evidence) > 0.1 * evidence.student_words:
+        return []
+    detail = f"Each student has between {shares.min():.0%} and {shares.max():.0%} of the words."
+    return [Finding(kind="shared_floor", confidence=0.9, detail=detail)]

@@ -1,0 +1,96 @@
+"""Everything that is computed from one scored meeting: figures, findings, windows and a summary."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from teamlens.analysis.engagement import measure_windows
+from teamlens.analysis.findings import find
+from teamlens.analysis.findings.evidence import SHOWS, Evidence
+from teamlens.analysis.outlook import Outlook
+from teamlens.analysis.rollup import level, line_values, roll_up_rows
+from teamlens.analysis.summary import summarise
+from teamlens.course.intake import Meeting
+from teamlens.course.records import RATED_BY, Analysis
+from teamlens.course.text import count
+from teamlens.course.utterances import Role
+
+VERSION = 1
+"""Raise it when the same lines would give another analysis, so that stored meetings are analysed again."""
+
+
+def analyse(
+    meeting: Meeting,
+    lines: pd.DataFrame,
+    sentences: pd.DataFrame,
+    *,
+    names: Iterable[str] = (),
+    window_minutes: float = 15,
+    fingerprint: str = "",
+    signals: Sequence[pd.DataFrame] = (),
+    outlook: Outlook | None = None,
+) -> Analysis:
+    """`lines` is indexed from 1. `sentences` are those of its long lines, and `names` those to keep out of quotes.
+
+    `signals` are what was measured in its recording, as `measure_windows` takes them.
+    """
+    evidence = Evidence(meeting, lines, sentences, [*lines["speaker"].unique(), *names])
+    values = line_values(lines)
+    scores = roll_up_rows(values, evidence.students)
+    levels = {name: None if evidence.thin else level(key, scores.get(key)) for name, key in RATED_BY.items()}
+    expected = outlook.assess(lines) if outlook and not evidence.thin else None
+    levels["outlook"] = expected.level if expected else None
+    for person in evidence.participants:
+        own = evidence.speakers == person.speaker
+        person.counts = {
+            key: int((shown[own] >= SHOWS).sum()) for key, shown in evidence.shown.items() if evidence.measures(key)
+        }
+        if person.role in (Role.STUDENT, Role.PEER_LEADER):
+            person.scores = roll_up_rows(values, own)
+    findings, measured = find(evidence, getting_along=levels["team_function"] == "high")
+    for person in evidence.participants if not meeting.shows_shares else ():
+        person.share = None
+    # A window is a figure of the whole group, so it need not wait for anyone's name.
+    group = lines[lines["role"].isin([Role.STUDENT, Role.UNSETTLED])]
+    emotions = lines["emotion"][evidence.students & (lines["emotion"] != "")]
+    return Analysis(
+        meeting=meeting,
+        fingerprint=fingerprint,
+        lines=len(lines),
+        scores=scores,
+        levels=levels,
+        emotion=emotions.mode().iloc[0] if len(emotions) else "",
+        measured=measured,
+        participants=evidence.participants,
+        findings=findings,
+        windows=measure_windows(group, window_minutes * 60, signals),
+        outlook=expected,
+        summary=summarise(evidence),
+        limits=_limits(evidence, measured),
+    )
+
+
+def _limits(evidence: Evidence, measured: list[str]) -> list[str]:
+    meeting, people = evidence.meeting, evidence.participants
+    unsettled = sum(person.lines for person in people if person.role == Role.UNSETTLED)
+    scored = evidence.measures("gives_reasons")
+    limits = {
+        "The talk is not in English, which is all that the models cover. Only participation was measured.": not scored,
+        "There is too little talk for a verdict, so the scores are shown without a level.": scored and evidence.thin,
+        "Talk time was not measured: this is chat, or its lines have no end times.": people[0].talk_seconds is None,
+        "Interruptions were not measured: the lines' times cannot show them.": scored
+        and not evidence.thin
+        and meeting.separated
+        and "interruptions" not in measured,
+        "The voices were told apart poorly, so no finding names a student and no share of the talk is given.": (
+            not meeting.separated
+        ),
+        f"{count(meeting.withheld_tracks, 'track')} left out for an opt-out, so no share of the talk is given.": (
+            meeting.withheld_tracks
+        ),
+        f"{count(unsettled, 'line')} with no settled speaker count towards nobody.": unsettled,
+        f"{count(meeting.withheld, 'line')} left out, as their speaker opted out.": meeting.withheld,
+        f"Not heard: {', '.join(meeting.absent)}. They may have been ill or muted.": meeting.separated
+        and meeting.absent,
+    }
+    return [limit for limit, holds in limits.items() if holds] + meeting.notes

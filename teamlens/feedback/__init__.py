@@ -1,0 +1,1 @@
+"""Which messages are due, the drafter that needs no LLM, and the checks that every draft passes."""

@@ -1,0 +1,104 @@
+"""Plans the agent's jobs for a course, and puts their results in the queue."""
+
+import re
+from itertools import groupby
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.feedback import Feedback
+from teamlens.course.records import Analysis
+from teamlens.course.settings import Settings
+from teamlens.feedback.brief import Brief
+from teamlens.feedback.job import Attempt, Job
+from teamlens.feedback.team_queue import TeamQueue, close_queue, hold_back
+from teamlens.feedback.wording import Wording
+from teamlens.prompts import Prompts
+from teamlens.store import Store
+from teamlens.store.experiment import Experiment
+
+
+class Queue:
+    """`llm` is the `PROVIDER:MODEL` that should draft, or None for the rules."""
+
+    def __init__(self, store: Store, settings: Settings, prompts: Prompts, llm: str | None) -> None:
+        self._store, self._settings, self._prompts, self._llm = store, settings, prompts, llm
+        self._intake = store.meetings.intake()
+        self._teams: dict[str, TeamQueue] = {}
+
+    def _open(self, analyses: list[Analysis]) -> TeamQueue:
+        team = TeamQueue(self._store, self._settings, analyses, self._intake)
+        self._teams[team.team] = team
+        return team
+
+    def _basis(self, brief: Brief) -> str:
+        return brief.basis(self._prompts.version, self._settings.course.model_dump())
+
+    def _attempt(self, brief: Brief) -> Attempt:
+        return Attempt(Wording(brief, self._prompts, self._settings.course))
+
+    def plan(self) -> list[Job]:
+        """Bring the queue up to date with the meetings, and say what is left to draft or to judge."""
+        hold_back(self._store)
+        jobs = []
+        for _, analyses in groupby(self._store.meetings.analyses(), lambda analysis: analysis.meeting.team):
+            team = self._open(list(analyses))
+            due = team.due()
+            team.tidy(due)
+            for period, briefs in due.items():
+                job = team.job(period, [self._attempt(brief) for brief in briefs if self._wanted(team, brief)])
+                unjudged = self._llm and any(self._store.meetings.awaits_judgment(a, self._llm) for a in job.analyses)
+                if job.attempts or unjudged:
+                    jobs.append(job)
+        for name in self._store.feedback.teams() - set(self._teams):
+            close_queue(self._store, name)
+        return jobs
+
+    def _wanted(self, team: TeamQueue, brief: Brief) -> bool:
+        """An LLM's draft stands until there is something else to say, even through a run without the LLM."""
+        old = team.current(brief)
+        return not old or (
+            old.untouched and (old.basis != self._basis(brief) or self._llm not in (None, old.drafted_by))
+        )
+
+    def offer(self, job: Job) -> list[Feedback]:
+        """Queue a finished job's drafts. Returns those that are new."""
+        added = []
+        for attempt in job.attempts:
+            brief = attempt.wording.brief
+            assert attempt.result
+            attempt.result.basis = self._basis(brief)
+            added.append(self._teams[brief.team].offer(brief, attempt.result))
+        return [draft for draft in added if draft]
+
+    def refresh(self, name: str) -> None:
+        """After a finding was dismissed or restored: redo the team's untouched drafts, and flag the others."""
+        hold_back(self._store)
+        team = self._open(self._store.meetings.analyses(name))
+        live = [item for item in self._store.feedback.all(name) if item.untouched and item.period in team.periods]
+        briefs = [team.brief(item.period, item.addressee) for item in live]
+        team.tidy({"": briefs})
+        for item, brief in zip(live, briefs, strict=True):
+            if item.basis != self._basis(brief):
+                attempt = self._attempt(brief)
+                attempt.fall_back()
+                self.offer(team.job(brief.period, [attempt]))
+
+    def again(self, seen: Feedback, note: str) -> Job:
+        """The job that words one message anew."""
+        if reason := Experiment(self._store.database).withholds(seen.team, seen.level):
+            raise TeamLensError(f"Draft {seen.id} cannot be redrafted. {reason}")
+        analyses = self._store.meetings.analyses(seen.team)
+        team = self._open(analyses) if analyses else None
+        period = team.period_of(seen) if team else ""
+        if not team or not period or not team.recipients(period, seen.addressee):
+            raise TeamLensError(f"Draft {seen.id} cannot be redrafted: its meeting or its recipient is gone.")
+        course = self._settings.course
+        if length := re.search(r"\b(short|brief|long)(er)?\b", note, re.IGNORECASE):
+            words = len(seen.text.split()) * (1.5 if length[1].lower() == "long" else 0.65)
+            course = course.model_copy(update={"words": round(words)})
+        if not self._llm and note.strip() and not (length and len(note.split()) <= 4):
+            raise TeamLensError(
+                'Without an LLM a note can only be "shorter" or "longer". Leave it empty for other wording, or edit.'
+            )
+        take = 1 + sum(entry.action == "redraft" for entry in self._store.feedback.log(seen.id))
+        wording = Wording(team.brief(period, seen.addressee), self._prompts, course, take)
+        return team.job(period, [Attempt(wording, note=note)])

@@ -1,0 +1,189 @@
+"""Which drafts a team is due, and what becomes of those that it already has."""
+
+from teamlens.course.feedback import Feedback, Recipient, Status
+from teamlens.course.intake import Intake, Meeting
+from teamlens.course.records import Analysis
+from teamlens.course.roster import Student
+from teamlens.course.settings import Settings
+from teamlens.course.utterances import Role
+from teamlens.feedback.brief import Brief, make_brief
+from teamlens.feedback.job import Attempt, Job
+from teamlens.store import Store
+from teamlens.store.experiment import Experiment
+from teamlens.store.messages import SYSTEM
+
+_UNSENT = (Status.DRAFT, Status.APPROVED, Status.REJECTED, Status.FAILED, Status.UNKNOWN)
+
+
+def _period(meeting: Meeting, settings: Settings) -> str:
+    return meeting.name if settings.period == "meeting" else meeting.week or meeting.name
+
+
+class TeamQueue:
+    def __init__(self, store: Store, settings: Settings, analyses: list[Analysis], intake: Intake) -> None:
+        self._store, self._settings = store, settings
+        self.team = analyses[0].meeting.team
+        self.analyses = analyses
+        # Without a roster, labels repeat from team to team, and this team's own come last so that they win.
+        self._people = {person.name: person for person in sorted(intake.people, key=lambda p: p.team == self.team)}
+        self._questions = [question for question in intake.questions if question.team == self.team]
+        self._periods = {analysis.meeting.name: _period(analysis.meeting, settings) for analysis in analyses}
+        self.periods: dict[str, list[Analysis]] = {}
+        for analysis in analyses:
+            self.periods.setdefault(self._periods[analysis.meeting.name], []).append(analysis)
+        self._existing = store.feedback.all(self.team)
+
+    def recipients(self, period: str, addressee: str) -> list[Recipient]:
+        """A team's message goes to the students who were there and to members who missed it, but to no later joiner."""
+        analyses = self.periods.get(period, [])
+        present = {p.speaker: p.role for analysis in analyses for p in analysis.participants}
+        if addressee:
+            names = {addressee} if present.get(addressee) in (Role.STUDENT, Role.PEER_LEADER) else set()
+        else:
+            names = {name for name, role in present.items() if role == Role.STUDENT}
+            names |= {name for analysis in analyses for name in analysis.meeting.absent}
+        people = [self._people.get(name) or Student(name=name) for name in sorted(names - self._in_doubt(analyses))]
+        return [Recipient(name=p.name, email=p.email, id=p.id) for p in people if not p.opted_out]
+
+    def _in_doubt(self, analyses: list[Analysis]) -> set[str]:
+        """Students who may be behind a label that waits for the instructor. They are sent nothing until then."""
+        meetings = {"", *(analysis.meeting.name for analysis in analyses)}
+        heard = {person.speaker for analysis in analyses for person in analysis.participants}
+        if all(person.role != Role.UNSETTLED for analysis in analyses for person in analysis.participants):
+            return set()
+        return {name for q in self._questions if q.meeting in meetings for name in q.candidates} - heard
+
+    def brief(self, period: str, addressee: str) -> Brief:
+        order = {analysis.meeting.name: n for n, analysis in enumerate(self.analyses)}
+        first = order[self.periods[period][0].meeting.name]
+        sent = [
+            item
+            for item in self._existing
+            if item.attempted and item.addressee == addressee and order.get(item.meeting, first) < first
+            # It counts once it has reached anyone, though a member with no address may still be waiting.
+            if any(delivery.outcome == "sent" for delivery in self._store.deliveries.all(item.id))
+        ]
+        last = max(sent, key=lambda item: order[item.meeting], default=None)
+        earlier = (last, [a for a in self.analyses if a.meeting.name in last.meetings]) if last else None
+        return make_brief(period, self.periods[period], addressee, self.recipients(period, addressee), earlier)
+
+    def period_of(self, item: Feedback) -> str:
+        """Empty if none of the message's meetings is left."""
+        return next((self._periods[name] for name in reversed(item.meetings) if name in self._periods), "")
+
+    def job(self, period: str, attempts: list[Attempt]) -> Job:
+        analyses = self.periods[period]
+        return Job(analyses, self.analyses[: self.analyses.index(analyses[0])], attempts)
+
+    def _newest(self) -> list[str]:
+        """An undated meeting cannot be placed among dated ones, so it never keeps the newest of those from review."""
+        last = self.analyses[-1]
+        dated = [analysis for analysis in self.analyses if analysis.meeting.date]
+        newest = [*dated[-1:], last] if not dated or last.measured else dated[-1:]
+        return list(dict.fromkeys(self._periods[analysis.meeting.name] for analysis in newest))
+
+    def due(self) -> dict[str, list[Brief]]:
+        """For each queued period, a brief for everyone who should have a draft."""
+        settings, due, experiment = self._settings, {}, Experiment(self._store.database).running()
+        level = "both" if experiment else settings.level
+        barred = {kind for kind in ("team", "individual") if experiment and experiment.withholds(self.team, kind)}
+        for period in self.periods if settings.all_periods else self._newest():
+            speakers = sorted({p.speaker for a in self.periods[period] for p in a.participants if p.speaker})
+            addressees = [""] * (level != "individual") + speakers * (level != "team")
+            # Drafts of the other level, from an earlier run, are kept current as well.
+            addressees += [item.addressee for item in self._existing if item.period == period and item.untouched]
+            due[period] = [
+                self.brief(period, addressee)
+                for addressee in dict.fromkeys(addressees)
+                if ("individual" if addressee else "team") not in barred
+                and (not addressee or self.recipients(period, addressee))
+            ]
+        return due
+
+    def current(self, brief: Brief) -> Feedback | None:
+        """The addressee's message about these meetings, whatever the period was called when it was drafted."""
+        found = [
+            item
+            for item in self._store.feedback.all(self.team)
+            if item.addressee == brief.addressee
+            and item.status != Status.SUPERSEDED
+            and (item.period == brief.period or (not item.untouched and self.period_of(item) == brief.period))
+        ]
+        return min(found, key=lambda item: item.untouched, default=None)
+
+    def offer(self, brief: Brief, draft: Feedback) -> Feedback | None:
+        """Queue a new draft, unless someone has touched the old one, even a moment ago."""
+        feedback = self._store.feedback
+        with self._store.database.transaction():
+            old = self.current(brief)
+            if old and not old.untouched:
+                return None
+            if old and (old.text, old.drafted_by) == (draft.text, draft.drafted_by):
+                values = {key: getattr(draft, key) for key in ("basis", "note", "meetings", "evidence", "recipients")}
+                feedback.change(old, SYSTEM, "refresh", **values)
+                return None
+            if old:
+                feedback.change(old, SYSTEM, "supersede", status=Status.SUPERSEDED)
+            return feedback.add(draft)
+
+    def tidy(self, due: dict[str, list[Brief]]) -> None:
+        """Supersede untouched drafts that are no longer due, and keep the others true to the meetings."""
+        wanted = {(brief.period, brief.addressee) for briefs in due.values() for brief in briefs}
+        with self._store.database.transaction():
+            for item in self._store.feedback.all(self.team):
+                if item.untouched and (item.period, item.addressee) not in wanted:
+                    self._store.feedback.change(item, SYSTEM, "supersede", status=Status.SUPERSEDED)
+                elif item.status in _UNSENT:
+                    self._check(item)
+
+    def _check(self, item: Feedback) -> None:
+        period = self.period_of(item)
+        recipients = self.recipients(period, item.addressee)
+        change = self._store.feedback.change
+        if recipients != item.recipients:
+            note = item.note if item.untouched else "Its recipients have changed. Check them, then approve it."
+            item = change(item, SYSTEM, "change recipients", recipients=recipients, note=note)
+        if not item.untouched and period and (fault := self._outdated(item, period)) and fault != item.note:
+            status = Status.DRAFT if item.status == Status.APPROVED else item.status
+            change(item, SYSTEM, "flag", note=fault, status=status)
+
+    def _outdated(self, item: Feedback, period: str) -> str:
+        """Why a message that someone has worked on is no longer borne out, if it is not."""
+        for quote in item.quotes:
+            lines = self._store.meetings.lines(self.team, quote.meeting)
+            own = lines["text"][lines["speaker"] == quote.speaker].tolist() if len(lines) else []
+            if not any(quote.text in text for text in own):
+                return f"The transcript has changed: {quote.speaker} no longer says what it quotes. Check it again."
+        if item.concern and item.recipients:
+            findings = [finding for analysis in self.periods[period] for finding in analysis.standing]
+            if not any(f.kind == item.focus and item.addressee in ("", f.speaker) for f in findings):
+                return "The finding that it was written about no longer stands. Check it again."
+        if item.progress in ("better", "persists") and item.recipients:
+            followed = self.brief(period, item.addressee).follow_up
+            if not followed or followed.outcome != item.progress:
+                return "What it says of the last step is no longer borne out. Check it again."
+        return ""
+
+
+def hold_back(store: Store) -> list[Feedback]:
+    """Take what an experiment withholds out of the queue. What someone has worked on is rejected, so its text stays."""
+    experiment, held = Experiment(store.database).running(), []
+    if not experiment:
+        return []
+    with store.database.transaction():
+        for item in store.feedback.in_state(Status.DRAFT, Status.APPROVED, Status.FAILED):
+            if reason := experiment.withholds(item.team, item.level):
+                status = Status.SUPERSEDED if item.untouched or item.nudge else Status.REJECTED
+                held.append(store.feedback.change(item, SYSTEM, "withhold", status=status, note=reason, approval=""))
+    return held
+
+
+def close_queue(store: Store, team: str) -> None:
+    """For a team none of whose meetings is left: nothing may still go out."""
+    with store.database.transaction():
+        for item in store.feedback.all(team):
+            if item.untouched:
+                store.feedback.change(item, SYSTEM, "supersede", status=Status.SUPERSEDED)
+            elif item.status in _UNSENT and item.recipients:
+                note = "Its meetings are no longer in the course."
+                store.feedback.change(item, SYSTEM, "change recipients", recipients=[], note=note)

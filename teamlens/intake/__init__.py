@@ -1,0 +1,1 @@
+"""Files to meetings of known students: identity, consent, copies and dates."""

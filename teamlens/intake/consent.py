@@ -1,0 +1,62 @@
+"""Whether a recording may be analysed. It is decided before the recording is decoded."""
+
+from collections.abc import Sequence
+
+from teamlens.course.intake import FileReport
+from teamlens.course.utterances import Medium
+from teamlens.intake.parts import Part
+from teamlens.intake.recording_sets import Recording, RecordingSet
+from teamlens.intake.speakers import Speakers
+from teamlens.intake.teams import Teams
+from teamlens.readers.tracks import track_speaker
+from teamlens.readers.transcript import NAN, Line, Transcript
+from teamlens.store.forgotten import Forgotten
+
+
+class Consent:
+    def __init__(self, teams: Teams, speakers: Speakers, forgotten: Forgotten | None) -> None:
+        self._teams, self._speakers, self._forgotten = teams, speakers, forgotten
+
+    def bars(self, team: str) -> bool:
+        """Whether a recording of this team, or with "" of any team, may hold someone who opted out or was forgotten."""
+        gone = self._forgotten and (self._forgotten.has("team", team) if team else self._forgotten.has("someone"))
+        return bool(gone) or self._speakers.may_record_opted_out(team)
+
+    def was_forgotten(self, identity: str) -> bool:
+        return bool(self._forgotten and self._forgotten.has("recording", identity))
+
+    def team(self, take: RecordingSet) -> str:
+        """By the names on its tracks, by your answers about its voices, or by its place. "" if nothing shows it."""
+        return self._outline(take, self._labels(take)).team
+
+    def allows_mix(self, take: RecordingSet) -> bool:
+        """Whether the track that holds all the voices may be transcribed."""
+        part = self._outline(take, self._labels(take))
+        teams = {part.team, self._outline(take, []).team or part.team}
+        return not any(map(self.bars, teams)) and not self._speakers.answered_opted_out(part)
+
+    def allowed_tracks(self, take: RecordingSet) -> list[Recording]:
+        """All but those of a student who opted out and, where one may be present, those that are not surely others'."""
+        part = self._outline(take, self._labels(take))
+        wary = self.bars(part.team)
+
+        def allowed(label: str) -> bool:
+            gone = self._forgotten and self._forgotten.has("label", part.team, label)
+            return not gone and self._speakers.consents(label, part, surely=wary)
+
+        return [track for track, label in zip(take.tracks, self._labels(take), strict=False) if allowed(label)]
+
+    def _labels(self, take: RecordingSet) -> list[str]:
+        tracks = [track_speaker(track.source.path) or "" for track in take.tracks]
+        return tracks or self._speakers.answered_labels(take.sound.report.path)
+
+    def _outline(self, take: RecordingSet, labels: list[str]) -> Part:
+        return outline(take.sound.report.path, labels, self._teams)
+
+
+def outline(path: str, labels: Sequence[str], teams: Teams) -> Part:
+    """A file as a part that has its speakers and its team, but no words."""
+    lines = [Line(label, NAN, NAN, "") for label in labels]
+    part = Part([FileReport(path=path)], Transcript("", lines), lines, [Medium.SPEECH] * len(lines), whole=True)
+    teams.assign(part)
+    return part

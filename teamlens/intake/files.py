@@ -1,0 +1,117 @@
+"""Read every file of a course, and report on each."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.intake import FileReport
+from teamlens.course.parallel import ParallelMap
+from teamlens.course.progress import Progress
+from teamlens.course.settings import OUTBOX_FOLDER, PROMPTS_FOLDER, REPORTS_FOLDER, SETTINGS_FILE, Settings
+from teamlens.intake.identity import ANSWERS_FILE
+from teamlens.intake.recording_sets import Recording
+from teamlens.readers.folder import walk
+from teamlens.readers.formats import SCORES, Content, Reader, naming
+from teamlens.readers.rosters import ConsentUnknown, Roster
+from teamlens.readers.single import read_frame
+from teamlens.readers.source import RECORDINGS, Source, Unrelated, collector_paused, on_disk
+from teamlens.readers.transcript import Transcript
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_OWN = frozenset({SETTINGS_FILE, ANSWERS_FILE, OUTBOX_FOLDER, REPORTS_FOLDER, PROMPTS_FOLDER})
+
+
+@dataclass
+class Files:
+    reports: list[FileReport] = field(default_factory=list)
+    transcripts: list[tuple[FileReport, Transcript]] = field(default_factory=list)
+    rosters: list[Roster] = field(default_factory=list)
+    recordings: list[Recording] = field(default_factory=list)
+
+    def add(self, report: FileReport, contents: Sequence[Content]) -> None:
+        report.format = " and ".join(dict.fromkeys(content.format for content in contents))
+        if report.format == SCORES:
+            raise Unrelated("It is a table of scores that TeamLens wrote.")
+        transcripts = [content for content in contents if isinstance(content, Transcript) and content.lines]
+        rosters = [content for content in contents if isinstance(content, Roster) and content.students]
+        if not transcripts and not rosters:
+            raise Unrelated("It holds no public line with text, and no student.")
+        report.notes = [note for content in contents for note in content.notes]
+        report.lines = sum(len(transcript.lines) for transcript in transcripts)
+        report.speakers = len({line.speaker for transcript in transcripts for line in transcript.lines} - {""})
+        report.students = sum(len(roster.students) for roster in rosters)
+        for roster in rosters:
+            roster.notes = report.notes
+        self.transcripts += [(report, transcript) for transcript in transcripts]
+        self.rosters += rosters
+
+
+@collector_paused()
+def read_source(reader: Reader, source: Source) -> list[Content] | TeamLensError:
+    """What one file holds. A refusal is returned, so that the other files go on."""
+    try:
+        return reader.read(source)
+    except TeamLensError as error:
+        return error
+
+
+def read_files(
+    folder: Path,
+    settings: Settings,
+    tables: "Sequence[pd.DataFrame]",
+    generated: set[Path],
+    progress: Progress,
+    skip: Collection[str] = (),
+    map: ParallelMap = map,
+) -> Files:
+    """A bad file in the folder is reported. A bad table or named roster is raised, since the caller chose it."""
+    files, reader = Files(), Reader(settings.reading)
+    passed_over = generated | {path.resolve() for path in (settings.roster, settings.quality_model) if path}
+    sources = [
+        (source, error)
+        for source, error in walk(folder, _OWN)
+        if str(source.path) not in skip
+        and not (passed_over and not source.archive and Path(source.location).resolve() in passed_over)
+    ]
+    readable = [source for source, error in sources if not error and source.suffix not in RECORDINGS]
+    contents = map(partial(read_source, reader), readable)
+    progress.stage("Reading", len(sources))
+    for source, error in sources:
+        progress.advance()
+        report = FileReport(path=str(source.path))
+        files.reports.append(report)
+        if not error and source.suffix in RECORDINGS:
+            files.recordings.append(Recording(report, source))
+            continue
+        try:
+            if isinstance(content := error or next(contents), TeamLensError):
+                raise content
+            files.add(report, content)
+        except ConsentUnknown as unknown:
+            raise TeamLensError(f"{folder / source.path}: {unknown}") from unknown
+        except Unrelated as reason:
+            report.skipped = str(reason)
+        except TeamLensError as problem:
+            report.problem = str(problem)
+    if settings.roster:
+        _add_named_roster(files, reader, settings.roster, folder)
+    for number, table in enumerate(tables, 1):
+        files.reports.append(FileReport(path=f"table {number}"))
+        with naming(f"Table {number}"):
+            files.add(files.reports[-1], [read_frame(table, reader)])
+    return files
+
+
+def _add_named_roster(files: Files, reader: Reader, path: Path, folder: Path) -> None:
+    with naming(path):
+        rosters = [c for c in reader.read(on_disk(path), as_roster=True) if isinstance(c, Roster) and c.students]
+        if not rosters:
+            raise TeamLensError("It is no roster. Give a table with the columns name, email and team.")
+    inside = path.resolve().is_relative_to(folder.resolve())
+    files.reports.append(FileReport(path=(path.resolve().relative_to(folder.resolve()) if inside else path).as_posix()))
+    files.add(files.reports[-1], rosters)

@@ -1,0 +1,107 @@
+"""The instructor's answers to "who is this?", kept in a file of the course that they can also fill in by hand."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.intake import SpeakerQuestion
+from teamlens.course.reading_settings import ReadingSettings
+from teamlens.course.settings import STATE_FOLDER
+from teamlens.course.text import spreadsheet_cell
+from teamlens.readers.formats import Reader, naming
+from teamlens.readers.source import on_disk
+from teamlens.store.access import Access
+from teamlens.store.generated import csv_bytes
+
+ANSWERS_FILE = "who-is-who.csv"
+
+STAFF = "staff"
+PEER_LEADER = "peer leader"
+NOBODY = "nobody"
+"""A shared microphone, or anyone else whose lines are no one student's."""
+SPECIAL_ANSWERS = (STAFF, PEER_LEADER, NOBODY)
+
+_KEY = ("team", "meeting", "file", "label")
+_HEADER = ("label", "who", "team", "meeting", "file", "why it waits", "could be", "sample lines")
+
+
+@dataclass(frozen=True)
+class Answer:
+    team: str
+    meeting: str
+    """Empty, like `team`, where the answer holds for all."""
+    file: str
+    label: str
+    who: str
+
+
+def settle(folder: Path, question: SpeakerQuestion, answer: str) -> None:
+    """Record who a label is: a name from the roster, or one of `SPECIAL_ANSWERS`. An empty answer takes it back."""
+    with naming(folder / ANSWERS_FILE):
+        asked = _row(question)
+        rows = _rows(folder)
+        others = [row for row in rows if _key(row) != _key(asked)]
+        # Sample lines are there to decide by, and may prove to be those of a student who opted out.
+        settled = {name: asked[name] for name in _KEY} | {"who": answer.strip()} if answer.strip() else asked
+        _write(folder, [*others, settled])
+
+
+def load_answers(folder: Path) -> list[Answer]:
+    return [Answer(*_key(row), row["who"]) for row in _rows(folder) if row["who"]]
+
+
+def follow_moves(folder: Path, moved: dict[str, str]) -> None:
+    """An answer about a file goes where the file went, and lapses when another meeting has taken the file's name."""
+    rows = _rows(folder)
+    kept = [row | {"file": moved.get(row["file"], row["file"])} for row in rows if moved.get(row["file"]) != ""]
+    if kept != rows:
+        _write(folder, kept)
+
+
+def list_waiting(folder: Path, questions: list[SpeakerQuestion]) -> None:
+    """Bring the file up to date: the waiting labels with their sample lines, then every answer given so far."""
+    rows = _rows(folder)
+    answered = {_key(row): {name: row[name] for name in (*_KEY, "who")} for row in rows if row["who"]}
+    waiting = [row | answered.pop(_key(row), {}) for row in map(_row, questions)]
+    wanted = [dict.fromkeys(_HEADER, "") | row for row in (*waiting, *answered.values())]
+    if wanted != rows:
+        _write(folder, wanted)
+
+
+def _key(row: dict[str, str]) -> tuple[str, str, str, str]:
+    return row["team"], row["meeting"], row["file"], row["label"]
+
+
+def _row(question: SpeakerQuestion) -> dict[str, str]:
+    return {name: getattr(question, name) for name in _KEY} | {
+        "who": "",
+        "why it waits": question.reason,
+        "could be": "; ".join(question.candidates),
+        "sample lines": " | ".join(question.samples),
+    }
+
+
+def _rows(folder: Path) -> list[dict[str, str]]:
+    path = folder / ANSWERS_FILE
+    if not path.exists() or not path.stat().st_size:
+        return []
+    grid = Reader(ReadingSettings(columns={"name": "label"})).grids(on_disk(path))[0]
+    header = [name.lower() for name in grid.header]
+    if not {"label", "who"} <= set(header):
+        raise TeamLensError(f'It needs the columns "label" and "who", but has: {grid.listing()}. Mend or delete it.')
+    columns = [grid.column(header.index(name)) if name in header else [""] * len(grid.rows) for name in _HEADER]
+    return [dict(zip(_HEADER, map(_unquoted, cells), strict=True)) for cells in zip(*columns, strict=True)]
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:] if cell == spreadsheet_cell(cell[1:]) != cell[1:] else cell
+
+
+def _write(folder: Path, rows: list[dict[str, str]]) -> None:
+    cells = ([spreadsheet_cell(row.get(name, "")) for name in _HEADER] for row in rows)
+    access = Access(folder / STATE_FOLDER)
+    try:
+        access.prepare()
+        access.write(folder / ANSWERS_FILE, csv_bytes([_HEADER, *cells]))
+    except OSError as error:
+        raise TeamLensError(f"It cannot be written ({error.strerror}). Close it in other programs.") from error

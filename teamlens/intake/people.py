@@ -1,0 +1,159 @@
+"""One list of people from the course's rosters and settings."""
+
+from collections import Counter, defaultdict
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.reading_settings import ReadingSettings
+from teamlens.course.roster import Student
+from teamlens.course.utterances import Role
+from teamlens.intake.names import Directory, words
+from teamlens.readers.rosters import CANVAS_GRADEBOOK, CANVAS_GROUPS, MOODLE_PARTICIPANTS, MOODLE_WORKSHEET, Roster
+
+_RANK = {CANVAS_GROUPS: 0, CANVAS_GRADEBOOK: 0, MOODLE_WORKSHEET: 2}
+"""The first file to give a student an id wins. Canvas needs its own; a worksheet's is good for one assignment."""
+
+
+def merge(rosters: list[Roster]) -> list[Student]:
+    """Join the files' rows by address, id or name. Where they disagree on a team, the later file prevails."""
+    people: list[Student] = []
+    for roster in sorted(rosters, key=lambda roster: _RANK.get(roster.format, 1)):
+        _split_groups(roster)
+        earlier = Directory([person.model_copy() for person in people])
+        by_email = {person.email.casefold(): person for person in people if person.email}
+        by_id = {person.id: person for person in people if person.id}
+        listed = Counter(words(row.name) for row in {row.model_dump_json(): row for row in roster.students}.values())
+        added: dict[str, Student] = {}
+        for row in roster.students:
+            namesakes = [people[at] for at in earlier.match(row.name).full]
+            known = by_email.get((row.email or "").casefold())
+            known = known if known and _agree(known, row) else by_id.get(row.id or "")
+            if not (known and _agree(known, row)):
+                known = added.get(row.model_dump_json()) or _by_name(row, namesakes, listed[words(row.name)] == 1)
+            if known:
+                _add_to(known, row, roster.notes)
+            else:
+                known = added[row.model_dump_json()] = row.model_copy(deep=True)
+                people.append(known)
+                _share_opt_out(known, namesakes, roster.notes)
+            by_email.setdefault((row.email or "@").casefold(), known)
+            by_id.setdefault(row.id or " ", known)
+    for person in people:
+        person.name = person.name or person.email or person.id or ""
+    return people
+
+
+def has_students(people: list[Student]) -> bool:
+    """Whether the rosters are more than a list of staff or of opt-outs."""
+    return any(person.role == Role.STUDENT and not person.opted_out for person in people)
+
+
+def _agree(person: Student, row: Student) -> bool:
+    """An id means different things to different systems, and a team may share an address, so the name must fit too."""
+    return not (person.name and row.name) or bool(set(words(person.name)) & set(words(row.name)))
+
+
+def _by_name(row: Student, namesakes: list[Student], alone: bool) -> Student | None:
+    fitting = [p for p in namesakes if not (p.email and row.email and p.email.casefold() != row.email.casefold())]
+    if row.team:
+        # In another team it is the same student only if nothing else differs.
+        alike = [p for p in fitting if words(p.name) == words(row.name) and (p.id or row.id) == (row.id or p.id)]
+        fitting = [person for person in fitting if person.team in (None, row.team) or person in alike]
+    if len(fitting) > 1 or not alone:
+        fitting = [person for person in fitting if person.team and person.team == row.team]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _share_opt_out(person: Student, namesakes: list[Student], notes: list[str]) -> None:
+    """Two rows with one name that could not be joined may still be one student, whose wish must hold."""
+    if namesakes and any(other.opted_out for other in (person, *namesakes)):
+        notes.append(f"More than one {person.name} is listed and one opted out, so all count as opted out.")
+        for other in (person, *namesakes):
+            other.opted_out = True
+
+
+def _add_to(person: Student, row: Student, notes: list[str]) -> None:
+    if person.team and row.team and row.team not in person.teams:
+        notes.append(f"{person.name or row.name} is listed in {person.team} and in {row.team}.")
+    if person.name and row.name and words(row.name) != words(person.name):
+        person.aliases.append(row.name)
+    person.name, person.email, person.id = person.name or row.name, person.email or row.email, person.id or row.id
+    person.team = row.team or person.team
+    person.teams = list(dict.fromkeys(person.teams + row.teams))
+    person.aliases = list(dict.fromkeys(person.aliases + row.aliases))
+    person.role = person.role if row.role == Role.STUDENT else row.role
+    person.opted_out |= row.opted_out
+    person.consent_listed |= row.consent_listed
+
+
+def _split_groups(roster: Roster) -> None:
+    """Moodle joins a student's groups with commas. One that holds another, such as a lab section, is no team."""
+    cells = {row.team for row in roster.students if row.team}
+    pieces = Counter(piece for cell in cells for piece in cell.split(", "))
+    members: dict[str, set[int]] = defaultdict(set)
+    for at, row in enumerate(roster.students):
+        parts = row.team.split(", ") if row.team else []
+        joined = roster.format == MOODLE_PARTICIPANTS and any(pieces[part] > 1 for part in parts)
+        row.teams = parts if joined or not row.team else [row.team]
+        for team in row.teams:
+            members[team].add(at)
+    if any(len(row.teams) > 1 for row in roster.students):
+        wide = {
+            team for team, held in members.items() if any(len(other) > 1 and other < held for other in members.values())
+        }
+        for row in roster.students:
+            row.teams = sorted((team for team in row.teams if team not in wide), key=lambda team: len(members[team]))
+            row.team = next(iter(row.teams), None)
+
+
+def keep_opt_outs(people: list[Student], earlier: list[Student]) -> list[str]:
+    """A fresh download of the roster, or a forgotten `--roster`, is no change of mind. Returns whom that kept out."""
+    directory, kept = Directory(list(people)), []
+    for old in (person for person in earlier if person.opted_out and person.consent_listed):
+        same = [p for p in directory.people if p.email and p.email.casefold() == (old.email or "").casefold()]
+        same = same or [directory.people[at] for at in directory.match(old.name).full]
+        if not same:
+            people.append(old.model_copy(deep=True))
+            kept.append(old.name)
+        for person in (person for person in same if not person.consent_listed):
+            person.opted_out = True
+            kept.append(person.name)
+    for person in people:
+        person.consent_listed |= person.name in kept
+    return kept
+
+
+def apply_settings(people: list[Student], settings: ReadingSettings) -> list[Student]:
+    """Mark those whom the settings name. Returns the ones who are on no roster, who are added to `people` too."""
+    directory = Directory(people)
+    unlisted: dict[tuple[str, ...], Student] = {}
+    for setting, role in (("staff", Role.STAFF), ("peer_leaders", Role.PEER_LEADER), ("opted_out", None)):
+        for entry in filter(None, map(str.strip, getattr(settings, setting))):
+            match = directory.match(entry)
+            found = [people[at] for at in sorted(match.full or match.partial)]
+            if len(found) > 1:
+                raise TeamLensError(
+                    f'"{entry}" in the setting reading.{setting} could be {" or ".join(p.name for p in found)}. '
+                    "Give the full name or the address."
+                )
+            person = found[0] if found else unlisted.setdefault(words(entry), Student(name=entry))
+            person.role, person.opted_out = role or person.role, person.opted_out or role is None
+    people += unlisted.values()
+    return list(unlisted.values())
+
+
+def tell_apart(people: list[Student]) -> None:
+    """Give people who share a name something of their own after it, such as "Alex Kim (akim2)"."""
+    by_name: dict[str, list[Student]] = defaultdict(list)
+    for person in people:
+        by_name[person.name.casefold()].append(person)
+    for namesakes in (group for group in by_name.values() if len(group) > 1):
+        choices = (
+            [(person.email or "").partition("@")[0] for person in namesakes],
+            [person.id or "" for person in namesakes],
+            [person.team or "" for person in namesakes],
+            [str(number) for number, _ in enumerate(namesakes, 1)],
+        )
+        marks = next(marks for marks in choices if all(marks) and len(set(marks)) == len(marks))
+        for person, mark in zip(namesakes, marks, strict=True):
+            person.aliases.append(person.name)
+            person.name = f"{person.name} ({mark})"

@@ -1,0 +1,101 @@
+"""Whose meeting each part is: the table's team, else the team whose members speak, else the sub-folder."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from teamlens.intake import paths
+from teamlens.intake.names import is_anonymous, is_bot, is_numbered, title_role
+from teamlens.intake.parts import Part
+from teamlens.intake.speakers import Speakers
+
+UNNAMED = "Unnamed team"
+
+
+class Teams:
+    def __init__(self, speakers: Speakers, earlier: dict[str, str]) -> None:
+        """`earlier` holds the team that the last run gave each file."""
+        self._speakers, self._earlier = speakers, earlier
+        self._listed = {team for person in speakers.people for team in person.teams}
+        self._spellings: dict[tuple[str, ...], str] = {}
+        self._by_key: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        for team in self._listed:
+            for name in (team, *team.split(":", 1)):
+                self._by_key[paths.team_key(name)].add(team)
+
+    def assign(self, part: Part) -> bool:
+        """Set the part's team if anything shows it. False if its speakers are from several teams and none prevails."""
+        if part.team:
+            part.team = self._listed_as(part.team) or self._spellings.setdefault(("", part.team.casefold()), part.team)
+            return True
+        places = [part.channel, *reversed(paths.folders(part.path)), paths.team_in_name(part.path)]
+        named = [team for place in places if place and (team := self._listed_as(place))]
+        earlier = self._earlier.get(str(part.path), "") if part.whole else ""
+        votes, voters = self._votes(part)
+        leaders = [team for team, count in votes.items() if count * 2 > voters and count == max(votes.values())]
+        if len(leaders) == 1:
+            part.team = leaders[0]
+        elif hinted := [team for team in (*named, earlier) if team in (leaders or self._listed)]:
+            part.team = hinted[0]
+        elif len(votes) > 1 and (part.channel or not paths.team_folder(part.path)):
+            return False
+        else:
+            part.team = self._place(part)
+        return True
+
+    def _listed_as(self, name: str) -> str:
+        """The roster's spelling of a team."""
+        found = {name} if name in self._listed else self._by_key.get(paths.team_key(name), set())
+        return next(iter(found)) if len(found) == 1 else ""
+
+    def _votes(self, part: Part) -> tuple[Counter[str], int]:
+        """How many of the speakers could be in each team, and how many could be in any."""
+        people, labels = self._speakers.people, part.labels
+        if part.transcript.channel:
+            # Two teammates who talk in the whole class's channel are not holding a team meeting.
+            labels = part.transcript.labels
+        found = [self._speakers.possible(label, str(part.path)) for label in labels]
+        voters = {
+            frozenset(who): teams for who, _ in found if (teams := {team for at in who for team in people[at].teams})
+        }
+        strangers = sum(not who and not is_anonymous(label) for label, (who, _) in zip(labels, found, strict=True))
+        if len(voters) == 1 and strangers > 1 and not any(sure for _, sure in found):
+            return Counter(), 0  # One familiar first name among strangers is chance.
+        return Counter(team for teams in voters.values() for team in teams), len(voters)
+
+    def _place(self, part: Part) -> str:
+        """A channel names the team if it is a folder of an export, or a conversation among a table's many."""
+        folder, own = paths.team_folder(part.path), paths.team_in_name(part.path.parent)
+        inner = part.channel in part.path.parts or not part.transcript.channel
+        channel = part.channel if inner and not own and not paths.is_generic(part.channel) else ""
+        place = channel or folder or part.channel or paths.team_in_name(part.path)
+        return place and self._spellings.setdefault(paths.team_key(place), place)
+
+    def name_the_rest(self, meetings: list[list[Part]]) -> None:
+        """Meetings that nothing gives a team belong together where most of their speakers are the same."""
+        rest = [parts for parts in meetings if not parts[0].team]
+        voices: dict[str, set[str]] = defaultdict(set)
+        for parts in meetings if rest else ():
+            if parts[0].team and parts[0].team not in self._listed:
+                voices[parts[0].team] |= {label for label in _voices(parts) if not is_anonymous(label)}
+        earlier = {id(parts): self._earlier_unnamed(parts) for parts in rest}
+        taken = {*earlier.values(), *(parts[0].team for parts in meetings)}
+        for parts in sorted(rest, key=lambda parts: not earlier[id(parts)]):
+            heard = _voices(parts)
+            shared = (team for team, known in voices.items() if len(heard & known) * 2 > len(heard))
+            fresh = (name for number in range(1, len(taken) + 2) if (name := f"{UNNAMED} {number}") not in taken)
+            team = earlier[id(parts)] or next(shared, "") or next(fresh)
+            taken.add(team)
+            voices[team] |= heard
+            for part in parts:
+                part.team = team
+            parts[0].reports[0].notes.append(
+                "No roster or sub-folder names its team. Put it in a folder named after the team."
+            )
+
+    def _earlier_unnamed(self, parts: Iterable[Part]) -> str:
+        return next((team for p in parts if (team := self._earlier.get(str(p.path), "")).startswith(UNNAMED)), "")
+
+
+def _voices(parts: list[Part]) -> set[str]:
+    labels = {label for part in parts for label in part.labels}
+    return {label for label in labels if not (is_numbered(label) or is_bot(label) or title_role(label))}

@@ -1,0 +1,145 @@
+"""Brings a course's stored meetings up to date with what was read, scoring only those that have changed."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from teamlens.analysis.excerpts import sentences_of_long_lines
+from teamlens.analysis.meeting import VERSION, analyse
+from teamlens.analysis.outlook import Outlook
+from teamlens.classifiers.scoring import model_version, score_utterances
+from teamlens.course.feedback import digest
+from teamlens.course.intake import Intake, Meeting
+from teamlens.course.parallel import ParallelMap
+from teamlens.course.progress import Progress
+from teamlens.course.records import Analysis
+from teamlens.course.settings import Settings
+from teamlens.store import Store
+from teamlens.store.recordings import RecordingCache
+
+_BATCH = 2000
+"""Lines that are scored, analysed and stored together. An interrupted run loses only a few such batches."""
+_BEARING = {"absent", "withheld", "separated", "withheld_tracks", "signals", "notes"}
+"""What, besides its lines, a meeting's analysis depends on."""
+
+
+class _Changed(NamedTuple):
+    meeting: Meeting
+    rows: np.ndarray
+    fingerprint: str
+
+
+class _Batch(NamedTuple):
+    """All that the work on some meetings needs, so that it can be done anywhere."""
+
+    changed: list[_Changed]
+    lines: pd.DataFrame
+    names: list[list[str]]
+    signals: list[list[pd.DataFrame]]
+
+
+def drop_vanished(store: Store, intake: Intake) -> None:
+    """A meeting goes when its file does, but not because its file, folder or zip could not be read this once."""
+    present = {(meeting.team, meeting.name) for meeting in intake.meetings}
+    unreadable = {report.path for report in intake.files if report.problem}
+    for meeting in (headline.meeting for headline in store.meetings.headlines()):
+        places = {str(place) for file in map(PurePosixPath, meeting.files) for place in (file, *file.parents)}
+        if (meeting.team, meeting.name) not in present and not unreadable & places:
+            store.meetings.remove(meeting.team, meeting.name)
+
+
+def score_changed(
+    store: Store,
+    settings: Settings,
+    outlook: Outlook,
+    intake: Intake,
+    table: pd.DataFrame,
+    progress: Progress,
+    spread: ParallelMap,
+) -> int:
+    """Returns how many meetings were new or had changed."""
+    method = (model_version(settings.classifier), outlook.version, VERSION, settings.window_minutes)
+    changed = list(_changed(store, method, intake, table))
+    names: dict[str | None, list[str]] = {}
+    for person in intake.people:
+        names.setdefault(person.team, []).extend((person.name, *person.aliases))
+    batches = (
+        _Batch(
+            items,
+            table.iloc[np.concatenate([item.rows for item in items])].reset_index(drop=True),
+            [names.get(item.meeting.team, []) for item in items],
+            [_signals(store, item.meeting) for item in items],
+        )
+        for items in _in_batches(changed)
+    )
+    model = settings.classifier
+    if model and Path(model).is_dir():
+        model = str(Path(model).resolve())  # a worker may have another working directory
+    progress.stage("Scoring", sum(len(item.rows) for item in changed))
+    for results in spread(partial(_analyse, model, outlook, settings.window_minutes), batches):
+        with store.database.transaction():
+            for analysis, lines in results:
+                store.meetings.save(analysis, lines)
+        progress.advance(sum(len(lines) for _, lines in results))
+    return len(changed)
+
+
+def _analyse(
+    model: str | None, outlook: Outlook, window_minutes: float, batch: _Batch
+) -> list[tuple[Analysis, pd.DataFrame]]:
+    score = partial(score_utterances, model=model)
+    scored = score(batch.lines)
+    sentences, first, results = sentences_of_long_lines(scored, score), 0, []
+    for (meeting, rows, fingerprint), names, signals in zip(batch.changed, batch.names, batch.signals, strict=True):
+        own = _numbered(scored, first, len(rows))
+        analysis = analyse(
+            meeting,
+            own,
+            _numbered(sentences, first, len(rows)),
+            names=names,
+            window_minutes=window_minutes,
+            fingerprint=fingerprint,
+            signals=signals,
+            outlook=outlook,
+        )
+        results.append((analysis, own))
+        first += len(rows)
+    return results
+
+
+def _signals(store: Store, meeting: Meeting) -> list[pd.DataFrame]:
+    results = map(RecordingCache(store.folder).result, meeting.signals.values())
+    return [pd.DataFrame(result["spans"]) for result in results if result]
+
+
+def _changed(store: Store, method: object, intake: Intake, table: pd.DataFrame) -> Iterator[_Changed]:
+    positions: dict[Any, Any] = table.groupby(["team", "meeting"], sort=False).indices
+    hashes = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    for meeting in intake.meetings:
+        rows, old = positions[meeting.team, meeting.name], store.meetings.analysis(meeting.team, meeting.name)
+        fingerprint = digest(hashes[rows].tobytes().hex(), meeting.model_dump(include=_BEARING), method)
+        if not old or old.fingerprint != fingerprint:
+            yield _Changed(meeting, rows, fingerprint)
+        elif old.meeting != meeting:
+            store.meetings.update(old.model_copy(update={"meeting": meeting}))
+
+
+def _in_batches(changed: Iterable[_Changed]) -> Iterator[list[_Changed]]:
+    batch, size = [], 0
+    for item in changed:
+        batch.append(item)
+        if (size := size + len(item.rows)) >= _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _numbered(frame: pd.DataFrame, first: int, size: int) -> pd.DataFrame:
+    """One meeting's rows of a batch, indexed by line number."""
+    own = frame[(frame.index >= first) & (frame.index < first + size)]
+    return own.set_axis(own.index - first + 1)

@@ -1,0 +1,130 @@
+"""How far two raters agree, and whether the model has earned its ranking. Intervals are a jackknife over teams."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from teamlens.course.text import count
+from teamlens.ratings.model import RatingModel
+
+ENOUGH_RATED, ENOUGH_TEAMS = 12, 5
+_FOLDS = 10
+_EVIDENCE = 10
+"""The least Bayes factor. People look after every rating, and an interval alone would soon pass by luck."""
+_FAR, _SURPRISING = 1.5, 2
+"""A rating is contradicted if it is this many points, and this many standard deviations, from the prediction."""
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    raters: tuple[str, str]
+    both: int
+    """How many meetings and windows both have rated."""
+    same: float
+    within_one: float
+    lean: float
+    """By how much the first rates higher than the second, on average."""
+    kappa: float | None
+    """Cohen's, with quadratic weights. None if either rater always gave the same."""
+    interval: Interval | None
+    """95%. None with too few teams, or where no team's absence changes it."""
+
+    def __str__(self) -> str:
+        kappa = "no kappa, as the ratings do not vary" if self.kappa is None else f"weighted kappa {self.kappa:z.2f}"
+        higher = f" {self.raters[self.lean < 0]} rates {abs(self.lean):.1f} higher." * (abs(self.lean) >= 0.25)
+        return (
+            f"{' and '.join(self.raters)}, on {self.both:,} that both rated: the same on {self.same:.0%}, within one "
+            f"point on {self.within_one:.0%}; {kappa}{_bracket(self.interval)}.{higher}"
+        )
+
+
+@dataclass(frozen=True)
+class Trust:
+    earned: bool
+    why: str
+    """In sentences for the instructor."""
+    correlation: float | None = None
+    """Of the ratings with predictions from models that saw none of that team's."""
+    interval: Interval | None = None
+    contradicted: Sequence[int] = ()
+    """Positions of the ratings that the model strongly contradicts."""
+
+
+def agreement(raters: tuple[str, str], first: np.ndarray, second: np.ndarray, teams: Sequence[str]) -> Agreement:
+    gap, kappa, interval = first - second, None, None
+    if first.std() and second.std():
+        kappa, interval = _jackknife(_kappa, first, second, teams)
+    same, near = float(np.mean(gap == 0)), float(np.mean(abs(gap) <= 1))
+    return Agreement(raters, len(gap), same, near, float(gap.mean()), kappa, interval)
+
+
+def trust(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trust:
+    """Earned if, on teams that it has not seen, the model errs less than the mean rating does, and not by luck.
+
+    One slip can be all that keeps it from that. So a rating counts as contradicted if the others alone earn trust.
+    """
+    found = _tested(rows, ratings, teams)
+    if found.earned or not found.contradicted:
+        return found
+    others = np.delete(np.arange(len(ratings)), list(found.contradicted)).tolist()
+    sound = _tested(rows[others], ratings[others], [teams[n] for n in others]).earned
+    return found if sound else replace(found, contradicted=())
+
+
+def _tested(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trust:
+    names, team = np.unique(np.asarray(teams, str), return_inverse=True)
+    if len(ratings) < ENOUGH_RATED or len(names) < ENOUGH_TEAMS:
+        has = f"it has {len(ratings)} from {count(len(names), 'team')}"
+        return Trust(
+            False, f"The model needs {ENOUGH_RATED} rated meetings or windows from {ENOUGH_TEAMS} teams; {has}."
+        )
+    if not np.ptp(ratings):
+        return Trust(False, f"Every rating is {ratings[0]:g}, so there is nothing to learn. Rate some that differ.")
+    predicted, spread, usual = np.zeros((3, len(ratings)))
+    for fold in range(min(_FOLDS, len(names))):
+        unseen = team % _FOLDS == fold
+        model = RatingModel().fit(rows[~unseen], ratings[~unseen])
+        predicted[unseen], spread[unseen] = model.predict(rows[unseen]), model.spread(rows[unseen])
+        usual[unseen] = model.mean_
+    correlation, interval = _jackknife(_correlation, predicted, ratings, teams)
+    errors = abs(predicted - ratings)
+    found = f"On teams that it had not seen, its guesses correlate {correlation:z.2f}{_bracket(interval)} with ratings"
+    far = np.flatnonzero((errors >= _FAR) & (errors >= _SURPRISING * spread)).tolist()
+    better = interval and interval[0] > 0 and errors @ errors < ((usual - ratings) ** 2).sum()
+    if not better or RatingModel().fit(rows, ratings).evidence_ < np.log(_EVIDENCE):
+        return Trust(False, f"The model is not yet clearly better than chance. {found}.", correlation, interval, far)
+    return Trust(True, f"{found}, and are off by {errors.mean():.1f} on average.", correlation, interval, far)
+
+
+def _bracket(interval: Interval | None) -> str:
+    return " (95% interval {:z.2f} to {:z.2f})".format(*interval) if interval else ""
+
+
+def _correlation(_gap: np.ndarray, xx: np.ndarray, yy: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    return xy / np.sqrt(np.maximum(xx * yy, 1e-12))
+
+
+def _kappa(gap: np.ndarray, xx: np.ndarray, yy: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    return 2 * xy / np.maximum(xx + yy + gap**2, 1e-12)
+
+
+def _jackknife(
+    measure: Callable[..., np.ndarray], first: np.ndarray, second: np.ndarray, teams: Sequence[str]
+) -> tuple[float, Interval | None]:
+    """`measure` takes the gap between the means, the two variances and the covariance, and lies within ±1."""
+    names, team = np.unique(np.asarray(teams, str), return_inverse=True)
+    terms = (np.ones(len(first)), first, second, first**2, second**2, first * second)
+    sums = np.array([np.bincount(team, term) for term in terms])
+    enough = len(names) >= ENOUGH_TEAMS
+    left = sums.sum(axis=1, keepdims=True) - np.pad(sums[:, : len(names) * enough], ((0, 0), (1, 0)))
+    x, y, xx, yy, xy = left[1:] / left[0]
+    values = measure(x - y, xx - x * x, yy - y * y, xy - x * y)
+    unbounded = np.arctanh(values.clip(-0.999, 0.999))
+    if not enough or not (error := unbounded[1:].std() * np.sqrt(len(names) - 1)) > 1e-9:
+        return float(values[0]), None
+    low, high = np.tanh(unbounded[0] + error * stdtrit(len(names) - 1, (0.025, 0.975)))
+    return float(values[0]), (float(low), float(high))

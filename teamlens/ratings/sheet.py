@@ -1,0 +1,87 @@
+"""A sheet for a rater who does not use the terminal, and a page of the transcripts that go with it.
+
+The sheet holds nobody's words, so it can be kept and passed back freely. The page is on record, and `forget` takes it.
+"""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+from openpyxl import Workbook
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.text import printable, spreadsheet_cell
+from teamlens.course.utterances import clock
+from teamlens.ratings.learner import Offer
+from teamlens.ratings.model import QUESTION, SCALE
+from teamlens.store.generated import csv_bytes
+from teamlens.store.ratings import SheetRow, Subject
+
+if TYPE_CHECKING:
+    from teamlens.ratings.panel import Panel
+
+_WIDTHS = {"id": 11, "team": 20, "meeting": 36, "part": 20, "rater": 18, "rating (1 to 5)": 15}
+_ASKED = f"{QUESTION} {'; '.join(f'{value} {words}' for value, words in SCALE.items())}."
+_PAGE = Markup(
+    '<!doctype html><html lang="en"><meta charset="utf-8"><title>Meetings to rate</title><style>'
+    "body {{font: 16px/1.5 system-ui, sans-serif; max-width: 50em; margin: 2em auto; padding: 0 1em}}"
+    "h2 {{margin-top: 2.5em; break-before: page}} p {{margin: .3em 0}} small {{color: #595959}}</style>"
+    '<h1>Meetings to rate</h1><p>{}</p><p>Write each rating in {}.</p><ol start="2">{}</ol>{}</html>'
+)
+
+
+def write_sheet(panel: "Panel", path: Path, rater: str, offers: Sequence[Offer]) -> Path:
+    page, store = path.with_name(f"{path.stem}-transcripts.html"), panel.store
+    if path.suffix.lower() not in (".xlsx", ".csv"):
+        raise TeamLensError(f"{path} must end in .xlsx or .csv.")
+    if path.exists() or page.exists():
+        raise TeamLensError(
+            f"{path if path.exists() else page} exists, and someone may be rating from it. Name a new file."
+        )
+    # Second looks come first, which would give them away.
+    offers = sorted(offers, key=lambda offer: (offer.unit.team, offer.unit.meeting.position, offer.unit.span or ()))
+    rows, contents, sections = [list(_WIDTHS)], [], []
+    with store.database.transaction():
+        for offer in offers:
+            unit = offer.unit
+            row = SheetRow(subject=Subject.of(unit.meeting, unit.span), rater=rater, second_look=offer.second_look)
+            id = store.ratings.hand_out(row)
+            rows.append([printable(cell) for cell in (id, unit.team, unit.name, unit.part, rater, "")])
+            title = ", ".join(rows[-1][1:4])
+            contents.append(Markup('<li><a href="#{}">{}</a></li>').format(id, title))
+            sections.append(Markup('<h2 id="{0}">Row {1}: {2} <small>{0}</small></h2>').format(id, len(rows), title))
+            sections += [
+                Markup("<p><small>{}</small> <b>{}</b> {}</p>\n").format(
+                    clock(line.start), printable(line.speaker or "Unnamed"), printable(line.text)
+                )
+                for line in panel.lines(unit)
+            ]
+        store.generated.note(page)
+    html = _PAGE.format(_ASKED, path.name, Markup().join(contents), Markup().join(sections))
+    store.database.access.write(page, html.encode(errors="replace"))
+    as_csv = path.suffix.lower() == ".csv"
+    content = csv_bytes([list(map(spreadsheet_cell, row)) for row in rows]) if as_csv else _workbook(rows)
+    store.database.access.write(path, content)
+    return page
+
+
+def _workbook(rows: list[list[str]]) -> bytes:
+    book = Workbook()
+    sheet = book.worksheets[0]
+    sheet.title, sheet.freeze_panes = "Ratings", "A2"
+    for number, row in enumerate(rows, 1):
+        for column, text in enumerate(row, 1):
+            if text:
+                sheet.cell(number, column, text).data_type = "s"
+    for letter, width in zip("ABCDEF", _WIDTHS.values(), strict=True):
+        sheet.column_dimensions[letter].width = width
+    rule = DataValidation(type="whole", operator="between", formula1="1", formula2="5", allow_blank=True)
+    rule.prompt, rule.error = _ASKED, "Give a whole number from 1 to 5."
+    rule.showInputMessage = rule.showErrorMessage = True
+    rule.add(f"F2:F{len(rows)}")
+    sheet.add_data_validation(rule)
+    book.save(content := io.BytesIO())
+    return content.getvalue()

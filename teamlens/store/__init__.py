@@ -1,0 +1,40 @@
+"""A course's state: one SQLite file in `COURSE/.teamlens/`."""
+
+from pathlib import Path
+from typing import Self
+
+from teamlens.store.calls import Calls
+from teamlens.store.database import Database, database_path
+from teamlens.store.deliveries import Deliveries
+from teamlens.store.generated import Generated
+from teamlens.store.meetings import Meetings
+from teamlens.store.messages import Messages
+from teamlens.store.ratings import Ratings
+
+
+class Store:
+    """Every change is committed before its method returns. Threads may share one store."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        self.database = Database(folder, create=create)
+        self.meetings = Meetings(self.database)
+        self.feedback = Messages(self.database)
+        self.ratings = Ratings(self.database)
+        self.calls = Calls(self.database)
+        self.deliveries = Deliveries(self.database, self.feedback)
+        self.generated = Generated(self.database, folder)
+        self.deliveries.recover()
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return database_path(folder).exists()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,45 @@
+"""Every prompt and reply. The record doubles as the cache, so an interrupted run pays for nothing twice."""
+
+from pydantic import BaseModel, Field
+
+from teamlens.store.database import Database, now
+
+
+class Call(BaseModel):
+    key: str
+    at: str = Field(default_factory=now)
+    team: str
+    step: str
+    model: str
+    prompt: str
+    reply: str = ""
+    error: str = ""
+    tokens: int = 0
+
+
+_FIELDS = tuple(Call.model_fields)
+
+
+class Calls:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, call: Call) -> None:
+        marks = ", ".join("?" * len(_FIELDS))
+        self._db.query(f"INSERT INTO calls ({', '.join(_FIELDS)}) VALUES ({marks})", *call.model_dump().values())
+
+    def reply(self, key: str) -> str | None:
+        """The last usable reply to exactly this request."""
+        rows = self._db.query("SELECT reply FROM calls WHERE key = ? AND error = '' ORDER BY id DESC LIMIT 1", key)
+        return rows[0][0] if rows else None
+
+    def discard(self, key: str, reason: str) -> None:
+        """Keep a reply on record, and ask afresh next time."""
+        self._db.query("UPDATE calls SET error = ? WHERE key = ? AND error = ''", reason, key)
+
+    def all(self) -> list[Call]:
+        rows = self._db.query(f"SELECT {', '.join(_FIELDS)} FROM calls ORDER BY id")
+        return [Call(**dict(zip(_FIELDS, row, strict=True))) for row in rows]
+
+    def remove(self, team: str) -> None:
+        self._db.query("DELETE FROM calls WHERE team = ?", team)

@@ -1,0 +1,213 @@
+"""The connection, its transactions and the schema."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.settings import STATE_FOLDER
+from teamlens.store.access import Access
+from teamlens.store.drives import hazard
+
+Record = TypeVar("Record", bound=BaseModel)
+
+_MADE = "made"
+"""This file says that the store once had its tables. SQLite itself takes an emptied store for a new one."""
+_DAMAGED = (
+    "It is damaged. Restore its folder from a backup, or move that folder out of the course and run again. "
+    "Either way TeamLens will not know of the latest edits and sends, so check what went out before you send more."
+)
+_NO_ROOM = "Check that the disk is connected and has room, then try again. What was saved before is safe."
+_FORBIDDEN = "You need permission to write to it and its folder, even to read it. Get that, or copy the course."
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: "Another program holds it. Close that program, or wait for it to end, and try again.",
+    sqlite3.SQLITE_FULL: _NO_ROOM,
+    sqlite3.SQLITE_IOERR: _NO_ROOM,
+    sqlite3.SQLITE_READONLY: _FORBIDDEN,
+    sqlite3.SQLITE_PERM: _FORBIDDEN,
+    sqlite3.SQLITE_CANTOPEN: f"Check that the disk has room. {_FORBIDDEN}",
+}
+
+NO_WAL = "no-wal"
+"""A file of this name in the state folder keeps the store on a rollback journal, whichever computer opens it."""
+
+# Entry n takes a store from version n to n + 1. A released entry never changes.
+MIGRATIONS = (
+    (
+        "CREATE TABLE intake (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL)",
+        # SQLite reads a row from the front, so the small columns come first.
+        """CREATE TABLE meetings (team TEXT, meeting TEXT, glance TEXT NOT NULL, judgment TEXT, analysis TEXT NOT NULL,
+           lines TEXT NOT NULL, PRIMARY KEY (team, meeting))""",
+        """CREATE TABLE dismissals (team TEXT, meeting TEXT, kind TEXT, speaker TEXT, lines TEXT NOT NULL,
+           at TEXT NOT NULL, actor TEXT NOT NULL, PRIMARY KEY (team, meeting, kind, speaker))""",
+        "CREATE TABLE feedback (id TEXT PRIMARY KEY, team TEXT NOT NULL, record TEXT NOT NULL)",
+        "CREATE INDEX feedback_team ON feedback (team)",
+        "CREATE INDEX feedback_status ON feedback (json_extract(record, '$.status'))",
+        """CREATE TABLE log (id INTEGER PRIMARY KEY, feedback TEXT NOT NULL, at TEXT NOT NULL, actor TEXT NOT NULL,
+           action TEXT NOT NULL, before TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0)""",
+        "CREATE INDEX log_feedback ON log (feedback)",
+        """CREATE TABLE deliveries (id INTEGER PRIMARY KEY, feedback TEXT NOT NULL, recipient TEXT NOT NULL,
+           address TEXT NOT NULL, route TEXT NOT NULL, at TEXT NOT NULL, actor TEXT NOT NULL, outcome TEXT NOT NULL,
+           detail TEXT NOT NULL)""",
+        "CREATE INDEX deliveries_feedback ON deliveries (feedback)",
+        "CREATE TABLE generated (path TEXT, feedback TEXT, row TEXT, PRIMARY KEY (path, feedback, row))",
+        "CREATE TABLE forgotten (mark TEXT PRIMARY KEY, salt TEXT NOT NULL)",
+        """CREATE TABLE calls (id INTEGER PRIMARY KEY, key TEXT NOT NULL, at TEXT NOT NULL, team TEXT NOT NULL,
+           step TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT NOT NULL, reply TEXT NOT NULL, error TEXT NOT NULL,
+           tokens INTEGER NOT NULL)""",
+        "CREATE INDEX calls_key ON calls (key)",
+        "CREATE TABLE experiment (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL)",
+        "CREATE TABLE ratings (id INTEGER PRIMARY KEY, record TEXT NOT NULL)",
+        "CREATE TABLE sheet_rows (id TEXT PRIMARY KEY, record TEXT NOT NULL)",
+    ),
+)
+
+
+class Busy(TeamLensError):
+    """Another process is at the same job."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def database_path(folder: Path) -> Path:
+    return folder / STATE_FOLDER / "course.db"
+
+
+class Database:
+    def __init__(self, folder: Path, *, create: bool) -> None:
+        self.path = database_path(folder)
+        if not create and not self.path.exists():
+            raise TeamLensError(f"{folder} has not been run yet. Start with: teamlens run {folder}")
+        self.access = Access(self.path.parent)
+        self.access.prepare()
+        made = self.path.with_name(_MADE)
+        if not self.path.exists():
+            made.unlink(missing_ok=True)
+            self.path.touch(mode=0o600)
+            self.access.protect(self.path)
+        if made.exists() and self.path.stat().st_size < 512:
+            raise self._unusable("it is empty or cut short")
+        self._lock = threading.RLock()
+        with self._explained():
+            self._connection = sqlite3.connect(self.path, timeout=15, isolation_level=None, check_same_thread=False)
+        try:
+            self._refuse_newer()
+            self._choose_journal()
+            self.query("PRAGMA secure_delete = ON")
+            if self._version() != len(MIGRATIONS):
+                self._migrate()
+            if not made.exists():
+                self.access.write(made, b"")
+        except (TeamLensError, OSError):
+            self.close()
+            raise
+
+    def _choose_journal(self) -> None:
+        marker, place = self.path.with_name(NO_WAL), hazard(self.path.parent)
+        if not place and not marker.exists():
+            self.query("PRAGMA journal_mode = WAL")
+            return
+        if rivals := sorted(set(self.path.parent.glob("course*.db")) - {self.path}):
+            raise TeamLensError(
+                f"There are two versions of the course's store, {self.path} and {rivals[0].name}: a sync client does "
+                "that when two computers change it at once. Keep the one that sent feedback last, as course.db, "
+                "delete the other, and work from one computer at a time."
+            )
+        if not marker.exists():
+            self.access.write(marker, b"")
+        try:
+            self.query("PRAGMA journal_mode = DELETE")
+        except TeamLensError as error:
+            raise TeamLensError(
+                f"{self.path} is on {place or 'a shared drive'}, where SQLite's write-ahead log is unsafe, and it "
+                "cannot leave that mode. Close TeamLens wherever it has the course open, or move it to a local disk."
+            ) from error
+
+    def _refuse_newer(self) -> None:
+        if self._version() > len(MIGRATIONS):
+            raise TeamLensError(f"{self.path} was written by a newer TeamLens. Upgrade TeamLens to open it.")
+
+    def _version(self) -> int:
+        return int(self.query("PRAGMA user_version")[0][0])
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            self._refuse_newer()
+            for statements in MIGRATIONS[self._version() :]:
+                for statement in statements:
+                    self.query(statement)
+            self.query(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DAMAGED)
+            # Python quotes a record that it cannot decode, and that may be a student's words.
+            raise self._unusable(str(error).partition(" with text ")[0], advice) from error
+
+    def _unusable(self, cause: str, advice: str = _DAMAGED) -> TeamLensError:
+        return TeamLensError(f"The course's store, {self.path}, cannot be used: {cause}. {advice}")
+
+    def parse(self, kind: type[Record], stored: str) -> Record:
+        try:
+            return kind.model_validate_json(stored)
+        except ValidationError as error:
+            raise self._unusable("one of its records cannot be read") from error
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._lock, self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def outside_changes(self) -> int:
+        """A number that changes whenever another connection has written."""
+        return int(self.query("PRAGMA data_version")[0][0])
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, with no other writer in between. An inner transaction is part of the outer one."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            try:
+                self.query("BEGIN IMMEDIATE")
+                yield
+                self.query("COMMIT")
+            finally:
+                self._connection.rollback()
+
+    @contextmanager
+    def exclusively(self, job: str, *, wait: float = 1) -> Iterator[None]:
+        """Keep other processes from the same job. The system frees the lock of one that dies."""
+        lock = FileLock(self.path.with_name(f"{job}.lock"), mode=self.access.file_mode)
+        try:
+            lock.acquire(timeout=wait)
+        except Timeout:
+            raise Busy(f"Another `teamlens {job}` is at work on this course. Wait for it to end.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def shred(self) -> None:
+        """Rewrite the file, so that what was deleted is in neither it nor its log."""
+        self.query("VACUUM")
+        if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise TeamLensError(
+                f"Another program is reading {self.path}, so erased data is still in its log. Close it and try again."
+            )
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()

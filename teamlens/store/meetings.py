@@ -1,0 +1,131 @@
+"""Stored meetings: their scored lines, analyses and judgments."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from teamlens.course.findings import Finding
+from teamlens.course.intake import Intake
+from teamlens.course.judgment import Judgment
+from teamlens.course.records import Analysis, MeetingHeadline
+from teamlens.course.text import natural_key
+from teamlens.store.database import Database, now
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ONE = "WHERE team = ? AND meeting = ?"
+
+
+class _Lines(BaseModel):
+    columns: list[str]
+    data: list[Any]
+
+
+class Meetings:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def intake(self) -> Intake:
+        """What the last run understood of the folder."""
+        rows = self._db.query("SELECT record FROM intake")
+        return self._db.parse(Intake, rows[0][0]) if rows else Intake()
+
+    def save_intake(self, intake: Intake) -> None:
+        self._db.query("REPLACE INTO intake VALUES (1, ?)", intake.model_dump_json())
+
+    def contents(self) -> list[Any]:
+        """Changes whenever what was read or scored does."""
+        scored = self._db.query(
+            "SELECT team, meeting, json_extract(analysis, '$.fingerprint') FROM meetings ORDER BY 1, 2"
+        )
+        return [self._db.query("SELECT record FROM intake"), self._db.query("SELECT count(*) FROM forgotten"), scored]
+
+    def analyses(self, team: str | None = None) -> list[Analysis]:
+        """By team, then oldest first."""
+        where, values = ("", []) if team is None else ("WHERE team = ?", [team])
+        rows = self._db.query(f"SELECT analysis FROM meetings {where}", *values)
+        analyses = [self._db.parse(Analysis, record) for (record,) in rows]
+        return sorted(analyses, key=lambda a: (natural_key(a.meeting.team), a.meeting.team, a.meeting.position))
+
+    def headlines(self) -> list[MeetingHeadline]:
+        """Of every meeting, each team's oldest first."""
+        rows = self._db.query(
+            "SELECT glance, (SELECT group_concat(json_extract(value, '$.dimension')) "
+            "FROM json_each(judgment, '$.comparisons') WHERE json_extract(value, '$.verdict') = 'disagree') "
+            "FROM meetings"
+        )
+        headlines = [self._db.parse(MeetingHeadline, record) for record, _ in rows]
+        for headline, (_, disputed) in zip(headlines, rows, strict=True):
+            if disputed:
+                headline.disputed = disputed.split(",")
+        return sorted(headlines, key=lambda headline: headline.meeting.position)
+
+    def analysis(self, team: str, meeting: str) -> Analysis | None:
+        rows = self._db.query(f"SELECT analysis FROM meetings {_ONE}", team, meeting)
+        return self._db.parse(Analysis, rows[0][0]) if rows else None
+
+    def lines(self, team: str, meeting: str) -> "pd.DataFrame":
+        """The scored utterance table, indexed by line number from 1. It has no rows if the meeting is gone."""
+        import pandas as pd
+
+        if not (stored := self.plain_lines(team, meeting)):
+            return pd.DataFrame()
+        table = pd.DataFrame(stored["data"], columns=stored["columns"], index=range(1, len(stored["data"]) + 1))
+        return table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
+
+    def plain_lines(self, team: str, meeting: str) -> dict[str, list[Any]]:
+        """The same table as `columns` and rows of `data`, for those who cannot wait for pandas to load."""
+        rows = self._db.query(f"SELECT lines FROM meetings {_ONE}", team, meeting)
+        return dict(self._db.parse(_Lines, rows[0][0])) if rows else {}
+
+    def save(self, analysis: Analysis, lines: "pd.DataFrame") -> None:
+        rows = lines.to_json(orient="values", double_precision=3)
+        self._db.query(
+            "REPLACE INTO meetings VALUES (?, ?, ?, NULL, ?, ?)",
+            analysis.meeting.team,
+            analysis.meeting.name,
+            *self._marked(analysis),
+            f'{{"columns":{json.dumps(list(lines.columns))},"data":{rows}}}',
+        )
+
+    def update(self, analysis: Analysis) -> None:
+        """Replace the analysis of a meeting whose lines are unchanged."""
+        key = (analysis.meeting.team, analysis.meeting.name)
+        self._db.query(f"UPDATE meetings SET glance = ?, analysis = ? {_ONE}", *self._marked(analysis), *key)
+
+    def _marked(self, analysis: Analysis) -> tuple[str, str]:
+        meeting = analysis.meeting
+        dismissed = self._db.query(f"SELECT kind, speaker FROM dismissals {_ONE}", meeting.team, meeting.name)
+        for finding in analysis.findings:
+            finding.dismissed = (finding.kind, finding.speaker or "") in dismissed
+        return MeetingHeadline.of(analysis).model_dump_json(), analysis.model_dump_json()
+
+    def dismiss(self, team: str, meeting: str, finding: Finding, actor: str, *, dismissed: bool = True) -> None:
+        """Record that a finding is wrong, or take that back. It holds when the meeting is scored again."""
+        key = (team, meeting, finding.kind, finding.speaker or "")
+        with self._db.transaction():
+            self._db.query(f"DELETE FROM dismissals {_ONE} AND kind = ? AND speaker = ?", *key)
+            if dismissed:
+                label = (json.dumps(finding.lines), now(), actor)
+                self._db.query("INSERT INTO dismissals VALUES (?, ?, ?, ?, ?, ?, ?)", *key, *label)
+            if analysis := self.analysis(team, meeting):
+                self.update(analysis)
+
+    def remove(self, team: str, meeting: str) -> None:
+        self._db.query(f"DELETE FROM meetings {_ONE}", team, meeting)
+
+    def judgment(self, team: str, meeting: str) -> Judgment | None:
+        """The newest LLM judgment of the meeting's present lines."""
+        rows = self._db.query(f"SELECT judgment FROM meetings {_ONE} AND judgment IS NOT NULL", team, meeting)
+        return self._db.parse(Judgment, rows[0][0]) if rows else None
+
+    def awaits_judgment(self, analysis: Analysis, model: str) -> bool:
+        """Whether the meeting has enough talk for a verdict, and none from this model yet."""
+        judgment = self.judgment(analysis.meeting.team, analysis.meeting.name)
+        thin = any(finding.kind == "too_little_talk" for finding in analysis.findings)
+        return not thin and (judgment is None or judgment.model != model)
+
+    def save_judgment(self, team: str, meeting: str, judgment: Judgment) -> None:
+        self._db.query(f"UPDATE meetings SET judgment = ? {_ONE}", judgment.model_dump_json(), team, meeting)

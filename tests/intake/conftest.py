@@ -1,0 +1,1 @@
+from tests.support.reading import course  # noqa: F401
