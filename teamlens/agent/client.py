@@ -91,20 +91,22 @@ class Client:
         """Mark an answer as refused, so that a later run asks again."""
         self._calls.discard(self._key(prompt, shape, repeat), reason)
 
-    async def ask(self, prompt: str, shape: type[R], *, team: str, step: str, repeat: int = 0) -> R:
+    async def ask(
+        self, prompt: str, shape: type[R], *, team: str, step: str, repeat: int = 0, reply_tokens: int = REPLY_TOKENS
+    ) -> R:
         """The answer, from the record if exactly this was asked before. Another `repeat` is another sample."""
         key = self._key(prompt, shape, repeat)
         if (stored := self._calls.reply(key)) is not None:
             self.usage.cached += 1
             return shape.model_validate_json(stored)
         size = estimate_tokens(prompt)
-        if size > self.room:
+        if size + reply_tokens - REPLY_TOKENS > self.room:
             raise TooLong("the prompt does not fit the model's context")
         call = Call(key=key, team=team, step=step, model=self.provider.spec, prompt=f"{self._system}\n\n{prompt}")
         async with self._slots:
-            self._reserve(size + REPLY_TOKENS)
+            self._reserve(size + reply_tokens)
             try:
-                await self._send(prompt, shape, call, repeat)
+                await self._send(prompt, shape, call, repeat, reply_tokens)
                 return shape.model_validate_json(call.reply)
             except asyncio.CancelledError:
                 call.error = "interrupted"
@@ -117,7 +119,7 @@ class Client:
                 self.usage.unusable += 1
                 raise fault from error
             finally:
-                self._reserved -= size + REPLY_TOKENS
+                self._reserved -= size + reply_tokens
                 call.tokens = call.tokens or (size + estimate_tokens(call.reply) if call.reply else 0)
                 self.usage.calls += 1
                 self.usage.tokens += call.tokens
@@ -134,7 +136,7 @@ class Client:
             raise self.failure
         self._reserved += tokens
 
-    async def _send(self, prompt: str, shape: type[Reply], call: Call, repeat: int) -> None:
+    async def _send(self, prompt: str, shape: type[Reply], call: Call, repeat: int, reply_tokens: int) -> None:
         retrying = AsyncRetrying(
             retry=retry_if_exception(lambda error: is_passing(error) and not self.failure),
             stop=stop_after_attempt(self._settings.attempts),
@@ -145,7 +147,7 @@ class Client:
         async def request() -> None:
             # The client's own timeout starts again with each byte, so a trickle would never end.
             async with asyncio.timeout(self._settings.timeout):
-                await self._request(prompt, shape, call, repeat)
+                await self._request(prompt, shape, call, repeat, reply_tokens)
 
         with_schema = self._takes_schema
         try:
@@ -156,14 +158,14 @@ class Client:
             self._takes_schema = False
             await retrying(request)
 
-    async def _request(self, prompt: str, shape: type[Reply], call: Call, repeat: int) -> None:
+    async def _request(self, prompt: str, shape: type[Reply], call: Call, repeat: int, reply_tokens: int) -> None:
         schema = shape.model_json_schema()
         messages = [("system", self._system), ("user", prompt)]
         if not self.provider.compatible:
             result = await self._model.with_structured_output(schema, include_raw=True).ainvoke(messages)
             message, call.reply = result["raw"], json.dumps(result["parsed"]) if result["parsed"] else ""
         else:
-            options = self._options(schema, repeat)
+            options = self._options(schema, repeat, reply_tokens)
             if not self._takes_schema:
                 options["response_format"] = {"type": "json_object"}
                 messages[0] = ("system", f"{self._system} Its keys: {', '.join(schema['properties'])}.")
@@ -182,13 +184,13 @@ class Client:
         if not call.reply.strip():
             raise BadReply("the reply was empty")
 
-    def _options(self, schema: dict[str, Any], repeat: int) -> dict[str, Any]:
+    def _options(self, schema: dict[str, Any], repeat: int, reply_tokens: int) -> dict[str, Any]:
         if self.provider.hosted:
             # Reasoning models refuse `max_tokens` and a temperature, and Azure a limit on a list's length.
             options: dict[str, Any] = {"max_completion_tokens": 8000}
             schema = _without(schema, "maxItems")
         else:
-            options = {"extra_body": {"max_tokens": REPLY_TOKENS}, **self.provider.sampling(repeat)}
+            options = {"extra_body": {"max_tokens": reply_tokens}, **self.provider.sampling(repeat)}
         form = {"name": schema["title"], "strict": True, "schema": schema}
         return options | {"response_format": {"type": "json_schema", "json_schema": form}}
 

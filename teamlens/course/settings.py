@@ -32,6 +32,8 @@ class CourseContext(BaseModel):
     tone: str = "warm and direct"
     words: int = Field(120, ge=50, le=400)
     signature: str = ""
+    language: str = ""
+    """Of an LLM's drafts; by default the meeting's."""
 
 
 class AgentSettings(BaseModel):
@@ -43,7 +45,7 @@ class AgentSettings(BaseModel):
     """By default 16, and 1 for Ollama and llama.cpp, which queue their calls."""
     timeout: float = Field(300, gt=0)
     attempts: int = Field(4, ge=1, le=10)
-    tool_calls: int = Field(3, ge=0, le=10)
+    tool_calls: int = Field(1, ge=0, le=10)
     token_budget: int | None = Field(None, ge=1)
 
 

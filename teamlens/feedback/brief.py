@@ -32,6 +32,8 @@ class Brief:
     follow_up: FollowUp | None
     seat: int
     """The addressee's place in the team, by which teammates get different wording."""
+    earlier: Feedback | None = None
+    """The last message that was sent to this addressee."""
 
     @property
     def level(self) -> str:
@@ -92,6 +94,7 @@ def make_brief(
         concern=concern,
         follow_up=followed,
         seat=seat,
+        earlier=earlier[0] if earlier else None,
     )
 
 

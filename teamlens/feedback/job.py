@@ -19,6 +19,8 @@ class Attempt:
     wording: Wording
     note: str = ""
     """What the instructor asks of a redraft."""
+    replaces: str = ""
+    """The text that a redraft is to replace."""
     pseudonyms: "Pseudonyms | None" = None
     prompt: str = ""
     reply: "Draft | None" = None

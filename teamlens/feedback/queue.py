@@ -101,4 +101,4 @@ class Queue:
             )
         take = 1 + sum(entry.action == "redraft" for entry in self._store.feedback.log(seen.id))
         wording = Wording(team.brief(period, seen.addressee), self._prompts, course, take)
-        return team.job(period, [Attempt(wording, note=note)])
+        return team.job(period, [Attempt(wording, note=note, replaces=seen.text)])

@@ -6,13 +6,12 @@ from typing import Any
 from teamlens.course.feedback import RULES, Feedback, digest
 from teamlens.course.quote import Quote
 from teamlens.course.settings import CourseContext
-from teamlens.course.text import printable
 from teamlens.feedback.brief import Brief
+from teamlens.feedback.compose import compose, given_name
 from teamlens.prompts import Prompts
 
 _SHARES = ((0.85, "nearly all"), (0.71, "about three quarters"), (0.62, "about two thirds"), (0.54, "more than half"),
            (0.46, "about half"), (0.0, "a large part"))  # fmt: skip
-_FIRST_LAST = re.compile(r"(?!(?:dr|mrs?|ms|mx|prof|speaker|student|guest|the) )([^\W\d_]{2,}) [^\W\d_][^\s\d]+", re.I)
 
 
 def quoted(quote: Quote) -> str:
@@ -93,33 +92,24 @@ class Wording:
             if re.fullmatch(r"(team|group) [^\W_]+", team, re.IGNORECASE):
                 return team
             return f"Team {team}" if team.isalpha() and team.istitle() else "everyone"
-        # Only "First Last" shows which part is the given name. Any other is used whole.
-        plain = _FIRST_LAST.fullmatch(name)
-        return plain[1] if plain else name
+        return given_name(name) or name
 
     def message(self, went_well: str, work_on: str, next_step: str, *, step: str, by: str = RULES) -> Feedback:
         brief = self.brief
-        text = self._prompts.prompt(
-            "message",
-            greeting=self.say(f"{brief.level}.greeting", name=self._name()),
-            follow_up=self._follow_up(),
-            went_well=went_well,
-            work_on=work_on,
-            next_step=next_step,
-            signature=self._course.signature,
-        )
-        text = printable(text)
+        paragraphs = {
+            "greeting": self.say(f"{brief.level}.greeting", name=self._name()),
+            "follow_up": self._follow_up(),
+            "went_well": went_well,
+            "work_on": work_on,
+            "next_step": next_step,
+        }
         offered = [quote for _, quote in brief.praise] + ([brief.example] if brief.example else [])
-        return Feedback(
-            team=brief.team,
-            period=brief.period,
-            meetings=[analysis.meeting.name for analysis in brief.analyses],
-            level="individual" if brief.addressee else "team",
-            recipients=brief.recipients,
-            addressee=brief.addressee,
-            text=text,
-            drafted_text=text,
-            evidence=[quote for quote in offered if f"“{quote.text}”" in text],
+        return compose(
+            brief,
+            self._prompts,
+            self._course,
+            paragraphs,
+            evidence=[quote for quote in offered if f"“{quote.text}”" in f"{went_well} {work_on}"],
             drafted_by=by,
             focus=brief.focus,
             concern=brief.concern is not None,
