@@ -24,9 +24,9 @@ def read(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON for scripts.")] = False,
 ) -> None:
     """Show what is understood of one transcript, chat or roster."""
-    from teamlens.readers import read_file
+    from teamlens.pipeline.one_file import read_consented
 
-    content = read_file(file)
+    content = read_consented(file)
     [(kind, rows)] = understood(content).items()
     if as_json:
         typer.echo(json.dumps({kind: rows}, indent=1))

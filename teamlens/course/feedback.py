@@ -29,6 +29,8 @@ class Recipient(BaseModel):
     name: str
     email: str | None = None
     id: str | None = None
+    uid: str = ""
+    """That of the `Student`."""
 
 
 class Claim(BaseModel):
@@ -112,7 +114,7 @@ class Feedback(BaseModel):
 
     def seal(self) -> str:
         """What an approval binds: the exact text and recipients."""
-        return digest(self.text, [recipient.model_dump() for recipient in self.recipients])
+        return digest(self.text, [recipient.model_dump(exclude={"uid"}) for recipient in self.recipients])
 
 
 def digest(*parts: object) -> str:

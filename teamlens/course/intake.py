@@ -6,12 +6,17 @@ from typing import Any
 from pydantic import BaseModel
 
 from teamlens.course.roster import Student
+from teamlens.course.weeks import week_key, week_title
 
 
 class Meeting(BaseModel):
     team: str
     name: str
+    uid: str = ""
+    """Its own id, which outlasts a correction, a new file name and a new name of its team."""
     date: datetime.date | None = None
+    placed_in: str = ""
+    """For a meeting with no date, the week that its name or folder puts it in."""
     position: int = 0
     """Its place among the team's meetings, oldest first."""
     files: list[str] = []
@@ -41,8 +46,8 @@ class Meeting(BaseModel):
 
     @property
     def week(self) -> str:
-        """Such as `2026-W38`; empty if it has no date."""
-        return "{}-W{:02}".format(*self.date.isocalendar()) if self.date else ""
+        """The key of its week, such as `2026-W38` or `week3`; empty if that is not known. See `week_title`."""
+        return week_key(self.date) if self.date else self.placed_in
 
 
 class FileReport(BaseModel):
@@ -87,9 +92,22 @@ class Intake(BaseModel):
     meetings: list[Meeting] = []
     people: list[Student] = []
     """The roster, by the names that the `speaker` column uses, each with the labels matched to them as aliases."""
+    team_uids: dict[str, str] = {}
+    """Each team's own id, by its present name."""
+    first_day: datetime.date | None = None
+    """Of the term, if the course has set it."""
     files: list[FileReport] = []
     questions: list[SpeakerQuestion] = []
     options: dict[str, Any] = {}
     """Those that the run was given, so that the review can run the course again in the same way."""
     from_tables: bool = False
     """Whether it was also given tables that are not in the folder."""
+
+    def week_title(self, period: str) -> str:
+        """Word a period for people, as "Week 3" or "the week of 21 September"."""
+        return week_title(period, self.first_day)
+
+    def student(self, team: str, name: str) -> Student | None:
+        """Find who a speaker of this team's meetings is. Without a roster, each team may have its own "Alex"."""
+        named = [person for person in self.people if person.name == name]
+        return next((person for person in named if person.team == team), named[0] if len(named) == 1 else None)

@@ -9,11 +9,14 @@ class Student(BaseModel):
     """One person on the roster. `name` is "First Last"."""
 
     name: str
+    uid: str = ""
+    """TeamLens's own id for them, which outlasts a new name, address or team. Empty until a run has stored them."""
     email: str | None = None
     team: str | None = None
     teams: list[str] = []
     """Every team that a roster lists them in, `team` among them."""
     id: str | None = None
+    """As the roster gives it, such as Canvas's number."""
     role: Role = Role.STUDENT
     opted_out: bool = False
     consent_listed: bool = False

@@ -1,5 +1,6 @@
 """A course's settings: options first, then the environment, then `teamlens.toml`."""
 
+import datetime
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
@@ -34,6 +35,8 @@ class CourseContext(BaseModel):
     signature: str = ""
     language: str = ""
     """Of an LLM's drafts; by default the meeting's."""
+    first_day: datetime.date | None = None
+    """Of the term. With it people read "Week 3", and without it "the week of 21 September"."""
 
 
 class AgentSettings(BaseModel):

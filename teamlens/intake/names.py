@@ -1,14 +1,14 @@
 """Which people a label could stand for, and how surely."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING
 
+from teamlens.course.names import name_words
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
 from teamlens.readers.labels import DEVICES, PARTICLES
@@ -17,8 +17,6 @@ from teamlens.readers.rosters import first_last
 if TYPE_CHECKING:
     from nicknames import NickNamer
 
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
-_UNSPOKEN = re.compile("['’‘ʻʼ`\u0300-\u036f]")
 _PRONOUN = r"(?:she|her|hers|he|him|his|they|them|theirs|ze|zir|xe|xem|any|all|ella|él|elle)"
 _MODEL = r"(?:\ (?:pro|air|mini|max|ultra|plus|[a-z]?\d+\w?)\b)*"
 _NOISE = re.compile(
@@ -51,27 +49,20 @@ _TITLE = re.compile(rf"(?:the |course )?(?:(?P<leader>{_LEADER})|{_STAFF})(?: ?\
 _HONORIFIC = re.compile(r"(?:dr|prof|professor|instructor) .*")
 
 
-@lru_cache(maxsize=20_000)
-def words(text: str) -> tuple[str, ...]:
-    """The words of a name, without case, accents or punctuation."""
-    plain = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", text[:200]).casefold()).translate(_PLAIN_LETTERS)
-    return tuple("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split())
-
-
 def is_numbered(label: str) -> bool:
     """Whether a program made it up to tell voices apart, as with SPEAKER_01."""
-    return bool(_NUMBERED.fullmatch(" ".join(words(label))))
+    return bool(_NUMBERED.fullmatch(" ".join(name_words(label))))
 
 
 def is_anonymous(label: str) -> bool:
     """Whether it names no person, so that it may be someone else in the next meeting."""
-    rest = " ".join(words(_NOISE.sub(" ", label[:200])))
+    rest = " ".join(name_words(_NOISE.sub(" ", label[:200])))
     return is_numbered(label) or bool(_ANONYMOUS.fullmatch(rest)) or is_shared(label)
 
 
 def is_shared(label: str) -> bool:
     """Whether it reads like the microphone of a room."""
-    found = _ROOM.search(" ".join(words(_NOISE.sub(" ", label[:200])) or words(label)))
+    found = _ROOM.search(" ".join(name_words(_NOISE.sub(" ", label[:200])) or name_words(label)))
     return found is not None and (found[0] != "hall" or any(map(str.isdecimal, label)))
 
 
@@ -82,9 +73,9 @@ def is_bot(label: str) -> bool:
 def title_role(label: str) -> Role | None:
     """The role that a label such as "Instructor", "Dr. Okoye" or "Sam (TA)" declares."""
     for segment in _SEGMENTS.split(label):
-        if title := _TITLE.fullmatch(" ".join(words(segment))):
+        if title := _TITLE.fullmatch(" ".join(name_words(segment))):
             return Role.PEER_LEADER if title["leader"] else Role.STAFF
-    return Role.STAFF if _HONORIFIC.fullmatch(" ".join(words(label))) else None
+    return Role.STAFF if _HONORIFIC.fullmatch(" ".join(name_words(label))) else None
 
 
 @dataclass
@@ -111,7 +102,7 @@ def _nicknames() -> "NickNamer":
 class Directory:
     def __init__(self, people: Sequence[Student]) -> None:
         self.people = people
-        self._names = [_significant(words(person.name)) for person in people]
+        self._names = [_significant(name_words(person.name)) for person in people]
         self._written: dict[str, set[int]] = defaultdict(set)
         self._whole: dict[str, set[int]] = defaultdict(set)
         self._by_word: dict[str, set[int]] = defaultdict(set)
@@ -125,13 +116,13 @@ class Directory:
         for text in filter(None, (person.name, person.email, person.id)):
             self._written[text.casefold()].add(at)
         local = (person.email or "").partition("@")[0]
-        forms = [words(text) for text in (person.name, *person.aliases)]
+        forms = [name_words(text) for text in (person.name, *person.aliases)]
         for form in forms:
             if len(form) > 1 or any(map(str.isdecimal, "".join(form))):
                 for whole in (sorted(form), *(form[turn:] + form[:turn] for turn in range(len(form)))):
                     self._whole["".join(whole)].add(at)
-        given = {*self._names[at][:1], "".join(words(person.name.partition(" ")[0]))}
-        given |= {form[0] for form in [*forms[1:], words(local)] if len(form) == 1}
+        given = {*self._names[at][:1], "".join(name_words(person.name.partition(" ")[0]))}
+        given |= {form[0] for form in [*forms[1:], name_words(local)] if len(form) == 1}
         self._given.append(given)
         for word in {*self._names[at], *given}:
             self._by_word[word].add(at)
@@ -148,13 +139,13 @@ class Directory:
         return self._matches[label]
 
     def _match(self, label: str) -> Match:
-        if exact := self._written.get(label.casefold()) or self._exactly(words(label)):
+        if exact := self._written.get(label.casefold()) or self._exactly(name_words(label)):
             # A roster that has first names only says no more than a first name does.
-            lone = {at for at in exact if self._names[at] == words(label) and len(self._names[at]) == 1}
-            others = self._by_word[words(label)[0]] - exact if lone else set()
+            lone = {at for at in exact if self._names[at] == name_words(label) and len(self._names[at]) == 1}
+            others = self._by_word[name_words(label)[0]] - exact if lone else set()
             return Match(partial=exact | others) if others else Match(full=set(exact))
         bare = _NOISE.sub(" ", label[:200])
-        segments = [first_last(part) for part in _SEGMENTS.split(bare) if words(part)]
+        segments = [first_last(part) for part in _SEGMENTS.split(bare) if name_words(part)]
         if is_numbered(label) or not segments:
             return Match()
         each = [self._reading(segment) for segment in segments]
@@ -172,8 +163,8 @@ class Directory:
         return self._whole.get("".join(label), set()) | self._whole.get("".join(sorted(label)), set())
 
     def _reading(self, text: str) -> Match:
-        lettered = _significant(words(re.sub(r"\d+", " ", text)))
-        if exact := self._exactly(words(text)) or self._exactly(lettered):
+        lettered = _significant(name_words(re.sub(r"\d+", " ", text)))
+        if exact := self._exactly(name_words(text)) or self._exactly(lettered):
             return Match(full=exact)
         spelled = [word for word in lettered if len(word) > 1 or not word.isascii()]
         match = Match()
@@ -210,7 +201,7 @@ class Directory:
 
     def resembling(self, label: str, among: Iterable[int]) -> set[int]:
         """Those with a name that the label shortens or misspells."""
-        typed = [word for word in words(_NOISE.sub(" ", label[:200])) if len(word) > 2]
+        typed = [word for word in name_words(_NOISE.sub(" ", label[:200])) if len(word) > 2]
         return {
             at
             for at in among
@@ -221,7 +212,7 @@ class Directory:
 
     def shortened(self, label: str, among: Iterable[int]) -> set[int]:
         """Those whose first name begins with the label, as Christabel's does with "Chris"."""
-        typed = words(_NOISE.sub(" ", label[:200]))
+        typed = name_words(_NOISE.sub(" ", label[:200]))
         return {at for at in among if len(typed) == 1 and "".join(self._names[at][:1]).startswith(typed[0])}
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from teamlens.intake.names import words
+from teamlens.course.names import name_words
 from teamlens.readers.source import RECORDINGS
 
 _ENDINGS = re.compile(
@@ -36,7 +36,7 @@ def subject(path: PurePosixPath) -> tuple[str, ...]:
     if stamp := _ZOOM_STAMP.search(path.name):
         return (stamp[0],)
     name = re.sub(r"(?i)^zoom_\d$", "", _COPY.sub("", stem(PurePosixPath(path.stem))))
-    return tuple(word for word in words(name) if not _KIND.fullmatch(word))
+    return tuple(word for word in name_words(name) if not _KIND.fullmatch(word))
 
 
 def in_one_series(first: PurePosixPath, second: PurePosixPath) -> bool:
@@ -47,7 +47,7 @@ def in_one_series(first: PurePosixPath, second: PurePosixPath) -> bool:
 
 def team_key(name: str) -> tuple[str, ...]:
     """Equal for "Team 01", "team1" and "1"."""
-    parts = re.findall(r"\d+|[^\d ]+", " ".join(words(name)))
+    parts = re.findall(r"\d+|[^\d ]+", " ".join(name_words(name)))
     kept = [part.lstrip("0") or "0" for part in parts if part not in ("team", "group")]
     return tuple(kept or parts)
 
@@ -58,7 +58,7 @@ def folders(path: PurePosixPath) -> list[str]:
 
 def is_generic(name: str) -> bool:
     """Whether a folder or channel is named for what it holds, and not for whose it is."""
-    return all(map(_KIND.fullmatch, words(name)))
+    return all(map(_KIND.fullmatch, name_words(name)))
 
 
 def team_folder(path: PurePosixPath) -> str:

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 
 from teamlens.course.errors import TeamLensError
+from teamlens.course.names import name_words
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
-from teamlens.intake.names import Directory, words
+from teamlens.intake.names import Directory
 from teamlens.readers.rosters import CANVAS_GRADEBOOK, CANVAS_GROUPS, MOODLE_PARTICIPANTS, MOODLE_WORKSHEET, Roster
 
 _RANK = {CANVAS_GROUPS: 0, CANVAS_GRADEBOOK: 0, MOODLE_WORKSHEET: 2}
@@ -21,14 +22,16 @@ def merge(rosters: list[Roster]) -> list[Student]:
         earlier = Directory([person.model_copy() for person in people])
         by_email = {person.email.casefold(): person for person in people if person.email}
         by_id = {person.id: person for person in people if person.id}
-        listed = Counter(words(row.name) for row in {row.model_dump_json(): row for row in roster.students}.values())
+        listed = Counter(
+            name_words(row.name) for row in {row.model_dump_json(): row for row in roster.students}.values()
+        )
         added: dict[str, Student] = {}
         for row in roster.students:
             namesakes = [people[at] for at in earlier.match(row.name).full]
             known = by_email.get((row.email or "").casefold())
             known = known if known and _agree(known, row) else by_id.get(row.id or "")
             if not (known and _agree(known, row)):
-                known = added.get(row.model_dump_json()) or _by_name(row, namesakes, listed[words(row.name)] == 1)
+                known = added.get(row.model_dump_json()) or _by_name(row, namesakes, listed[name_words(row.name)] == 1)
             if known:
                 _add_to(known, row, roster.notes)
             else:
@@ -49,14 +52,16 @@ def has_students(people: list[Student]) -> bool:
 
 def _agree(person: Student, row: Student) -> bool:
     """An id means different things to different systems, and a team may share an address, so the name must fit too."""
-    return not (person.name and row.name) or bool(set(words(person.name)) & set(words(row.name)))
+    return not (person.name and row.name) or bool(set(name_words(person.name)) & set(name_words(row.name)))
 
 
 def _by_name(row: Student, namesakes: list[Student], alone: bool) -> Student | None:
     fitting = [p for p in namesakes if not (p.email and row.email and p.email.casefold() != row.email.casefold())]
     if row.team:
         # In another team it is the same student only if nothing else differs.
-        alike = [p for p in fitting if words(p.name) == words(row.name) and (p.id or row.id) == (row.id or p.id)]
+        alike = [
+            p for p in fitting if name_words(p.name) == name_words(row.name) and (p.id or row.id) == (row.id or p.id)
+        ]
         fitting = [person for person in fitting if person.team in (None, row.team) or person in alike]
     if len(fitting) > 1 or not alone:
         fitting = [person for person in fitting if person.team and person.team == row.team]
@@ -74,7 +79,7 @@ def _share_opt_out(person: Student, namesakes: list[Student], notes: list[str]) 
 def _add_to(person: Student, row: Student, notes: list[str]) -> None:
     if person.team and row.team and row.team not in person.teams:
         notes.append(f"{person.name or row.name} is listed in {person.team} and in {row.team}.")
-    if person.name and row.name and words(row.name) != words(person.name):
+    if person.name and row.name and name_words(row.name) != name_words(person.name):
         person.aliases.append(row.name)
     person.name, person.email, person.id = person.name or row.name, person.email or row.email, person.id or row.id
     person.team = row.team or person.team
@@ -135,7 +140,7 @@ def apply_settings(people: list[Student], settings: ReadingSettings) -> list[Stu
                     f'"{entry}" in the setting reading.{setting} could be {" or ".join(p.name for p in found)}. '
                     "Give the full name or the address."
                 )
-            person = found[0] if found else unlisted.setdefault(words(entry), Student(name=entry))
+            person = found[0] if found else unlisted.setdefault(name_words(entry), Student(name=entry))
             person.role, person.opted_out = role or person.role, person.opted_out or role is None
     people += unlisted.values()
     return list(unlisted.values())

@@ -4,11 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from teamlens.course.intake import SpeakerQuestion
+from teamlens.course.names import name_words
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role, clock
 from teamlens.intake import identity, names
 from teamlens.intake.identity import Answer
-from teamlens.intake.names import Directory, words
+from teamlens.intake.names import Directory
 from teamlens.intake.parts import Part
 
 _SAMPLES = 3
@@ -112,7 +113,7 @@ class Speakers:
         match = self._directory.match(label)
         if verdict := self._answered(label, part, meeting):
             return verdict
-        if names.is_bot(label) and not any(words(self.people[at].name) == words(label) for at in match.full):
+        if names.is_bot(label) and not any(name_words(self.people[at].name) == name_words(label) for at in match.full):
             return self._other(label, label, Role.STAFF, part.team)
         near = self._members[part.team] | self._members[""]
         title = names.title_role(label)
@@ -151,7 +152,7 @@ class Speakers:
             return None
         answer = max(fitting, key=lambda answer: (bool(answer.meeting), bool(answer.team)))
         who = answer.who
-        plain, match = " ".join(words(who)), self._directory.match(who)
+        plain, match = " ".join(name_words(who)), self._directory.match(who)
         if plain in _ROLE_ANSWERS:
             return self._other(label, label, _ROLE_ANSWERS[plain], part.team)
         if plain in _NOBODY_ANSWERS:
@@ -196,7 +197,7 @@ class Speakers:
     def _without_roster(self, label: str, part: Part, meeting: str, title: Role | None) -> Verdict:
         """Each label is a person, unless it may be one who opted out."""
         match = self._directory.match(label)
-        within = {at for at in match.similar if set(words(self.people[at].name)) <= set(words(label))}
+        within = {at for at in match.similar if set(name_words(self.people[at].name)) <= set(name_words(label))}
         doubtful = {at for at in match.full | match.partial | within if self.people[at].opted_out}
         heard = (self.people[at] for at in self._members[part.team])
         by_name = any(person.opted_out and not names.is_anonymous(person.name) for person in heard)

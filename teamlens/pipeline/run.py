@@ -105,7 +105,12 @@ class Run:
 
             self._cluster = self._held.enter_context(connect(self._settings.cluster, self._progress))
         intake, table = read_course(
-            self._folder, self._settings, tables=tables, map=self._cluster or map, work=self._work_on_recordings
+            self._folder,
+            self._settings,
+            tables=tables,
+            progress=self._progress,
+            map=self._cluster or map,
+            work=self._work_on_recordings,
         )
         if not intake.meetings:
             self._refuse_empty(intake)
@@ -115,6 +120,7 @@ class Run:
         store = self._locked()
         erase_opted_out(store, intake)
         intake.options, intake.from_tables = self._options, bool(tables)
+        intake.first_day = self._settings.course.first_day
         store.meetings.save_intake(intake)
         drop_vanished(store, intake)
         spread = self._cluster or on_threads

@@ -1,14 +1,12 @@
 """Read one file, outside any course."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.settings import settings_near
-from teamlens.course.text import count
 from teamlens.course.utterances import COLUMNS, Medium
 from teamlens.readers import cells, folder
 from teamlens.readers.formats import Content, Reader, naming
@@ -38,7 +36,7 @@ def read_cells(path: Path | str) -> "pd.DataFrame":
 def read_file(path: Path | str, settings: ReadingSettings | None = None, keep_extra: bool = False) -> Content:
     """The transcript or roster in a file, a zip or a Slack export's folder.
 
-    With no `settings` it is read by those of the course that it lies in, less the lines of students who opted out.
+    With no `settings` it is read by those of the course that it lies in. It knows nobody's consent.
     """
     path = Path(path)
     reader = Reader(settings or settings_near(path).reading, keep_extra)
@@ -50,7 +48,7 @@ def read_file(path: Path | str, settings: ReadingSettings | None = None, keep_ex
             contents = reader.read(source)
     transcripts = [content for content in contents if isinstance(content, Transcript)]
     if transcripts:
-        return joined(transcripts) if settings else _consented(joined(transcripts), path)
+        return joined(transcripts)
     rosters = [content for content in contents if isinstance(content, Roster)]
     students = [student for roster in rosters for student in roster.students]
     return Roster(rosters[0].format, students, [note for roster in rosters for note in roster.notes])
@@ -148,25 +146,6 @@ def joined(transcripts: list[Transcript]) -> Transcript:
             cells = (getattr(part, kind).get(name) or [""] * len(part.lines) for part in transcripts)
             getattr(whole, kind)[name] = [cell for column in cells for cell in column]
     return whole
-
-
-def _consented(transcript: Transcript, path: Path) -> Transcript:
-    from teamlens.intake.withheld import withheld_labels
-
-    withheld = withheld_labels(path, list(dict.fromkeys(line.speaker for line in transcript.lines)))
-    if not withheld:
-        return transcript
-    kept = [row for row, line in enumerate(transcript.lines) if line.speaker not in withheld]
-    columns, extra = (
-        {name: [cells[row] for row in kept] for name, cells in table.items()}
-        for table in (transcript.columns, transcript.extra)
-    )
-    notes = [*transcript.notes, left_out(len(transcript.lines) - len(kept))]
-    return replace(transcript, lines=[transcript.lines[row] for row in kept], columns=columns, extra=extra, notes=notes)
-
-
-def left_out(lines: int) -> str:
-    return f"{count(lines, 'line')} left out, as their speaker has opted out of the file's course, or may have."
 
 
 def _read_all(reader: Reader, sources: Any) -> list[Content]:

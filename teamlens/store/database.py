@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -39,7 +39,8 @@ NO_WAL = "no-wal"
 """A file of this name in the state folder keeps the store on a rollback journal, whichever computer opens it."""
 
 # Entry n takes a store from version n to n + 1. A released entry never changes.
-MIGRATIONS = (
+# A step is an SQL statement, or a function of the connection. It must not use today's records, as those will change.
+MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     (
         "CREATE TABLE intake (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL)",
         # SQLite reads a row from the front, so the small columns come first.
@@ -142,9 +143,12 @@ class Database:
     def _migrate(self) -> None:
         with self.transaction():
             self._refuse_newer()
-            for statements in MIGRATIONS[self._version() :]:
-                for statement in statements:
-                    self.query(statement)
+            for step in (step for steps in MIGRATIONS[self._version() :] for step in steps):
+                if isinstance(step, str):
+                    self.query(step)
+                else:
+                    with self._explained():
+                        step(self._connection)
             self.query(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     @contextmanager

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
+from teamlens.course.names import name_words
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
 from teamlens.course.text import count
-from teamlens.intake.names import words
 from teamlens.readers import cells
 from teamlens.readers.formats import Reader, naming
 from teamlens.readers.headers import ROSTER, TRANSCRIPT, key, locate
@@ -191,7 +191,7 @@ class _Rows:
 
     def _is_summary(self, n: int) -> bool:
         """Whether it is a row such as "Average", or one that Canvas adds."""
-        return any(" ".join(words(self._grid.rows[n][at])) in _NOBODY for at in (0, *self._at.values()))
+        return any(" ".join(name_words(self._grid.rows[n][at])) in _NOBODY for at in (0, *self._at.values()))
 
     def _team(self, cell: str) -> str | None:
         if not cell:

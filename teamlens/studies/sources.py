@@ -13,9 +13,9 @@ from teamlens.classifiers.scoring import facet_ceiling, score_utterances
 from teamlens.course.cps import FACET_KEYS, FACETS, INDICATORS
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import digest
+from teamlens.course.names import name_words
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
-from teamlens.intake.names import words
 from teamlens.readers.headers import listed
 from teamlens.studies.talk import NOBODY, Talk
 from teamlens.training.categories import open_categories
@@ -51,7 +51,7 @@ class Sources:
 
 
 def line_mark(text: str) -> str:
-    return digest(words(text))[:10]
+    return digest(name_words(text))[:10]
 
 
 def trained_on(lines: pd.DataFrame) -> set[str]:

@@ -177,8 +177,12 @@ def test_an_interrupted_run_keeps_what_it_had_finished(tmp_path, monkeypatch):
         write_meeting(tmp_path / f"t{n}.csv", talk([f"{name}{n}" for name in "ABC"], shift=n), team=f"Team {n}")
 
     class Impatient(Progress):
+        def stage(self, label, total):
+            self.label = label
+
         def advance(self, steps=1):
-            raise KeyboardInterrupt
+            if self.label == "Scoring":
+                raise KeyboardInterrupt
 
     with Course(tmp_path) as course:
         with pytest.raises(KeyboardInterrupt):

@@ -12,7 +12,10 @@ from teamlens.store import Store, database, drives
 from tests.delivery.messages import queue
 from tests.support.command import teamlens
 
-LATER = ("ALTER TABLE feedback ADD COLUMN stars INTEGER DEFAULT 3",)
+LATER = (
+    "ALTER TABLE feedback ADD COLUMN stars INTEGER",
+    lambda connection: connection.execute("UPDATE feedback SET stars = coalesce(stars, 0) + 3"),
+)
 
 
 def pragma(folder, name):

@@ -1,0 +1,67 @@
+"""A course that release 0.1.0 stored opens whole, and nothing in it is drafted or sent again."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from teamlens import Course
+
+RELEASED = Path(__file__).parent / "released"
+EXPORTED = json.loads((RELEASED / "export.json").read_text(encoding="utf-8"))
+FORGOTTEN = ("Farah", "Siddiqui")
+
+
+@pytest.fixture
+def course(tmp_path):
+    shutil.copytree(RELEASED / "course", tmp_path, dirs_exist_ok=True)
+    (tmp_path / ".teamlens").mkdir()
+    with closing(sqlite3.connect(tmp_path / ".teamlens" / "course.db")) as store:
+        store.executescript((RELEASED / "store.sql").read_text(encoding="utf-8"))
+    with Course(tmp_path, level="both", all_periods=True) as opened:
+        yield opened
+
+
+def holds(new, old):
+    """Whether all that was exported then is exported now. Keys may have been added."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def test_it_opens_whole(course):
+    exported = course.export()
+    assert holds(exported["feedback"], EXPORTED["feedback"])
+    keys = ("team", "meeting", "date", "files", "scores", "participants")
+    assert holds(exported["meetings"], [{key: meeting[key] for key in keys} for meeting in EXPORTED["meetings"]])
+    assert sorted(course.ratings.table()["rating"].dropna()) == [2, 3, 4]
+    assert {event.actor for event in course.log() if event.action == "edit"} == {"instructor", "assistant"}
+
+
+def test_a_run_keeps_every_edit_and_rating_and_drafts_nothing_again(course):
+    result = course.run()
+    assert result.drafted == []
+    now = {item.id: item for item in course.feedback()}
+    for old in EXPORTED["feedback"]:
+        assert (now[old["id"]].text, now[old["id"]].to) == (old["text"], old["to"])
+        # Newer models may no longer bear out what an approved message says.
+        assert now[old["id"]].status == old["status"] or now[old["id"]] in result.withdrawn
+    assert sorted(course.ratings.table()["rating"].dropna()) == [2, 3, 4]
+
+
+def test_a_send_delivers_what_was_approved_and_nothing_that_had_gone(course):
+    approved = {(old["id"], name) for old in EXPORTED["feedback"] if old["status"] == "approved" for name in old["to"]}
+    assert {(one.parcel.feedback.id, one.parcel.recipient.name) for one in course.send("files")} == approved
+    assert course.send("files") == []
+
+
+def test_what_was_forgotten_stays_forgotten(course):
+    course.run()
+    assert len(course.meetings()) == len(EXPORTED["meetings"]) == 3
+    stored = b"".join(path.read_bytes() for path in (course.folder / ".teamlens").glob("course.db*"))
+    assert [name for name in FORGOTTEN if name.encode() in stored] == []
