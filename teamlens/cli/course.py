@@ -146,17 +146,14 @@ def score(
 ) -> None:
     """Score every line of one file. No course and no LLM."""
     from teamlens import pipeline
-    from teamlens.course.text import spreadsheet_cell
-    from teamlens.store.access import write_whole
+    from teamlens.output.tables import write_table
 
     if out.exists() and file.exists() and out.samefile(file):
         raise TeamLensError(f"{out} is the file being scored. Choose another name for the scores.")
     with progress_bar() as progress:
         table = pipeline.score(file, classifier=classifier, progress=progress)
     unscored = int((table["sentiment"] == "").sum())
-    for column in ("team", "meeting", "speaker", "text"):
-        table[column] = table[column].map(spreadsheet_cell)
-    write_whole(out, table.to_csv(index=False).encode())
+    write_table(table, out)
     say(f"Wrote {count(len(table), 'line')} to {out}.")
     if unscored:
         say(f"{count(unscored, 'line')} got no scores: the models cover only English.", err=True)

@@ -66,7 +66,7 @@ def evaluate(
 
     from teamlens.eval.bench import Bench
     from teamlens.eval.studies import choose_studies, run_study
-    from teamlens.store.access import write_whole
+    from teamlens.output.tables import write_table
 
     names, tables = choose_studies(study or []), []
     with progress_bar() as progress:
@@ -77,7 +77,7 @@ def evaluate(
         say(f"\n{name}")
         say_table(table.drop(columns="study"))
     if out:
-        write_whole(out, pd.concat(tables).round(4).to_csv(index=False).encode())
+        write_table(pd.concat(tables).round(4), out)
 
 
 def sample(

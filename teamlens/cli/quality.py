@@ -82,8 +82,8 @@ def predict(
     offset: Offset = 0,
 ) -> None:
     """Predict for each team or segment, with an interval and the features that moved it."""
+    from teamlens.output.tables import write_table
     from teamlens.quality.model import QualityModel
-    from teamlens.quality.output import write_csv
 
     if explain and explain.resolve() == out.resolve():
         raise TeamLensError(
@@ -94,9 +94,9 @@ def predict(
     loaded = QualityModel.load(model)
     with progress_bar() as progress:
         table, shares = loaded.predict_and_explain(folder, offset=offset, progress=progress)
-    write_csv(table, out)
+    write_table(table, out)
     if explain:
-        write_csv(shares, explain)
+        write_table(shares, explain)
     say(f"Wrote {count(len(table), 'prediction')} of {loaded.target} to {out}. They are estimates, not grades.")
     for note, rows in table[table["reliable"] == "no"].groupby("note"):
         say(f"Do not rely on {len(rows):,} of them: {note}.", err=True)
@@ -115,8 +115,8 @@ def compare(
 ) -> None:
     """The paper's Table 1: log, dialogue and their fusions on a third of the teams held out."""
     from teamlens import quality
+    from teamlens.output.tables import write_table
     from teamlens.quality.lexical import MEASURES
-    from teamlens.quality.output import write_csv
 
     if out:
         _spare_input(out, folder)
@@ -141,7 +141,7 @@ def compare(
     if table["teams"].min() < 10:
         say(f"Only {count(table['teams'].min(), 'team')} were held out, too few to trust the intervals.", err=True)
     if out:
-        write_csv(table, out)
+        write_table(table, out)
 
 
 def outcomes(
@@ -177,7 +177,7 @@ def log(
     import pandas as pd
 
     from teamlens.course.settings import settings_near
-    from teamlens.quality.output import write_csv
+    from teamlens.output.tables import write_table
     from teamlens.readers.activity import read_activity
 
     found = read_activity(source, settings_near(source).reading)
@@ -190,7 +190,7 @@ def log(
     say_table(events["event"].value_counts().head(30).reset_index())
     if out:
         _spare_input(out, None, source)
-        write_csv(events.loc[:, (events.fillna("") != "").any()], out)
+        write_table(events.loc[:, (events.fillna("") != "").any()], out)
 
 
 def simulate(

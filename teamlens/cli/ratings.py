@@ -7,7 +7,7 @@ import typer
 
 from teamlens.cli.terminal import Actor, CourseFolder, has_terminal, quoted, say
 from teamlens.course.errors import TeamLensError
-from teamlens.course.text import count, spreadsheet_cell
+from teamlens.course.text import count
 
 Windows = Annotated[bool, typer.Option("--windows", help="Rate windows of meetings, and not whole ones.")]
 Strategy = Annotated[
@@ -41,8 +41,8 @@ def show(
     ] = None,
 ) -> None:
     """Print the raters' agreement, how good the model is, and the unrated meetings that most need attention."""
+    from teamlens.output.tables import frame_rows, table_bytes
     from teamlens.pipeline import Course
-    from teamlens.store.generated import csv_bytes
 
     with Course(course) as opened:
         learner = opened.ratings.learn()
@@ -54,14 +54,12 @@ def show(
             for guess in ranked:
                 say(f"  {f'{guess.unit.team}, {guess.unit.name}':{width}}  {guess}")
         if out:
-            table = opened.ratings.table().round(3).astype(object)
-            rows = [table.columns.tolist(), *table.where(table.notna(), None).to_numpy().tolist()]
-            safe = [[spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+            table = opened.ratings.table().round(3)
             with opened.store.database.exclusively("report"):
                 if out.exists() and out.resolve() not in {path.resolve() for path in opened.store.generated.paths()}:
                     raise TeamLensError(f"{out} exists, and TeamLens did not write it. Name a new file.")
                 opened.store.generated.note(out)
-                opened.store.database.access.write(out, csv_bytes(safe))
+                opened.store.database.access.write(out, table_bytes(out, {"Ratings": frame_rows(table)}))
             say(f"\nWrote {count(len(table), 'row')} to {out}.")
 
 

@@ -38,7 +38,7 @@ def facets(
     out: Out = _OUT,
 ) -> None:
     """Mixed models of each outcome on each facet, for people's codes and each model."""
-    from teamlens.course.output import check_folder
+    from teamlens.output.files import check_folder
     from teamlens.studies import facet_models
 
     check_folder(out)
@@ -61,7 +61,7 @@ def facets(
 
 def structure(talk: Source, classifier: Classifiers = None, refit: Refit = False, out: Out = _OUT) -> None:
     """Correlations between the facets, and the factor structure of the indicators."""
-    from teamlens.course.output import check_folder
+    from teamlens.output.files import check_folder
     from teamlens.studies import facet_structure
     from teamlens.studies.page import readable
 
@@ -121,7 +121,7 @@ def analyse(
     course: CourseFolder, table: Marks, outcome: Outcomes = None, covariate: Covariates = None, out: Out = _OUT
 ) -> None:
     """Estimate the effect of each kind of feedback, with its interval."""
-    from teamlens.course.output import check_folder
+    from teamlens.output.files import check_folder
     from teamlens.studies import feedback_effects
 
     check_folder(out)

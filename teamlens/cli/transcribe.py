@@ -32,7 +32,7 @@ def transcribe(
     from teamlens.media.checkpoint import Checkpoint
     from teamlens.media.models import require_media_extra
     from teamlens.media.speech.vtt import as_vtt
-    from teamlens.store.access import write_whole
+    from teamlens.output.files import write_whole
 
     require_media_extra()
     settings = settings_near(recording)

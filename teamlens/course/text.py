@@ -22,11 +22,6 @@ def file_name(text: str) -> str:
     return name.encode(encoding, "ignore")[:80].decode(encoding, "ignore") or "unnamed"
 
 
-def spreadsheet_cell(text: str) -> str:
-    """The text, with an apostrophe before it if a spreadsheet would run it as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
-
-
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 

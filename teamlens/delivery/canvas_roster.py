@@ -7,11 +7,10 @@ from typing import Any
 from teamlens.course.delivery_settings import CanvasSettings
 from teamlens.course.errors import TeamLensError
 from teamlens.course.roster import Student
-from teamlens.course.text import spreadsheet_cell
 from teamlens.delivery.canvas_api import CanvasAPI
 from teamlens.delivery.letter import mail_address
-from teamlens.store.access import write_whole
-from teamlens.store.generated import csv_bytes
+from teamlens.output.files import write_whole
+from teamlens.output.tables import csv_bytes
 
 ROSTER_FILE = "canvas-roster.csv"
 
@@ -23,7 +22,7 @@ def pull_roster(folder: Path, settings: CanvasSettings, *, replace: bool = False
         raise TeamLensError(f"{path} is already there, and may hold your corrections. Add --replace to overwrite it.")
     students = _students(settings)
     columns = ("name", "email", "team", "id")
-    rows = [[spreadsheet_cell(getattr(student, key) or "") for key in columns] for student in students]
+    rows = [[getattr(student, key) for key in columns] for student in students]
     write_whole(path, csv_bytes([columns, *rows]))
     return path, students
 

@@ -1,7 +1,6 @@
 """The outbox: Markdown and `.eml` for each recipient, and a table for a mail merge. Each send has its own folder."""
 
 import re
-from codecs import BOM_UTF8
 from datetime import datetime
 from functools import cached_property
 from itertools import count
@@ -9,10 +8,10 @@ from pathlib import Path
 
 from teamlens.course.feedback import Recipient, digest
 from teamlens.course.settings import OUTBOX_FOLDER
-from teamlens.course.text import file_name, spreadsheet_cell
+from teamlens.course.text import file_name
 from teamlens.delivery.letter import compose, mail_address, mailbox
 from teamlens.delivery.route import Parcel, Route, Unavailable
-from teamlens.store.generated import csv_bytes
+from teamlens.output.tables import csv_bytes
 
 _COLUMNS = ["id", "team", "name", "email", "subject", "text"]
 _MARKUP = re.compile(r"<\S|\][(\[:]")
@@ -40,7 +39,7 @@ class Files(Route):
             for path in own:
                 self.store.generated.note(path, item.id)
         try:
-            row = csv_bytes([[spreadsheet_cell(cell) for cell in cells]]).removeprefix(BOM_UTF8)
+            row = csv_bytes([cells], bom=False)
             table = (merge.read_bytes() if merge.exists() else csv_bytes([_COLUMNS])) + row
             for path, content in {**own, merge: table}.items():
                 self.store.database.access.write(path, content, durable=True)

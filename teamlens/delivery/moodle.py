@@ -13,10 +13,9 @@ from pathlib import Path
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Recipient, digest
 from teamlens.course.settings import OUTBOX_FOLDER, decode
-from teamlens.course.text import spreadsheet_cell
 from teamlens.delivery.accounts import Account, find_account
 from teamlens.delivery.route import Parcel, Route, Unavailable
-from teamlens.store.generated import csv_bytes, csv_rows
+from teamlens.output.tables import csv_bytes, csv_rows, spreadsheet_cell
 
 _HOW = (
     'In the assignment, enable the feedback types "Feedback comments" and "Offline grading worksheet", and choose '
@@ -82,11 +81,11 @@ class Moodle(Route):
         self.store.generated.note(sheet.copy, parcel.feedback.id, parcel.address)
         try:
             filled = {row[0]: row for row in csv_rows(sheet.copy)[1:] if row} if sheet.copy.exists() else {}
-            row = filled.setdefault(parcel.address, [_inert(cell) for cell in sheet.rows[parcel.address]])
+            row = filled.setdefault(parcel.address, [spreadsheet_cell(cell) for cell in sheet.rows[parcel.address]])
             if len(row) != len(sheet.header):
                 raise Unavailable(f"{sheet.copy} was changed by hand. Move it away and send again.")
             existing = row[sheet.comments]
-            if existing == _inert(downloaded := sheet.rows[parcel.address][sheet.comments]):
+            if existing == spreadsheet_cell(downloaded := sheet.rows[parcel.address][sheet.comments]):
                 existing = f"<div>{downloaded}</div>" if downloaded != existing else downloaded
             row[sheet.comments] = existing if parcel.in_doubt and comment in existing else existing + comment
             self.store.database.access.write(sheet.copy, csv_bytes([sheet.header, *filled.values()]), durable=True)
@@ -100,11 +99,6 @@ class Moodle(Route):
 def _header(path: Path) -> list[str]:
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         return next(csv.reader([file.readline(4000)]), [])
-
-
-def _inert(cell: str) -> str:
-    """Moodle writes a dash for "never", and must get it back."""
-    return cell if cell == "-" else spreadsheet_cell(cell)
 
 
 def _as_html(text: str) -> str:

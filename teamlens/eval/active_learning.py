@@ -10,9 +10,9 @@ from scipy.stats import rankdata
 from teamlens.analysis.meeting import analyse
 from teamlens.course.intake import Meeting
 from teamlens.course.utterances import Medium, Role
-from teamlens.eval.active_learning_plot import plot
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
+from teamlens.output import plots
 from teamlens.ratings.checks import ENOUGH_RATED, trust
 from teamlens.ratings.model import RatingModel, standardise
 from teamlens.ratings.strategies import STRATEGIES, WARM_UP, Strategy
@@ -68,7 +68,7 @@ def study(outcomes: list[Outcome], bench: Bench, seeds: int = SEEDS) -> Iterator
     for name, gain in gains.items():
         yield Figure(f"all outcomes: {name}", "mean_gain_over_random", *_mean(gain), labels="people")
     bench.work.mkdir(parents=True, exist_ok=True)
-    (path := bench.work / "active-learning.svg").write_text(plot(curves, WARM_UP), encoding="utf-8")
+    (path := bench.work / "active-learning.svg").write_text(_plot(curves), encoding="utf-8")
     bench.progress.say(f"The learning curves are in {path}.")
 
 
@@ -154,3 +154,14 @@ def _analysed(bench: Bench, corpus: pd.DataFrame, medium: Medium) -> Iterator[tu
         analysis = analyse(meeting, numbered, numbered[:0], window_minutes=_WINDOW_MINUTES)
         if analysis.scored:
             yield units_of(analysis), corpus.loc[lines.index]
+
+
+def _plot(curves: dict[str, dict[str, np.ndarray]]) -> str:
+    """Draw the learning curves. Each outcome and strategy has a row for each seed."""
+    panels: dict[str, dict[str, plots.Curve]] = {outcome: {} for outcome in curves}
+    for outcome, runs in curves.items():
+        for strategy, run in runs.items():
+            mean, margin = run.mean(axis=0), 1.96 * run.std(axis=0, ddof=1) / len(run) ** 0.5
+            panels[outcome][strategy] = plots.Curve(mean, mean - margin, mean + margin)
+    caption = f"Rank correlation on unseen teams, by the number of ratings: mean of {len(run)} seeds, with its 95% band"
+    return plots.curves(panels, range(WARM_UP, WARM_UP + len(mean)), caption)

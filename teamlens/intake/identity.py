@@ -7,11 +7,10 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import SpeakerQuestion
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.settings import STATE_FOLDER
-from teamlens.course.text import spreadsheet_cell
+from teamlens.output.tables import as_written, csv_bytes
 from teamlens.readers.formats import Reader, naming
 from teamlens.readers.source import on_disk
 from teamlens.store.access import Access
-from teamlens.store.generated import csv_bytes
 
 ANSWERS_FILE = "who-is-who.csv"
 
@@ -90,15 +89,11 @@ def _rows(folder: Path) -> list[dict[str, str]]:
     if not {"label", "who"} <= set(header):
         raise TeamLensError(f'It needs the columns "label" and "who", but has: {grid.listing()}. Mend or delete it.')
     columns = [grid.column(header.index(name)) if name in header else [""] * len(grid.rows) for name in _HEADER]
-    return [dict(zip(_HEADER, map(_unquoted, cells), strict=True)) for cells in zip(*columns, strict=True)]
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:] if cell == spreadsheet_cell(cell[1:]) != cell[1:] else cell
+    return [dict(zip(_HEADER, map(as_written, cells), strict=True)) for cells in zip(*columns, strict=True)]
 
 
 def _write(folder: Path, rows: list[dict[str, str]]) -> None:
-    cells = ([spreadsheet_cell(row.get(name, "")) for name in _HEADER] for row in rows)
+    cells = ([row.get(name, "") for name in _HEADER] for row in rows)
     access = Access(folder / STATE_FOLDER)
     try:
         access.prepare()

@@ -11,15 +11,15 @@ from scipy import stats
 
 from teamlens.analysis.participation import word_counts
 from teamlens.course.errors import TeamLensError
-from teamlens.course.output import check_folder
 from teamlens.course.progress import Progress
 from teamlens.course.records import Estimate
 from teamlens.course.settings import GENERATED_MARKER
+from teamlens.output.charts import trend
+from teamlens.output.files import check_folder
+from teamlens.output.tables import write_table
 from teamlens.quality.lexical import MEASURES
 from teamlens.quality.material import Material
 from teamlens.quality.outcomes import find_outcome
-from teamlens.quality.output import write_csv
-from teamlens.reports.charts import trend
 from teamlens.reports.pages import environment
 
 _RUNNING = 3
@@ -45,7 +45,7 @@ class Description:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / GENERATED_MARKER).touch()
         for name in ("segments", "curves", "slopes", "correlations"):
-            write_csv(getattr(self, name), folder / f"{name}.csv")
+            write_table(getattr(self, name), folder / f"{name}.csv")
         charts = {
             name: _chart(str(name), rows.head(_DRAWN)) for name, rows in self.curves.groupby("outcome", sort=False)
         }

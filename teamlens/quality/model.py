@@ -14,12 +14,12 @@ from teamlens.classifiers.models import SHIPPED, digest
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
+from teamlens.output.files import write_whole
 from teamlens.quality.blocks import MODALITIES, take
 from teamlens.quality.material import Material
 from teamlens.quality.member import Moved
 from teamlens.quality.predictor import Predictor
 from teamlens.quality.units import Units
-from teamlens.store.access import write_whole
 
 FUSED, ONE_MEETING = "both", "meeting"
 _FEW_LINES = 10

@@ -3,27 +3,24 @@
 The sheet holds nobody's words, so it can be kept and passed back freely. The page is on record, and `forget` takes it.
 """
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
-from openpyxl import Workbook
-from openpyxl.worksheet.datavalidation import DataValidation
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.text import printable, spreadsheet_cell
+from teamlens.course.text import printable
 from teamlens.course.utterances import clock
+from teamlens.output.tables import Choices, table_bytes
 from teamlens.ratings.learner import Offer
 from teamlens.ratings.model import QUESTION, SCALE
-from teamlens.store.generated import csv_bytes
 from teamlens.store.ratings import SheetRow, Subject
 
 if TYPE_CHECKING:
     from teamlens.ratings.panel import Panel
 
-_WIDTHS = {"id": 11, "team": 20, "meeting": 36, "part": 20, "rater": 18, "rating (1 to 5)": 15}
+_COLUMNS = ("id", "team", "meeting", "part", "rater", "rating (1 to 5)")
 _ASKED = f"{QUESTION} {'; '.join(f'{value} {words}' for value, words in SCALE.items())}."
 _PAGE = Markup(
     '<!doctype html><html lang="en"><meta charset="utf-8"><title>Meetings to rate</title><style>'
@@ -43,7 +40,7 @@ def write_sheet(panel: "Panel", path: Path, rater: str, offers: Sequence[Offer])
         )
     # Second looks come first, which would give them away.
     offers = sorted(offers, key=lambda offer: (offer.unit.team, offer.unit.meeting.position, offer.unit.span or ()))
-    rows, contents, sections = [list(_WIDTHS)], [], []
+    rows, contents, sections = [list(_COLUMNS)], [], []
     with store.database.transaction():
         for offer in offers:
             unit = offer.unit
@@ -62,26 +59,6 @@ def write_sheet(panel: "Panel", path: Path, rater: str, offers: Sequence[Offer])
         store.generated.note(page)
     html = _PAGE.format(_ASKED, path.name, Markup().join(contents), Markup().join(sections))
     store.database.access.write(page, html.encode(errors="replace"))
-    as_csv = path.suffix.lower() == ".csv"
-    content = csv_bytes([list(map(spreadsheet_cell, row)) for row in rows]) if as_csv else _workbook(rows)
-    store.database.access.write(path, content)
+    choices = {_COLUMNS[-1]: Choices(list(map(str, SCALE)), _ASKED)}
+    store.database.access.write(path, table_bytes(path, {"Ratings": rows}, choices))
     return page
-
-
-def _workbook(rows: list[list[str]]) -> bytes:
-    book = Workbook()
-    sheet = book.worksheets[0]
-    sheet.title, sheet.freeze_panes = "Ratings", "A2"
-    for number, row in enumerate(rows, 1):
-        for column, text in enumerate(row, 1):
-            if text:
-                sheet.cell(number, column, text).data_type = "s"
-    for letter, width in zip("ABCDEF", _WIDTHS.values(), strict=True):
-        sheet.column_dimensions[letter].width = width
-    rule = DataValidation(type="whole", operator="between", formula1="1", formula2="5", allow_blank=True)
-    rule.prompt, rule.error = _ASKED, "Give a whole number from 1 to 5."
-    rule.showInputMessage = rule.showErrorMessage = True
-    rule.add(f"F2:F{len(rows)}")
-    sheet.add_data_validation(rule)
-    book.save(content := io.BytesIO())
-    return content.getvalue()

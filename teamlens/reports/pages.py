@@ -10,7 +10,7 @@ from teamlens.analysis.rollup import reference
 from teamlens.course import cps, findings, records
 from teamlens.course.text import count, printable
 from teamlens.course.utterances import clock
-from teamlens.reports import charts
+from teamlens.output import charts
 from teamlens.reports.overview import Overview
 from teamlens.reports.team import StudentReport, TeamReport, page_name
 

@@ -1,21 +1,13 @@
 """The course as tidy tables, in CSV and Excel. A figure that was not measured is an empty cell."""
 
-import io
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
-
 from teamlens.course.cps import FACET_KEYS, INDICATORS, SUBFACETS
 from teamlens.course.records import DIMENSIONS, PARTS, Estimate
-from teamlens.course.text import printable, spreadsheet_cell
+from teamlens.output.tables import csv_bytes, workbook_bytes
 from teamlens.reports.team import MeetingReport, TeamReport
 from teamlens.store.deliveries import Delivery
-from teamlens.store.generated import csv_bytes
 
 _SCORES = (*FACET_KEYS, *(subfacet.key for subfacet in SUBFACETS), "sentiment_score", "sentiwordnet")
 _ESTIMATES = [f"{key}{end}" for key in _SCORES for end in ("", "_low", "_high")]
@@ -40,15 +32,6 @@ _COLUMNS = {
     "feedback": ["id", "team", "period", "level", "to", "status", "drafted_by", "edited", "text"],
     "deliveries": list(Delivery._fields),
 }
-_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, list):
-        value = "; ".join(map(str, value))
-    if isinstance(value, str):
-        return spreadsheet_cell(_NOT_XML.sub("", printable(value)))
-    return round(value, 4) if isinstance(value, float) else value
 
 
 def _estimates(scores: dict[str, Estimate]) -> dict[str, float]:
@@ -82,7 +65,7 @@ class Tables:
         self._rows: dict[str, list[list[object]]] = {name: [] for name in _COLUMNS}
 
     def _add(self, table: str, values: dict[str, Any]) -> None:
-        self._rows[table].append([_cell(values.get(column)) for column in _COLUMNS[table]])
+        self._rows[table].append([values.get(column) for column in _COLUMNS[table]])
 
     def add_team(self, team: TeamReport) -> None:
         for reason in team.overview.reasons:
@@ -99,18 +82,8 @@ class Tables:
             self._add("deliveries", delivery._asdict())
 
     def files(self) -> dict[str, bytes]:
-        """A CSV file for each table, and a workbook that holds them all."""
-        files, book, bold = {}, Workbook(write_only=True), Font(bold=True)
-        for name, rows in self._rows.items():
-            files[f"{name}.csv"] = csv_bytes([_COLUMNS[name], *rows])
-            sheet = book.create_sheet(name)
-            sheet.freeze_panes = "B2"
-            header = [WriteOnlyCell(sheet, column) for column in _COLUMNS[name]]
-            for n, cell in enumerate(header):
-                cell.font = bold
-                widest = max(len(str(value)) for value in [cell.value, *(row[n] for row in rows[:50])])
-                sheet.column_dimensions[get_column_letter(n + 1)].width = min(widest + 2, 60)
-            for row in (header, *rows):
-                sheet.append(row)
-        book.save(workbook := io.BytesIO())
-        return files | {"course.xlsx": workbook.getvalue()}
+        """Return a CSV file for each table, and a workbook that holds them all."""
+        sheets = {name: [_COLUMNS[name], *rows] for name, rows in self._rows.items()}
+        return {f"{name}.csv": csv_bytes(rows) for name, rows in sheets.items()} | {
+            "course.xlsx": workbook_bytes(sheets)
+        }

@@ -1,14 +1,13 @@
 """Who may read what TeamLens writes: its owner alone, or a group too. The state folder's mode says which."""
 
 import os
-import secrets
 import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from teamlens.course.errors import TeamLensError
+from teamlens.output.files import replacing
 
 
 class Access:
@@ -66,42 +65,10 @@ class Access:
     def write(self, path: Path, content: bytes, *, durable: bool = False) -> None:
         """The whole file appears, or none of it. A `durable` one survives a power cut."""
         self.make_folder(path.parent)
-        with _replacing(path) as partial:
+        with replacing(path) as partial:
             with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 file.write(content)
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
             self.protect(partial)
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file that the user named, outside any course. If that fails, what was there stays as it was."""
-    if path.exists() and not path.is_file():
-        path.write_bytes(content)  # a pipe or a device cannot be replaced
-        return
-    with _replacing(target := path.resolve()) as partial, partial.open("xb") as file:
-        if target.exists():
-            target.open("ab").close()  # a file that may not be written is not replaced either
-            with suppress(PermissionError):  # some drives have no permissions
-                shutil.copymode(target, partial)
-        file.write(content)
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """A name to write under, which takes the place of `path` at the end. A failure names `path`."""
-    partial = path.with_name(partial_prefix(path) + secrets.token_hex(4))
-    try:
-        yield partial
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
-
-
-def partial_prefix(path: Path) -> str:
-    """How the name begins of the file that a killed `write` leaves behind."""
-    return f".{path.name}.partial-"

@@ -1,29 +1,17 @@
 """The files that TeamLens wrote outside the store, on record so that it can take them back and never anything else."""
 
-import csv
 import glob
-import io
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from teamlens.course.settings import OUTBOX_FOLDER, REPORTS_FOLDER
-from teamlens.store.access import partial_prefix
+from teamlens.output.files import partial_prefix
+from teamlens.output.tables import csv_bytes, csv_rows
 from teamlens.store.database import Database
 
 REPORT = ""
 """Stands for a message's id where a file is a report."""
-
-
-def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
-    """With the byte order mark, without which Excel takes UTF-8 for another encoding."""
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode("utf-8-sig")
-
-
-def csv_rows(path: Path) -> list[list[str]]:
-    return list(csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig", "replace"), newline="")))
 
 
 class Generated:

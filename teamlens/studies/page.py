@@ -7,13 +7,13 @@ import pandas as pd
 from markupsafe import Markup
 
 from teamlens.course.cps import FACETS
+from teamlens.output.plots import Mark, forest
 from teamlens.reports.pages import environment
 
 if TYPE_CHECKING:
     from teamlens.studies.result import Result
 
 _TITLES = {facet.key: facet.title for facet in FACETS}
-_LABELS, _PANEL, _GAP, _ROW, _HEAD, _ACROSS = 190, 220, 50, 18, 30, 3
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -39,60 +39,32 @@ def _written(value: object, column: str, decimals: int) -> str:
 def render(result: "Result") -> dict[str, bytes]:
     jinja = environment("teamlens.studies")
     jinja.filters.update(readable=readable, named=lambda name: _TITLES.get(name, name))
-    files, svg = {}, ""
-    if layout := _plot(result):
-        svg = jinja.get_template("coefficients.svg").render(layout, simulated=result.simulated)
-        files[f"{result.name}.svg"] = svg.encode(errors="replace")
-    page = jinja.get_template(f"{result.name}.html").render(result=result, plot=Markup(svg))
-    return files | {f"{result.name}.html": page.encode(errors="replace")}
+    plot = _plot(result)
+    page = jinja.get_template(f"{result.name}.html").render(result=result, plot=plot)
+    files = {f"{result.name}.svg": plot} if plot else {}
+    return {name: text.encode(errors="replace") for name, text in {**files, f"{result.name}.html": page}.items()}
 
 
-def _plot(result: Any) -> dict[str, Any] | None:
+def _plot(result: Any) -> Markup:
+    panels: dict[str, list[Mark]] = {}
     if hasattr(result, "models"):
-        rows = result.models.assign(group=result.models["facet"].map(_TITLES), label=result.models["source"])
-        return _layout(rows, "Standardised slope, with its 95% interval. A hollow dot is a singular fit.", shared=True)
-    if hasattr(result, "effects"):
-        rows = result.effects.assign(group="", label=result.effects["comparison"], status="")
-        return _layout(rows, "Difference in the outcome's own units, with its 95% interval.", shared=False)
-    return None
-
-
-def _layout(table: pd.DataFrame, caption: str, shared: bool) -> dict[str, Any]:
-    """A panel for each outcome, three abreast. With a `shared` axis they can be compared."""
-    labels: list[dict[str, Any]] = []
-    places, y = {}, _HEAD
-    for group, rows in table.groupby("group", sort=False):
-        for text, heading in [(group, True)] * bool(group) + [(label, False) for label in rows["label"].unique()]:
-            y += _ROW + 6 * heading
-            places[group, text] = y
-            labels.append({"text": text, "y": y, "heading": heading})
-    panels, band = [], y + 44
-    for n, (outcome, rows) in enumerate(table.groupby("outcome", sort=False)):
-        reach = _round_up((table if shared else rows)[["estimate", "low", "high"]].abs().max().max())
-        at = {end: (_PANEL / 2 * (1 + rows[end] / reach)).round(1) for end in ("estimate", "low", "high")}
-        marks = [
-            {"y": places[row["group"], row["label"]], "row": row}
-            | {end: None if pd.isna(row[end]) else x.iloc[k] for end, x in at.items()}
-            for k, row in enumerate(rows.to_dict("records"))
-        ]
-        ticks = [(_PANEL / 2 * (1 + share), f"{share * reach:zg}") for share in (-1, -0.5, 0, 0.5, 1)]
-        place = {"x": _LABELS + n % _ACROSS * (_PANEL + _GAP), "y": n // _ACROSS * band, "first": n % _ACROSS == 0}
-        panels.append({"title": outcome, "marks": marks, "ticks": ticks, **place})
-    return {
-        "panels": panels,
-        "labels": labels,
-        "caption": caption,
-        "panel_width": _PANEL,
-        "label_width": _LABELS,
-        "top": _HEAD,
-        "bottom": y + 12,
-        "width": _LABELS + min(max(len(panels), 2), _ACROSS) * (_PANEL + _GAP),
-        "height": math.ceil(len(panels) / _ACROSS) * band + 16,
-    }
-
-
-def _round_up(value: float) -> float:
-    if not value > 0:
-        return 1.0
-    unit = 10 ** math.floor(math.log10(value))
-    return unit * next(step for step in (1, 1.5, 2, 3, 4, 6, 8, 10) if step * unit >= value)
+        caption = "Standardised slope, with its 95% interval. A hollow dot is a singular fit."
+        for row in result.models.itertuples():
+            mark = Mark(
+                f"{_TITLES[row.facet]}: {row.source}",
+                row.estimate,
+                row.low,
+                row.high,
+                row.status == "singular",
+                row.status,
+            )
+            panels.setdefault(row.outcome, []).append(mark)
+    elif hasattr(result, "effects"):
+        caption = "Difference in the outcome's own units, with its 95% interval."
+        for row in result.effects.itertuples():
+            panels.setdefault(row.outcome, []).append(Mark(row.comparison, row.estimate, row.low, row.high))
+    if not panels:
+        return Markup()
+    return forest(
+        panels, f"SIMULATED DATA. {caption}" if result.simulated else caption, shared=hasattr(result, "models")
+    )

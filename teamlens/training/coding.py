@@ -1,23 +1,20 @@
 """Help with coding by people: a sample to code, and the agreement between two coders."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from openpyxl import Workbook
-from openpyxl.styles import Alignment
 
 from teamlens.course.cps import INDICATORS
 from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import load_settings
-from teamlens.course.text import printable, spreadsheet_cell
 from teamlens.course.utterances import COLUMNS
 from teamlens.intake.course import read_course
 from teamlens.intake.withheld import withheld_labels
+from teamlens.output.files import write_whole
+from teamlens.output.tables import frame_rows, table_bytes
 from teamlens.readers import read_transcript
-from teamlens.store.access import write_whole
 from teamlens.training.coded_table import LINE, CodedTable, read_coded
 
 _PASSAGE = 10
@@ -51,33 +48,8 @@ def write_sheet(sample: pd.DataFrame, path: Path) -> None:
         raise TeamLensError(f"{path} must end in .xlsx or .csv.")
     if path.exists():
         raise TeamLensError(f"{path} exists, and may hold someone's codes. Name a new file.")
-    cells = sample.map(lambda cell: printable(cell) if isinstance(cell, str) else cell)
-    if path.suffix.lower() == ".csv":
-        cells = cells.map(lambda cell: spreadsheet_cell(cell) if isinstance(cell, str) else cell)
-        content = cells.to_csv(index=False).encode("utf-8-sig")
-    else:
-        content = _workbook(cells)
-    write_whole(path, content)
-    path.chmod(0o600)
-
-
-def _workbook(cells: pd.DataFrame) -> bytes:
-    book = Workbook()
-    sheet = book.worksheets[0]
-    for row in [cells.columns.tolist(), *cells.to_numpy(object).tolist()]:
-        sheet.append([None if pd.isna(cell) or cell == "" else cell for cell in row])
-    for cell in (cell for row in sheet.iter_rows() for cell in row if isinstance(cell.value, str)):
-        cell.data_type = "s"
-        cell.alignment = Alignment(wrap_text=True, vertical="top")
-    sheet.column_dimensions["G"].width = 70
-    sheet.freeze_panes = "H2"
-    meanings = [(key, f"The speaker {INDICATORS[key].meaning}.") for key in cells.columns if key in INDICATORS]
-    if meanings:
-        codebook = book.create_sheet("Codebook")
-        for meaning in meanings:
-            codebook.append(meaning)
-    book.save(saved := io.BytesIO())
-    return saved.getvalue()
+    meanings = [(key, f"The speaker {INDICATORS[key].meaning}.") for key in sample.columns if key in INDICATORS]
+    write_whole(path, table_bytes(path, {"Lines": frame_rows(sample)} | ({"Codebook": meanings} if meanings else {})))
 
 
 def coder_agreement(first: Path, second: Path, codes: Sequence[str] = ()) -> pd.DataFrame:

@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from teamlens.delivery import ROUTES
+from teamlens.output.tables import csv_bytes, csv_rows
 from teamlens.pipeline import Course
-from teamlens.store.generated import csv_bytes, csv_rows
 from tests.delivery.messages import ADA, BRAM, queue, status
 from tests.delivery.victim import send_until
 from tests.faults.processes import PROCESSES

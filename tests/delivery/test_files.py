@@ -5,7 +5,7 @@ import pytest
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Recipient
-from teamlens.store.generated import csv_rows
+from teamlens.output.tables import csv_rows
 from tests.delivery.messages import ADA, BRAM, TEXT, queue, send, status
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.records import Estimate
+from teamlens.output import charts
 from teamlens.pipeline import Course
-from teamlens.reports import charts
 from tests.support.command import teamlens
 from tests.support.courses import PEOPLE
 from tests.support.review import INSULT, calm, disagree, lopsided, rude, stock

@@ -6,9 +6,9 @@ import pytest
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.quote import Quote
+from teamlens.output.tables import csv_rows
 from teamlens.pipeline import Course
 from teamlens.store.calls import Call
-from teamlens.store.generated import csv_rows
 from tests.support.command import teamlens
 from tests.support.courses import PEOPLE, talk, write_meeting, write_roster
 

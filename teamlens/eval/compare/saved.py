@@ -7,11 +7,11 @@ from pydantic import ValidationError
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import GENERATED_MARKER, REPORTS_FOLDER, STATE_FOLDER
-from teamlens.course.text import spreadsheet_cell
 from teamlens.eval.compare.comparison import Comparison
 from teamlens.eval.compare.manifest import Manifest
 from teamlens.eval.compare.page import render
 from teamlens.eval.compare.ratings import SCALES, UNIT
+from teamlens.output.tables import as_written, csv_bytes, frame_rows
 
 MANIFEST, PAGE = "manifest.json", "index.html"
 
@@ -67,8 +67,7 @@ def files(comparison: Comparison, folder: Path) -> dict[Path, bytes]:
     contents = {GENERATED_MARKER: b""} if _is_own(folder) else {}
     contents |= {MANIFEST: comparison.manifest.model_dump_json(indent=2).encode() + b"\n", PAGE: render(comparison)}
     for name in _TABLES:
-        inert = getattr(comparison, name).map(lambda cell: spreadsheet_cell(cell) if isinstance(cell, str) else cell)
-        contents[f"{name}.csv"] = inert.round(4).to_csv(index=False).encode("utf-8-sig")
+        contents[f"{name}.csv"] = csv_bytes(frame_rows(getattr(comparison, name).round(4)))
     return {folder / name: content for name, content in contents.items()}
 
 
@@ -90,16 +89,12 @@ def _read(path: Path, columns: dict[str, str]) -> pd.DataFrame:
     try:
         table = pd.read_csv(path, dtype=str, keep_default_na=False, usecols=list(columns))[list(columns)]
         for name, kind in columns.items():
-            table[name] = table[name].map(_as_written) if kind == "str" else pd.to_numeric(table[name])
+            table[name] = table[name].map(as_written) if kind == "str" else pd.to_numeric(table[name])
         return table.astype(columns)
     except (OSError, ValueError) as error:
         raise TeamLensError(
             f"{path} cannot be read ({error}). Restore it, or compare again without --rescore."
         ) from error
-
-
-def _as_written(cell: str) -> str:
-    return cell[1:] if cell == spreadsheet_cell(cell[1:]) else cell
 
 
 def _check(ratings: pd.DataFrame, path: Path) -> None:

@@ -1,0 +1,1 @@
+"""How files, tables and charts are written, for every stage that writes one."""

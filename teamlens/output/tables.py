@@ -1,0 +1,121 @@
+"""The one writer of tables. Text stays text in a spreadsheet, and a value that is missing is an empty cell."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.text import printable
+from teamlens.output.files import write_whole
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rows = Sequence[Sequence[object]]
+"""A table, with its header first."""
+
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
+
+
+class Choices(NamedTuple):
+    """What a person may enter in a column of a workbook, and the hint that is shown there."""
+
+    values: Sequence[str]
+    hint: str
+
+
+def spreadsheet_cell(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. A lone dash is no formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) and text != "-" else text
+
+
+def as_written(cell: str) -> str:
+    """Undo `spreadsheet_cell`."""
+    return cell[1:] if cell.startswith("'") and cell == spreadsheet_cell(cell[1:]) else cell
+
+
+def frame_rows(table: "pd.DataFrame") -> Rows:
+    """Return a data frame's header and rows, without its index."""
+    return [table.columns.tolist(), *table.to_numpy(object, na_value=None).tolist()]
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        value = "; ".join(map(str, value))
+    if isinstance(value, str):
+        return _NOT_XML.sub("", printable(value))
+    if isinstance(value, float):
+        if math.isnan(value):
+            return None
+        return round(float(value), 6) if abs(value) >= 1 else float(f"{value:z.6g}")
+    return value
+
+
+def csv_bytes(rows: Iterable[Sequence[object]], *, bom: bool = True) -> bytes:
+    """Encode rows as CSV. Without the byte order mark, Excel takes UTF-8 for another encoding."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in map(_cell, row)] for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig" if bom else "utf-8")
+
+
+def csv_rows(path: Path) -> list[list[str]]:
+    """Read back a file that `csv_bytes` wrote."""
+    return list(csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig", "replace"), newline="")))
+
+
+def workbook_bytes(sheets: Mapping[str, Rows], choices: Mapping[str, Choices] | None = None) -> bytes:
+    """Encode tables as an Excel workbook. `choices` limits what can be typed in the first sheet's columns, by name."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment, Font
+    from openpyxl.utils import get_column_letter
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    book, bold, wrapped = Workbook(write_only=True), Font(bold=True), Alignment(wrap_text=True, vertical="top")
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "B2"
+        for n, column in enumerate(rows[0]):
+            letter = get_column_letter(n + 1)
+            sheet.column_dimensions[letter].width = min(max(len(str(row[n])) for row in rows[:50]) + 2, 70)
+            if len(book.worksheets) == 1 and (allowed := (choices or {}).get(str(column))):
+                rule = DataValidation("list", formula1=f'"{",".join(allowed.values)}"', allow_blank=True)
+                rule.prompt, rule.showInputMessage, rule.showErrorMessage = allowed.hint[:255], True, True
+                rule.add(f"{letter}2:{letter}{max(len(rows), 2)}")
+                sheet.data_validations.append(rule)
+        for number, row in enumerate(rows):
+            cells = [_cell(value) for value in row]
+            for n, value in enumerate(cells):
+                if isinstance(value, str):
+                    cells[n] = cell = WriteOnlyCell(sheet, value or None)
+                    cell.data_type = "s"  # or openpyxl stores "=..." as a formula
+                    if number == 0:
+                        cell.font = bold
+                    elif len(value) > 70:
+                        cell.alignment = wrapped
+            sheet.append(cells)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def table_bytes(
+    path: Path, sheets: Mapping[str, Rows], choices: Mapping[str, Choices] | None = None, *, bom: bool = True
+) -> bytes:
+    """Encode tables as the file's name asks: a workbook, or else the first of them as CSV."""
+    if path.suffix.lower() in (".xls", ".ods"):
+        raise TeamLensError(f"{path} must end in .xlsx or .csv.")
+    if path.suffix.lower() == ".xlsx":
+        return workbook_bytes(sheets, choices)
+    return csv_bytes(next(iter(sheets.values())), bom=bom)
+
+
+def write_table(table: "pd.DataFrame", path: Path, *, bom: bool = False) -> None:
+    """Write a data frame to a file that the user named, as CSV or .xlsx, for its owner alone to read."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, table_bytes(path, {"Table": frame_rows(table)}, bom=bom))
