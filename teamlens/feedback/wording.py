@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import RULES, Feedback, digest
 from teamlens.course.quote import Quote
 from teamlens.course.settings import CourseContext
@@ -28,7 +29,8 @@ class Wording:
 
     def say(self, key: str, /, *, unlike: str = "", **values: Any) -> str:
         brief = self.brief
-        variants = self._prompts.variants(key)
+        if not (variants := self._prompts.variants(key)):
+            raise TeamLensError(f"There is no wording called {key}. Add it to a file in teamlens/prompts.")
         variants = [variant for variant in variants if variant != unlike] or variants
         turn = int(digest(brief.team, brief.period, key), 16) + brief.seat + self.take
         return self._prompts.fill(variants[turn % len(variants)], meeting=self._meeting, **values)

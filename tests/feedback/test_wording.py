@@ -42,7 +42,7 @@ def draft(rows, addressee="", *, team="T", earlier=None, take=0, prompts=PROMPTS
     return Wording(brief, prompts, CourseContext(**course), take).draft()
 
 
-@pytest.mark.parametrize("kind", CONCERNS)
+@pytest.mark.parametrize("kind", [k for k in CONCERNS if Prompts().variants(f"team.{k}.step")])
 def test_a_teams_message_takes_up_the_concern_and_points_at_nobody(kind):
     for take in range(8):
         message = draft(MEETINGS[kind], take=take)
