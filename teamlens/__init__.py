@@ -9,10 +9,15 @@ if TYPE_CHECKING:
     from teamlens.course.progress import Progress
     from teamlens.pipeline import Course, RunResult, score
 
+__version__ = "0.2.0"
 __all__ = ["Course", "Progress", "RunResult", "TeamLensError", "score"]
 
 # Both libraries report on their use to their makers, unless told otherwise before they load.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

@@ -60,7 +60,7 @@ def compare(
 
 
 def _print(result: "Comparison", *, asked: bool) -> None:
-    from teamlens.eval.compare.statistics import written
+    from teamlens.stats import Interval
 
     say(f"Compared {result.size}.")
     for llm in result.manifest.llms if asked else ():
@@ -72,7 +72,7 @@ def _print(result: "Comparison", *, asked: bool) -> None:
         first = pairs["rater_a"].iloc[0]
         say(f"\nKappa with {first} on {measure}, by line:")
         for row in pairs[pairs["rater_a"] == first].to_dict("records"):
-            say(f"  {row['rater_b']:<{width}}  {written(row['value'], row['low'], row['high'])}")
+            say(f"  {row['rater_b']:<{width}}  {Interval(row['value'], row['low'], row['high'])}")
     if cautions := result.cautions:
         say("\n" + "\n".join(cautions))
 

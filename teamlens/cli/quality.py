@@ -136,7 +136,7 @@ def compare(
     for name in ("auc", "mae"):
         shown[f"holdout {name}"] = [_span(*row) for row in table[[name, f"{name}_low", f"{name}_high"]].to_numpy()]
     say_table(shown.join(table[["baseline_mae", "teams", *["setting"] * bool(table["setting"].any())]]))
-    say(f"Intervals are 95%, by bootstrap over the teams held out. {_AUC}")
+    say(f"Intervals are 95%, by a jackknife over the teams held out. {_AUC}")
     say("Choose by cv_auc, which never saw those teams. An AUC whose interval holds 0.5 is no better than chance.")
     if table["teams"].min() < 10:
         say(f"Only {count(table['teams'].min(), 'team')} were held out, too few to trust the intervals.", err=True)

@@ -4,20 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.stats import rankdata
 
-from teamlens.analysis.meeting import analyse
-from teamlens.course.intake import Meeting
-from teamlens.course.utterances import Medium, Role
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
 from teamlens.output import plots
 from teamlens.ratings.checks import ENOUGH_RATED, trust
 from teamlens.ratings.model import RatingModel, standardise
 from teamlens.ratings.strategies import STRATEGIES, WARM_UP, Strategy
-from teamlens.ratings.units import Unit, units_of
-from teamlens.training import corpora
+from teamlens.ratings.units import Unit
+from teamlens.stats import mean_interval
 
 SEEDS, BUDGET = 200, 80
 _WINDOW_MINUTES, _LABELLED_LINES = 2, 10
@@ -66,7 +62,7 @@ def study(outcomes: list[Outcome], bench: Bench, seeds: int = SEEDS) -> Iterator
         if budget == BUDGET:
             yield from _trusted(outcome, splits)
     for name, gain in gains.items():
-        yield Figure(f"all outcomes: {name}", "mean_gain_over_random", *_mean(gain), labels="people")
+        yield Figure(f"all outcomes: {name}", "mean_gain_over_random", *mean_interval(gain), labels="people")
     bench.work.mkdir(parents=True, exist_ok=True)
     (path := bench.work / "active-learning.svg").write_text(_plot(curves), encoding="utf-8")
     bench.progress.say(f"The learning curves are in {path}.")
@@ -95,12 +91,12 @@ def _figures(what: str, run: np.ndarray, random: np.ndarray, gain: np.ndarray, o
     floor = np.minimum.accumulate(run[:, ::-1, 0].mean(axis=0))[::-1]
     reached = np.flatnonzero(floor >= random[:, -1, 0].mean() - 1e-9)
     figures = {
-        f"spearman_at_{budget // 2}": _mean(run[:, budget // 2 - WARM_UP, 0]),
-        f"spearman_at_{budget}": _mean(run[:, -1, 0]),
-        f"error_at_{budget}": _mean(run[:, -1, 1]),
-        f"in_95_range_at_{budget}": _mean(run[:, -1, 2]),
+        f"spearman_at_{budget // 2}": mean_interval(run[:, budget // 2 - WARM_UP, 0]),
+        f"spearman_at_{budget}": mean_interval(run[:, -1, 0]),
+        f"error_at_{budget}": mean_interval(run[:, -1, 1]),
+        f"in_95_range_at_{budget}": mean_interval(run[:, -1, 2]),
         f"ratings_to_match_random_at_{budget}": (WARM_UP + reached[0] if len(reached) else np.nan, np.nan, np.nan),
-        "mean_gain_over_random": _mean(gain),
+        "mean_gain_over_random": mean_interval(gain),
     }
     for measure, values in figures.items():
         yield Figure(what, measure, *values, len(outcome.teams), len(set(outcome.teams)), "people")
@@ -116,14 +112,8 @@ def _trusted(outcome: Outcome, splits: list[tuple[np.ndarray, np.ndarray]]) -> I
             ratings = outcome.ratings[pool if kind == "real" else np.random.default_rng([1, seed]).permutation(pool)]
             earned[seed] = [trust(outcome.rows[pool[:n]], ratings[:n], teams[:n]).earned for n in counts]
         what = f"{outcome.name}: {kind} ratings"
-        yield Figure(what, f"trusted_at_{BUDGET}", *_mean(earned[:, -1]))
-        yield Figure(what, f"trusted_at_any_of_{len(counts)}_looks", *_mean(earned.max(axis=1)))
-
-
-def _mean(values: np.ndarray) -> tuple[float, float, float]:
-    """With its 95% interval over the seeds, which does not cover the luck of having these teams."""
-    mean, margin = float(values.mean()), 1.96 * float(values.std(ddof=1)) / len(values) ** 0.5
-    return mean, mean - margin, mean + margin
+        yield Figure(what, f"trusted_at_{BUDGET}", *mean_interval(earned[:, -1]))
+        yield Figure(what, f"trusted_at_any_of_{len(counts)}_looks", *mean_interval(earned.max(axis=1)))
 
 
 def _outcomes(bench: Bench) -> Iterator[Outcome]:
@@ -161,7 +151,6 @@ def _plot(curves: dict[str, dict[str, np.ndarray]]) -> str:
     panels: dict[str, dict[str, plots.Curve]] = {outcome: {} for outcome in curves}
     for outcome, runs in curves.items():
         for strategy, run in runs.items():
-            mean, margin = run.mean(axis=0), 1.96 * run.std(axis=0, ddof=1) / len(run) ** 0.5
-            panels[outcome][strategy] = plots.Curve(mean, mean - margin, mean + margin)
+            panels[outcome][strategy] = plots.Curve(*zip(*map(mean_interval, run.T), strict=True))
     caption = f"Rank correlation on unseen teams, by the number of ratings: mean of {len(run)} seeds, with its 95% band"
-    return plots.curves(panels, range(WARM_UP, WARM_UP + len(mean)), caption)
+    return plots.curves(panels, range(WARM_UP, WARM_UP + run.shape[1]), caption)

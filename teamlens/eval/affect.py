@@ -8,7 +8,8 @@ import pandas as pd
 from teamlens.analysis.rollup import polarity_label, window_polarity
 from teamlens.course.utterances import EMOTION_COLUMNS, EMOTIONS, SENTIMENTS
 from teamlens.eval.bench import Bench
-from teamlens.eval.figures import Figure, macro_f1, measured
+from teamlens.eval.figures import Figure, measured
+from teamlens.stats import macro_f1
 from teamlens.training.reference import windows
 
 _PUBLISHED_THRESHOLD = 0.3

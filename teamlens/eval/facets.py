@@ -10,7 +10,8 @@ from teamlens.classifiers.models import FORESTS, find_model
 from teamlens.classifiers.scoring import facet_ceiling
 from teamlens.course.cps import FACET_KEYS, FACETS
 from teamlens.eval.bench import Bench
-from teamlens.eval.figures import Figure, auroc, measured, ranked
+from teamlens.eval.figures import Figure, measured, ranked
+from teamlens.stats import auroc
 from teamlens.training.categories import open_categories
 from teamlens.training.encoded import EncodedTable
 from teamlens.training.fit_heads import facet_head, facet_lines

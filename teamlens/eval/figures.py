@@ -1,4 +1,4 @@
-"""A published figure, with its interval by bootstrap over teams, and the measures that studies use."""
+"""A published figure, with its interval over teams, and the measures that studies use."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.accuracy import Measure, auroc, team_interval
+from teamlens.stats import Measure, auroc, average_precision, class_scores, team_interval
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,10 @@ class Figure:
 
 
 def measured(what: str, measure: Measure, truth: object, predicted: object, teams: pd.Series, labels: str) -> Figure:
-    """`measure` of all the lines, with its 95% interval."""
+    """Compute `measure` on all the lines, with its 95% interval."""
     given, found = np.asarray(truth), np.asarray(predicted)
-    low, high = team_interval(measure, given, found, teams)
-    return Figure(what, measure.__name__, measure(given, found), low, high, len(given), teams.nunique(), labels)
+    interval = team_interval(measure, given, found, teams=teams).within(0, np.inf if measure is mean_change else 1)
+    return Figure(what, measure.__name__, *interval, len(given), teams.nunique(), labels)
 
 
 def ranked(what: str, truth: pd.Series, chances: pd.Series, teams: pd.Series, labels: str) -> Iterator[Figure]:
@@ -36,32 +36,18 @@ def ranked(what: str, truth: pd.Series, chances: pd.Series, teams: pd.Series, la
         yield measured(what, measure, truth[rows], chances[rows], teams[rows], labels)
 
 
-def average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
-    found = scores[truth == 1]
-    if not len(found):
-        return np.nan
-    hits, picked = (len(among) - np.searchsorted(np.sort(among), found) for among in (found, scores))
-    return float(np.mean(hits / picked))
-
-
 def calibration_error(truth: np.ndarray, chances: np.ndarray) -> float:
     """The mean gap between the chance given and the share that came true, in ten bins."""
     return float(np.abs(np.bincount(np.minimum(chances * 10, 9).astype(int), truth - chances)).sum() / len(truth))
 
 
-def macro_f1(truth: np.ndarray, picked: np.ndarray) -> float:
-    """For a column of 0 and 1 per class."""
-    hits = (truth * picked).sum(axis=0)
-    return float(np.mean(2 * hits / np.maximum(truth.sum(axis=0) + picked.sum(axis=0), 1)))
-
-
 def precision(truth: np.ndarray, chances: np.ndarray) -> float:
     """Among the lines scored 0.5 or more."""
-    return float(truth[chances >= 0.5].mean()) if (chances >= 0.5).any() else np.nan
+    return float(class_scores(truth, chances >= 0.5, [1])[0, 0])
 
 
 def recall(truth: np.ndarray, chances: np.ndarray) -> float:
-    return float((chances[truth == 1] >= 0.5).mean()) if truth.any() else np.nan
+    return float(class_scores(truth, chances >= 0.5, [1])[1, 0])
 
 
 def share(_truth: np.ndarray, marked: np.ndarray) -> float:

@@ -6,7 +6,8 @@ import pandas as pd
 
 from teamlens.course.cps import INDICATORS
 from teamlens.eval.bench import Bench
-from teamlens.eval.figures import Figure, auroc, measured, precision, ranked, recall, share
+from teamlens.eval.figures import Figure, measured, precision, ranked, recall, share
+from teamlens.stats import auroc
 from teamlens.training.augment import strip_punctuation
 from teamlens.training.reference import as_captions
 from teamlens.training.written import DATA, TEXT_INDICATORS, read_exchanges

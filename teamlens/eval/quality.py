@@ -10,16 +10,16 @@ import pandas as pd
 
 from teamlens import quality
 from teamlens.analysis.outlook import INPUTS
-from teamlens.classifiers.accuracy import auroc
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure, measured
 from teamlens.quality.blocks import Sample
-from teamlens.quality.material import Material
+from teamlens.quality.material import QualityData
 from teamlens.quality.measures import Skill
 from teamlens.quality.methods import METHODS, tuned
 from teamlens.quality.outcomes import find_outcome
 from teamlens.quality.training import features_for, fit_predictor
 from teamlens.readers import read_cells
+from teamlens.stats import auroc
 from teamlens.training import corpora as public
 from teamlens.training.outlook import fit_outlook, justhink_events, meetings
 
@@ -50,7 +50,7 @@ def general_outlook(bench: Bench) -> Iterator[Figure]:
 
 def small_classes(bench: Bench) -> Iterator[Figure]:
     """Classes of 30 DeliData groups: each method's AUC on the other groups, and how often noise passes for skill."""
-    material = Material(bench.data / "delidata", 0, "", bench.progress)
+    material = QualityData(bench.data / "delidata", 0, "", bench.progress)
     outcomes = material.outcomes(find_outcome(material.data, "improved"), "team")
     rng = np.random.default_rng(0)
     draws = [np.split(rng.permutation(len(outcomes)), [_CLASS]) for _ in range(_SHUFFLES)]

@@ -8,6 +8,7 @@ from scipy import stats
 
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
+from teamlens.stats import mean_interval
 from teamlens.store.experiment import Arm
 from teamlens.studies.assignment import draw
 from teamlens.studies.contrasts import compare_arms
@@ -93,8 +94,7 @@ def _figures(what: str, teams: int, null: pd.DataFrame, planted: pd.DataFrame, t
     yield _rate(what, "false_positives", null["p"] < 0.05, teams)
     yield _rate(what, "coverage", (planted["low"] <= truth) & (truth <= planted["high"]), teams)
     yield _rate(what, "power", planted["low"] > 0, teams)
-    mean, reach = planted["estimate"].mean(), 1.96 * stats.sem(planted["estimate"].dropna())
-    yield Figure(what, f"estimate_of_{truth:g}", mean, mean - reach, mean + reach, teams=teams, labels="simulated")
+    yield Figure(what, f"estimate_of_{truth:g}", *mean_interval(planted["estimate"]), teams=teams, labels="simulated")
 
 
 def _rate(what: str, measure: str, hits: pd.Series, teams: int) -> Figure:

@@ -10,12 +10,13 @@ from scipy import signal
 
 from teamlens.course.progress import Progress
 from teamlens.eval.bench import Bench
-from teamlens.eval.figures import Figure, auroc, mean_change, measured
+from teamlens.eval.figures import Figure, mean_change, measured
 from teamlens.eval.speech_material import labelled_clips, timed, write_wav
 from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.models import require_media_extra
 from teamlens.media.sound import RATE
 from teamlens.media.voice import arousal, measure_voice
+from teamlens.stats import auroc
 from teamlens.training.arousal import any_room, fit_arousal, read_clip, read_emodb
 
 _WOMEN = ("08", "09", "13", "14", "16")

@@ -9,7 +9,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count, natural_key
 from teamlens.course.utterances import clock
 from teamlens.quality.folder import Dataset, find_table, read_grid
-from teamlens.quality.members import listing
+from teamlens.quality.students import listing
 from teamlens.readers.activity.table import event_times, is_dated
 from teamlens.readers.formats import naming
 from teamlens.readers.tables import filled_down

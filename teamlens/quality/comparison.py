@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.accuracy import auroc
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.quality.blocks import MODALITIES, Sample
 from teamlens.quality.folds import holdout, team_folds
 from teamlens.quality.lexical import MEASURES
-from teamlens.quality.material import Material, require_learnable
+from teamlens.quality.material import QualityData, require_learnable
 from teamlens.quality.measures import above_median, guess, skill
 from teamlens.quality.methods import FOLDS, tuned
 from teamlens.quality.outcomes import find_outcome
 from teamlens.quality.training import features_for
+from teamlens.stats import auroc
 
 _LEAST_TEAMS = 9
 
@@ -37,7 +37,7 @@ def compare(
     chosen = {method: features_for(method, features) for method in methods}
     if seed < 0:
         raise TeamLensError(f"The seed is {seed}. Give one that is not negative.")
-    material, rows = Material(folder, offset, submit, progress := progress or Progress()), []
+    material, rows = QualityData(folder, offset, submit, progress := progress or Progress()), []
     for outcome in [find_outcome(material.data, target) for target in targets]:
         units = material.units(own := per or outcome.per)
         values = material.outcomes(outcome, own)

@@ -13,14 +13,14 @@ from teamlens.analysis.participation import word_counts
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.records import Estimate
-from teamlens.course.settings import GENERATED_MARKER
 from teamlens.output.charts import trend
-from teamlens.output.files import check_folder
-from teamlens.output.tables import write_table
+from teamlens.output.files import write_folder
+from teamlens.output.tables import csv_bytes, frame_rows
 from teamlens.quality.lexical import MEASURES
-from teamlens.quality.material import Material
+from teamlens.quality.material import QualityData
 from teamlens.quality.outcomes import find_outcome
 from teamlens.reports.pages import environment
+from teamlens.stats import mean_interval
 
 _RUNNING = 3
 _FEW = 4
@@ -41,17 +41,14 @@ class Description:
 
     def save(self, folder: Path | str) -> Path:
         """Write the tables and a page with the curves, and return the page's path."""
-        check_folder(folder := Path(folder))
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / GENERATED_MARKER).touch()
-        for name in ("segments", "curves", "slopes", "correlations"):
-            write_table(getattr(self, name), folder / f"{name}.csv")
         charts = {
             name: _chart(str(name), rows.head(_DRAWN)) for name, rows in self.curves.groupby("outcome", sort=False)
         }
         page = environment("teamlens.quality").get_template("outcomes.html").render(found=self, charts=charts)
-        (folder / "outcomes.html").write_text(page, encoding="utf-8")
-        return folder / "outcomes.html"
+        names = ("segments", "curves", "slopes", "correlations")
+        tables = {f"{name}.csv": csv_bytes(frame_rows(getattr(self, name)), bom=False) for name in names}
+        write_folder(Path(folder), tables | {"outcomes.html": page.encode()})
+        return Path(folder, "outcomes.html")
 
 
 def describe(
@@ -64,7 +61,7 @@ def describe(
     progress: Progress | None = None,
 ) -> Description:
     """`targets` belong to segments, and `marks` are columns of outcomes.csv."""
-    material = Material(folder, offset, submit, progress or Progress())
+    material = QualityData(folder, offset, submit, progress or Progress())
     outcomes, final = ([find_outcome(material.data, name) for name in names] for names in (targets, marks))
     if whole := next((outcome for outcome in outcomes if outcome.per != "segment"), None):
         raise TeamLensError(f"{whole.name} has one value for each {whole.per}, so it has no curve. Give it as --mark.")
@@ -97,19 +94,16 @@ def _learning(values: pd.DataFrame, table: pd.DataFrame) -> tuple[pd.DataFrame, 
         teams = rows.groupby("team")
         running = teams["value"].rolling(_RUNNING, min_periods=1).mean().droplevel(0)
         points += [
-            (name, number, *_mean(own)) for number, own in running.groupby(rows["submission"]) if len(own) >= _FEW
+            (name, number, len(own), *mean_interval(own))
+            for number, own in running.groupby(rows["submission"])
+            if len(own) >= _FEW
         ]
         own_slopes = [np.polyfit(own["submission"], own["value"], 1)[0] for _, own in teams if len(own) > 1]
-        slopes.append((name, *_mean(pd.Series(own_slopes, dtype=float))))
+        slopes.append((name, len(own_slopes), *mean_interval(own_slopes)))
     return (
         pd.DataFrame(points, columns=["outcome", "submission", "teams", "mean", "low", "high"]),
         pd.DataFrame(slopes, columns=["outcome", "teams", "slope", "low", "high"]),
     )
-
-
-def _mean(values: pd.Series) -> tuple[int, float, float, float]:
-    margin = stats.t.ppf(0.975, len(values) - 1) * values.sem() if len(values) > 1 else np.nan
-    return len(values), values.mean(), values.mean() - margin, values.mean() + margin
 
 
 def _correlation(over: str, first: pd.Series, second: pd.Series) -> tuple[float, ...]:

@@ -47,12 +47,12 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignMatrix:
     parts: list[Columns]
     stand_ins: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, sample: Sample, most_terms: int = 20_000) -> "Design":
+    def fit(cls, sample: Sample, most_terms: int = 20_000) -> "DesignMatrix":
         teams = pd.factorize(sample.teams)[0]
         words = next((block for block in sample.blocks if block.title == WORDS), None)
         stand_ins = find_stand_ins(words.names, _by_team(words, teams)) if words else {}
@@ -84,9 +84,9 @@ class Design:
     def usual(self) -> np.ndarray:
         return np.concatenate([np.zeros(0), *(part.usual for part in self.parts)])
 
-    def weighted(self, factors: np.ndarray | float) -> "Design":
+    def weighted(self, factors: np.ndarray | float) -> "DesignMatrix":
         scaled = zip(self.parts, np.broadcast_to(factors, len(self.parts)).tolist(), strict=True)
-        return Design([replace(part, weight=part.weight * factor) for part, factor in scaled], self.stand_ins)
+        return DesignMatrix([replace(part, weight=part.weight * factor) for part, factor in scaled], self.stand_ins)
 
 
 def _by_team(block: Block, teams: np.ndarray) -> sparse.csr_array:

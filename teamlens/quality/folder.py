@@ -11,7 +11,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.settings import load_settings
 from teamlens.course.text import count, natural_key
-from teamlens.quality.members import Members, listing
+from teamlens.quality.students import Students, listing
 from teamlens.readers.activity import Log, is_repository, read_activity
 from teamlens.readers.activity.log import event_frame
 from teamlens.readers.activity.table import is_dated, stated_zone
@@ -51,13 +51,13 @@ def read_folder(folder: Path | str) -> Dataset:
         raise TeamLensError(f"{folder} is not a folder. Name the one that holds utterances.csv and outcomes.csv.")
     settings = load_settings(folder)
     notes: list[str] = []
-    members = Members.read(settings.roster or find_table(folder, "roster"), settings.reading, notes)
+    students = Students.read(settings.roster or find_table(folder, "roster"), settings.reading, notes)
     talk, zone = _talk(find_table(folder, "utterances"), settings.reading, notes)
     logs = {path: read_activity(path, settings.reading) for path in _log_paths(folder)}
     zone = next((known for known in (zone, *(log.zone for log in logs.values())) if known is not None), None)
-    parts = [_in_teams(path, log, members, zone) for path, log in logs.items()]
+    parts = [_in_teams(path, log, students, zone) for path, log in logs.items()]
     events = pd.concat(parts, ignore_index=True) if parts else event_frame(0, {})
-    data = Dataset(folder, settings.reading, members.students_talk(talk), events, notes)
+    data = Dataset(folder, settings.reading, students.talk(talk), events, notes)
     if data.talk.empty and events.empty:
         raise TeamLensError(f"{folder} has no talk and no events. It needs utterances.csv, events.csv or {LOGS}/.")
     for table in (data.talk, data.events):
@@ -124,19 +124,19 @@ def _log_paths(folder: Path) -> list[Path]:
     return [*filter(None, [find_table(folder, "events")]), *sorted(logs, key=lambda path: natural_key(path.name))]
 
 
-def _in_teams(path: Path, log: Log, members: Members, zone: float | None) -> pd.DataFrame:
+def _in_teams(path: Path, log: Log, students: Students, zone: float | None) -> pd.DataFrame:
     """A repository is named after its team. A table has a team column, or the roster places each actor."""
     events = log.events
     if log.zone is not None and zone is not None:
         events["time"] += zone - log.zone
     if is_repository(path):
         events["team"] = path.name.removesuffix(".git")
-    elif len(events) and (events["team"] == "").all() and not members.has_teams:
+    elif len(events) and (events["team"] == "").all() and not students.has_teams:
         raise TeamLensError(
             f'{path}: It has no column "team". Add one, or put a roster.csv with names and teams in the folder.'
         )
-    events = members.students_events(events, log.addresses)
+    events = students.events(events, log.addresses)
     if len(lost := events.loc[events["team"] == "", "actor"]):
         actors = listing(sorted(set(lost) - {""})) or "nobody"
-        members.notes.append(f"{path.name}: {count(len(lost), 'event')} of no one team, by {actors}: left out.")
+        students.notes.append(f"{path.name}: {count(len(lost), 'event')} of no one team, by {actors}: left out.")
     return events[events["team"] != ""]

@@ -6,9 +6,9 @@ from scipy import linalg, optimize, sparse
 from sklearn.linear_model import ElasticNetCV, Ridge
 
 from teamlens.quality.blocks import Sample, pooling
-from teamlens.quality.design import Design
+from teamlens.quality.design import DesignMatrix
+from teamlens.quality.fitted import FittedModel
 from teamlens.quality.folds import team_folds
-from teamlens.quality.member import Member
 
 _TUNING_ROWS = 600
 _SHARE, _DOUBT = 0.01, 2.0
@@ -17,14 +17,15 @@ _L1 = 0.7
 _NET_TERMS = 2000
 
 
-def fit_ridge(sample: Sample) -> Member:
+def fit_ridge(sample: Sample) -> FittedModel:
     """Ridge regression with a penalty of its own for each block, and a random intercept for each team.
 
     The penalties are those under which the outcomes are likeliest, so no data is set aside for choosing them.
+    scikit-learn fits it; its own searches know only one penalty for all features.
     """
-    design, teams = Design.fit(sample), pd.factorize(sample.teams)[0]
+    design, teams = DesignMatrix.fit(sample), pd.factorize(sample.teams)[0]
     if not design.parts or not sample.outcome.std():
-        return _member(design, np.zeros(len(design.usual)), sample.outcome.mean())
+        return _linear(design, np.zeros(len(design.usual)), sample.outcome.mean())
     matrices = design.matrices(sample.blocks, len(sample))
     if teams.max() + 1 < len(teams):
         matrices.append(pooling(teams, teams.max() + 1).T.tocsr())
@@ -33,25 +34,25 @@ def fit_ridge(sample: Sample) -> Member:
     matrix = sparse.hstack([block * factor for block, factor in zip(matrices, factors, strict=True)], format="csr")
     ridge = Ridge(noise, solver="sparse_cg", tol=1e-6).fit(matrix, sample.outcome)
     design = design.weighted(factors[: len(design.parts)])
-    return _member(design, ridge.coef_[: len(design.usual)], ridge.intercept_)
+    return _linear(design, ridge.coef_[: len(design.usual)], ridge.intercept_)
 
 
-def fit_elastic_net(sample: Sample) -> Member:
+def fit_elastic_net(sample: Sample) -> FittedModel:
     """It keeps few features, and suits an outcome that rests on few. Its penalty is cross-validated by team."""
-    design = Design.fit(sample, _NET_TERMS)
+    design = DesignMatrix.fit(sample, _NET_TERMS)
     if not design.parts or not sample.outcome.std():
-        return _member(design, np.zeros(len(design.usual)), sample.outcome.mean())
+        return _linear(design, np.zeros(len(design.usual)), sample.outcome.mean())
     matrix = design.matrix(sample.blocks, len(sample)).toarray()
     scale = sample.outcome.std()
     outcome = (sample.outcome - sample.outcome.mean()) / scale
     strongest = max(np.abs(outcome @ matrix).max() / len(outcome) / _L1, 1e-6)
     net = ElasticNetCV(l1_ratio=_L1, alphas=strongest * np.geomspace(1, 0.02, 10), cv=team_folds(sample, 4), tol=1e-2)
     net.fit(matrix, outcome)
-    return _member(design, net.coef_ * scale, net.intercept_ * scale + sample.outcome.mean())
+    return _linear(design, net.coef_ * scale, net.intercept_ * scale + sample.outcome.mean())
 
 
-def _member(design: Design, weights: np.ndarray, intercept: float) -> Member:
-    return Member(design, [(weights[:, None], np.array([intercept + design.usual @ weights]))])
+def _linear(design: DesignMatrix, weights: np.ndarray, intercept: float) -> FittedModel:
+    return FittedModel(design, [(weights[:, None], np.array([intercept + design.usual @ weights]))])
 
 
 def _variances(matrices: list[sparse.csr_array], outcome: np.ndarray) -> np.ndarray:

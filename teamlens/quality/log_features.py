@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from nltk import everygrams
 
 from teamlens.analysis.outlook import evenness
 from teamlens.quality.blocks import EVENTS, Block, amounts, counted
@@ -16,7 +17,7 @@ def log_blocks(events: pd.DataFrame, size: int) -> list[Block]:
     for rows in events.groupby(["unit", "timeline"]).indices.values():
         names, unit = kinds[rows].tolist(), units[rows[0]]
         singles[unit] += names
-        runs[unit] += [" > ".join(names[at : at + n]) for n in (2, 3) for at in range(len(names) - n + 1)]
+        runs[unit] += [" > ".join(run) for run in everygrams(names, 2, 3)]
     blocks = [amounts("timing", "log", _timing(events), size, in_paper=True)]
     for title, lists in ((EVENTS, singles), ("runs of events", runs)):
         counts, terms = counted(lists)

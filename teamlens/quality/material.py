@@ -12,12 +12,12 @@ from teamlens.quality.alignment import align
 from teamlens.quality.blocks import Block, Sample
 from teamlens.quality.folder import read_folder
 from teamlens.quality.log_features import log_blocks
-from teamlens.quality.outcomes import Outcome
-from teamlens.quality.talk_features import Reading, talk_blocks
+from teamlens.quality.outcomes import Target
+from teamlens.quality.talk_features import LineScores, talk_blocks
 from teamlens.quality.units import Units, cut
 
 
-class Material:
+class QualityData:
     """A folder, read and aligned once. What the user should know of it goes to `progress`, each thing once."""
 
     def __init__(self, folder: Path | str, offset: float, submit: str, progress: Progress) -> None:
@@ -51,7 +51,7 @@ class Material:
             self._blocks[per] += talk_blocks(units.talk, size, self.reading) if len(units.talk) else []
         return self._blocks[per]
 
-    def outcomes(self, outcome: Outcome, per: str) -> np.ndarray:
+    def outcomes(self, outcome: Target, per: str) -> np.ndarray:
         """NaN for the units that have none, and for segments that are too long."""
         units, notes = self.units(per), list[str]()
         values, longest = outcome.of(units, self.submit, notes), units.longest()
@@ -70,8 +70,8 @@ class Material:
         return Sample(blocks, outcomes, self.units(per).table["team"].to_numpy(object))
 
     @cached_property
-    def reading(self) -> Reading:
-        reading = Reading(self.aligned.talk, self.progress)
+    def reading(self) -> LineScores:
+        reading = LineScores(self.aligned.talk, self.progress)
         if foreign := int(reading.scores["negotiation"].isna().sum()):
             self.note(f"{count(foreign, 'line')} are in talk that is not English. Only their words and turns are used.")
         return reading

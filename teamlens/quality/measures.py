@@ -3,18 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from teamlens.classifiers.accuracy import auroc, team_interval
-
-Span = tuple[float, float, float]
-"""A figure, and the ends of its 95% interval by bootstrap over teams."""
+from teamlens.stats import Interval, auroc, team_interval
 
 
 @dataclass(frozen=True)
 class Skill:
-    auc: Span
-    mae: Span
+    auc: Interval
+    mae: Interval
     baseline_mae: float
     """Of always guessing the training teams' median; for yes or no, their share of yes."""
     rows: int
@@ -22,7 +18,7 @@ class Skill:
 
     @property
     def beats_chance(self) -> bool:
-        return self.auc[1] > 0.5
+        return self.auc.low > 0.5 or self.auc.value == 1
 
 
 def above_median(values: np.ndarray) -> np.ndarray:
@@ -36,10 +32,8 @@ def mae(truth: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def skill(truth: np.ndarray, predicted: np.ndarray, guess: np.ndarray | float, teams: np.ndarray) -> Skill:
-    auc, error = (
-        (measure(given, predicted), *team_interval(measure, given, predicted, pd.Series(teams)))
-        for measure, given in ((auroc, above_median(truth)), (mae, truth))
-    )
+    auc = team_interval(auroc, above_median(truth), predicted, teams=teams).within(0, 1)
+    error = team_interval(mae, truth, predicted, teams=teams).within(0, np.inf)
     return Skill(auc, error, mae(truth, np.asarray(guess)), len(truth), len(set(teams)))
 
 

@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from teamlens.classifiers.accuracy import auroc
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.quality import network
 from teamlens.quality.blocks import Sample
+from teamlens.quality.fitted import FittedModel
 from teamlens.quality.folds import Split, team_folds
 from teamlens.quality.linear import fit_elastic_net, fit_ridge
 from teamlens.quality.measures import above_median, is_binary
-from teamlens.quality.member import Member
+from teamlens.stats import auroc
 
 METHODS = ("ridge", "elastic-net", "network")
 FOLDS = 5
@@ -24,10 +24,10 @@ _MOST_DENSE = 5000
 
 @dataclass(frozen=True)
 class Method:
-    fitter: Callable[[Sample], Member]
+    fitter: Callable[[Sample], FittedModel]
     setting: str = ""
 
-    def fit(self, sample: Sample) -> Member:
+    def fit(self, sample: Sample) -> FittedModel:
         # The matrices are small, and on a busy machine threads that wait for each other make a fit five times slower.
         with threadpool_limits(1, "blas"):
             member = self.fitter(sample)

@@ -16,8 +16,8 @@ from teamlens.course.progress import Progress
 from teamlens.course.text import count
 from teamlens.output.files import write_whole
 from teamlens.quality.blocks import MODALITIES, take
-from teamlens.quality.material import Material
-from teamlens.quality.member import Moved
+from teamlens.quality.fitted import Contributions
+from teamlens.quality.material import QualityData
 from teamlens.quality.predictor import Predictor
 from teamlens.quality.units import Units
 
@@ -52,7 +52,7 @@ class QualityModel:
         self, folder: Path | str, *, offset: float = 0, progress: Progress | None = None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The predictions; and for each, rows of contributions that add up to it, or for yes or no to its log-odds."""
-        material = Material(folder, offset, self.submit, progress or Progress())
+        material = QualityData(folder, offset, self.submit, progress or Progress())
         units, blocks = material.units(self.per), material.blocks(self.per)
         table = units.table[units.keys].assign(prediction=self.chosen.mean, low=np.nan, high=np.nan, reliable="no")
         table = table.assign(
@@ -134,11 +134,11 @@ def _named(feature: tuple[str, bool | None]) -> str:
     return title if more is None else f"{title}, {'above' if more else 'below'} usual"
 
 
-def _reasons(moved: Moved) -> str:
+def _reasons(moved: Contributions) -> str:
     return "; ".join(f"{_named(feature)} ({share:+.2g})" for feature, share in islice(moved.items(), _REASONS))
 
 
-def _largest(moved: Moved, usual: float) -> list[tuple[str, float]]:
+def _largest(moved: Contributions, usual: float) -> list[tuple[str, float]]:
     shares = [(_named(feature), share) for feature, share in moved.items()]
     rest = sum(share for _, share in shares[_EXPLAINED:])
     return [("baseline", usual), *shares[:_EXPLAINED], ("all other features", rest)]

@@ -1,13 +1,17 @@
-"""The paper's feed-forward network: ReLU, dropout, Adam, and early stopping with a patience of two epochs."""
+"""The paper's feed-forward network: ReLU, dropout, Adam, and early stopping with a patience of two epochs.
+
+scikit-learn's `MLPRegressor` has no dropout, which is half of the paper's grid, and it stops early on rows drawn at
+random, which puts one team on both sides. torch is no part of the base install.
+"""
 
 from itertools import pairwise, product
 
 import numpy as np
 
 from teamlens.quality.blocks import Sample
-from teamlens.quality.design import Design
+from teamlens.quality.design import DesignMatrix
+from teamlens.quality.fitted import FittedModel, Layers
 from teamlens.quality.folds import team_folds
-from teamlens.quality.member import Layers, Member
 
 GRID = list(product([(256, 128), (512, 256, 128), (1024, 512, 256, 128)], [0.0, 0.025, 0.05, 0.1, 0.3, 0.5]))
 """Hidden layers and dropout."""
@@ -16,9 +20,9 @@ _PATIENCE, _MOST_EPOCHS, _BATCH, _RATE = 2, 100, 32, 1e-3
 _MOST_TERMS = 2500
 
 
-def fit_network(sample: Sample, hidden: tuple[int, ...], dropout: float) -> Member:
+def fit_network(sample: Sample, hidden: tuple[int, ...], dropout: float) -> FittedModel:
     """A sixth of the teams tell it when to stop."""
-    design = Design.fit(sample, _MOST_TERMS)
+    design = DesignMatrix.fit(sample, _MOST_TERMS)
     design = design.weighted(np.sqrt(len(design.usual) / max(len(design.parts), 1)))
     inputs = (design.matrix(sample.blocks, len(sample)).toarray() - design.usual).astype(np.float32)
     centre, scale = sample.outcome.mean(), sample.outcome.std() or 1.0
@@ -38,7 +42,7 @@ def fit_network(sample: Sample, hidden: tuple[int, ...], dropout: float) -> Memb
         elif (waited := waited + 1) == _PATIENCE:
             break
     weights, bias = best[-1]
-    return Member(design, [*best[:-1], (weights * scale, bias * scale + centre)])
+    return FittedModel(design, [*best[:-1], (weights * scale, bias * scale + centre)])
 
 
 def gradients(

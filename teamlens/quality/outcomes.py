@@ -11,7 +11,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 from teamlens.quality.folder import Dataset, find_table, read_grid
 from teamlens.quality.lexical import MEASURES, measure_text
-from teamlens.quality.members import listing
+from teamlens.quality.students import listing
 from teamlens.quality.units import PER, Units, submissions
 from teamlens.readers.activity.log import EVENT_COLUMNS
 from teamlens.readers.activity.table import submitted_text
@@ -22,7 +22,7 @@ from teamlens.readers.tables import filled_down
 
 
 @dataclass
-class Outcome:
+class Target:
     name: str
     per: str
     """The unit that it belongs to."""
@@ -50,7 +50,7 @@ class Outcome:
         return found
 
 
-def find_outcome(data: Dataset, name: str) -> Outcome:
+def find_outcome(data: Dataset, name: str) -> Target:
     outcomes, talk = (find_table(data.folder, table) for table in ("outcomes", "utterances"))
     offered: list[str] = []
     measure = next((measure for measure in MEASURES if key(measure) == key(name)), None)
@@ -58,13 +58,13 @@ def find_outcome(data: Dataset, name: str) -> Outcome:
         return found
     others = [column for column in data.events.columns if column not in EVENT_COLUMNS]
     if column := next((column for column in others if key(column) == key(name)), None):
-        return Outcome(column, "segment")
+        return Target(column, "segment")
     if measure:
         if not (data.events["text"] != "").any():
             raise TeamLensError(
                 f'{measure} needs what was submitted, in a column "text" of events.csv or outcomes.csv.'
             )
-        return Outcome(measure, "segment")
+        return Target(measure, "segment")
     if talk and not outcomes and (found := _in_table(data, talk, name, None, offered)):
         return found
     offered += [*others, *MEASURES * bool((data.events["text"] != "").any())]
@@ -72,7 +72,7 @@ def find_outcome(data: Dataset, name: str) -> Outcome:
     raise TeamLensError(f'{where} no column "{name}".' + f" Choose from: {', '.join(offered[:30])}." * bool(offered))
 
 
-def _in_table(data: Dataset, path: Path, name: str, measure: str | None, offered: list[str]) -> Outcome | None:
+def _in_table(data: Dataset, path: Path, name: str, measure: str | None, offered: list[str]) -> Target | None:
     with naming(path):
         grid, at = read_grid(path, data.settings)
         keys = [ours for ours in PER if ours in at]
@@ -101,7 +101,7 @@ def _in_table(data: Dataset, path: Path, name: str, measure: str | None, offered
             raise TeamLensError(
                 f'"{" ".join(twice[keys].iloc[0])}" has two values of {name}. Keep one for each {keys[-1]}.'
             )
-    return Outcome(same[0] if same else str(measure), keys[-1], table, str(path))
+    return Target(same[0] if same else str(measure), keys[-1], table, str(path))
 
 
 def _check_teams(teams: pd.Series, data: Dataset) -> None:

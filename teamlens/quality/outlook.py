@@ -13,7 +13,7 @@ from teamlens.course.progress import Progress
 from teamlens.course.records import Estimate, Level, OutlookEstimate
 from teamlens.quality.model import ONE_MEETING, QualityModel, model_file
 from teamlens.quality.predictor import Predictor
-from teamlens.quality.talk_features import Reading, talk_blocks
+from teamlens.quality.talk_features import LineScores, talk_blocks
 
 _TURNED: dict[Level, Level] = {"low": "high", "typical": "typical", "high": "low"}
 _REASONS = 3
@@ -44,7 +44,7 @@ class OwnOutlook:
         predictor, talk = self.predictor, students_lines(lines).reset_index(drop=True).assign(unit=0)
         if predictor is None or predictor.doubt or len(talk) < ENOUGH_LINES:
             return None
-        blocks = talk_blocks(talk, 1, Reading(talk, Progress()))
+        blocks = talk_blocks(talk, 1, LineScores(talk, Progress()))
         value, low, high = predictor.predict(blocks, 1)[0].tolist()
         estimate = Estimate(value=value, low=low, high=high, lines=len(talk))
         level = level_outside(estimate, predictor.mean, predictor.mean)

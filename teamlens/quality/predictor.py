@@ -8,9 +8,10 @@ from scipy.special import expit
 
 from teamlens.analysis.rollup import Z95
 from teamlens.quality.blocks import Block
-from teamlens.quality.design import Columns, Design
+from teamlens.quality.design import Columns, DesignMatrix
+from teamlens.quality.fitted import Contributions, FittedModel
 from teamlens.quality.measures import Skill
-from teamlens.quality.member import Member, Moved
+from teamlens.stats import Interval
 
 ENOUGH_TEAMS, ENOUGH_ROWS = 10, 20
 """On fewer, a good figure comes by luck too often."""
@@ -18,7 +19,7 @@ ENOUGH_TEAMS, ENOUGH_ROWS = 10, 20
 
 @dataclass(frozen=True)
 class Predictor:
-    members: list[Member]
+    members: list[FittedModel]
     """One; or, for late fusion, one for each modality, whose predictions are averaged."""
     skill: Skill
     mean: float
@@ -57,7 +58,7 @@ class Predictor:
         intercept, slope = self.line or (0, 1)
         return intercept + slope * float(np.mean([member.usual for member in self.members]))
 
-    def explain(self, blocks: list[Block], size: int) -> list[Moved]:
+    def explain(self, blocks: list[Block], size: int) -> list[Contributions]:
         """The largest first."""
         factor, found = (self.line[1] if self.line else 1) / len(self.members), []
         for parts in zip(*(member.explain(blocks, size) for member in self.members), strict=True):
@@ -94,11 +95,12 @@ class Predictor:
                 parts.append(Columns(title, kind, np.array(names, object), centre, spread, weight))
             layers = [arrays[f"{prefix}.{number}.layer{at}"] for at in range(saved["layers"])]
             members.append(
-                Member(
-                    Design(parts, saved["stand_ins"]),
+                FittedModel(
+                    DesignMatrix(parts, saved["stand_ins"]),
                     [(layer[:-1], layer[-1]) for layer in layers],
                     tuple(saved["bounds"]),
                 )
             )
-        fields: dict[str, Any] = about | {"members": members, "skill": Skill(**about["skill"])}
+        skill = {name: Interval(*value) if isinstance(value, list) else value for name, value in about["skill"].items()}
+        fields: dict[str, Any] = about | {"members": members, "skill": Skill(**skill)}
         return cls(**fields)

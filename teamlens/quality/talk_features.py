@@ -2,10 +2,10 @@
 
 import re
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from nltk import everygrams
 
 from teamlens.analysis.outlook import evenness
 from teamlens.analysis.participation import turn_numbers, word_counts
@@ -29,7 +29,7 @@ _LATER, _EARLIER, _OPENING = 0.7, 0.3, 0.4
 made before. The opening proposals count by the third against the closing ones."""
 
 
-class Reading:
+class LineScores:
     """One pass of the shipped models over the lines. Those that are not in English get NaN."""
 
     def __init__(self, talk: pd.DataFrame, progress: Progress) -> None:
@@ -47,7 +47,7 @@ class Reading:
         self.scores = pd.DataFrame(scores, talk.index, list(_CPS + _AFFECT))
 
 
-def talk_blocks(talk: pd.DataFrame, size: int, reading: Reading) -> list[Block]:
+def talk_blocks(talk: pd.DataFrame, size: int, reading: LineScores) -> list[Block]:
     """`talk` is in order, and each line has the number of its `unit`, which is under `size`."""
     unit, scores = talk["unit"].to_numpy(), reading.scores.loc[talk.index]
     embeddings = pd.DataFrame(reading.embeddings[reading.scores.index.get_indexer(talk.index)]).groupby(unit)
@@ -124,4 +124,4 @@ def _names(speakers: np.ndarray) -> set[str]:
 def _terms(text: str, names: set[str]) -> set[str]:
     """A model must learn nothing from who is named, and hold no speaker's name."""
     words = [_NAME if word in names else word for word in _TOKEN.findall(text.lower())]
-    return {*words, *(f"{first} {second}" for first, second in pairwise(words))}
+    return set(map(" ".join, everygrams(words, 1, 2)))

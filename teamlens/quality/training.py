@@ -3,20 +3,20 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.quality.blocks import MODALITIES, Sample
 from teamlens.quality.folds import holdout, team_folds
-from teamlens.quality.material import Material, require_learnable, unlearnable
+from teamlens.quality.material import QualityData, require_learnable, unlearnable
 from teamlens.quality.measures import guess, is_binary, skill
 from teamlens.quality.methods import FOLDS, METHODS, check_choice, tuned
 from teamlens.quality.model import FUSED, ONE_MEETING, QualityModel
 from teamlens.quality.outcomes import find_outcome
 from teamlens.quality.predictor import Predictor
 from teamlens.quality.talk_features import talk_blocks
+from teamlens.stats import t_interval
 
 INPUTS = ("early", "late", *MODALITIES)
 FEATURES = ("all", "paper")
@@ -39,7 +39,7 @@ def train(
     """`per` is by default the unit that the target belongs to. `features` is "paper" for the network, else "all"."""
     features = features_for(method, features)
     check_choice("choice of inputs", inputs, INPUTS)
-    material = Material(folder, offset, submit, progress := progress or Progress())
+    material = QualityData(folder, offset, submit, progress := progress or Progress())
     outcome = find_outcome(material.data, target)
     units = material.units(per := per or outcome.per)
     values, teams = material.outcomes(outcome, per), units.table["team"].to_numpy(object)
@@ -87,7 +87,7 @@ def fit_predictor(samples: list[Sample], method: str, progress: Progress) -> Pre
     if is_binary(outcome) and is_binary(truth):
         return Predictor(members, found, mean, 0, *_calibrate(truth, unseen), setting)
     errors = np.abs(truth - unseen)
-    normal = stats.t.ppf(0.975, max(found.teams - 1, 1)) * np.sqrt(np.mean(errors**2))
+    normal = t_interval(0, np.sqrt(np.mean(errors**2)), max(found.teams - 1, 1)).high
     return Predictor(members, found, mean, float(max(normal, np.quantile(errors, 0.95))), setting=setting)
 
 
@@ -104,7 +104,7 @@ def _calibrate(truth: np.ndarray, unseen: np.ndarray) -> tuple[tuple[float, floa
     return (intercept, slope), (back @ covariance @ back.T).tolist()
 
 
-def _as_meetings(material: Material, per: str, values: np.ndarray, features: str) -> Sample | None:
+def _as_meetings(material: QualityData, per: str, values: np.ndarray, features: str) -> Sample | None:
     """A course asks about one meeting's talk. Where units are not that, each meeting takes its units' mean outcome."""
     talk, spoken = material.aligned.talk, material.units(per).talk
     meeting = talk.groupby(["team", "meeting"], sort=False).ngroup()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from teamlens.course.errors import TeamLensError
 from teamlens.quality.alignment import Aligned
-from teamlens.quality.members import listing
+from teamlens.quality.students import listing
 
 PER = ("team", "meeting", "segment")
 MAX_UNITS = 20_000

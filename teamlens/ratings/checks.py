@@ -1,13 +1,14 @@
 """How far two raters agree, and whether the model has earned its ranking. Intervals are a jackknife over teams."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from scipy.special import stdtrit
 
 from teamlens.course.text import count
 from teamlens.ratings.model import RatingModel
+from teamlens.stats import Measure, kappa, pearson, team_interval
 
 ENOUGH_RATED, ENOUGH_TEAMS = 12, 5
 _FOLDS = 10
@@ -16,7 +17,7 @@ _EVIDENCE = 10
 _FAR, _SURPRISING = 1.5, 2
 """A rating is contradicted if it is this many points, and this many standard deviations, from the prediction."""
 
-Interval = tuple[float, float]
+Range = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ class Agreement:
     """By how much the first rates higher than the second, on average."""
     kappa: float | None
     """Cohen's, with quadratic weights. None if either rater always gave the same."""
-    interval: Interval | None
+    interval: Range | None
     """95%. None with too few teams, or where no team's absence changes it."""
 
     def __str__(self) -> str:
         kappa = "no kappa, as the ratings do not vary" if self.kappa is None else f"weighted kappa {self.kappa:z.2f}"
-        higher = f" {self.raters[self.lean < 0]} rates {abs(self.lean):.1f} higher." * (abs(self.lean) >= 0.25)
+        higher = f" {self.raters[self.lean < 0]} rates {abs(self.lean):.1f} higher." if abs(self.lean) >= 0.25 else ""
         return (
             f"{' and '.join(self.raters)}, on {self.both:,} that both rated: the same on {self.same:.0%}, within one "
             f"point on {self.within_one:.0%}; {kappa}{_bracket(self.interval)}.{higher}"
@@ -49,17 +50,17 @@ class Trust:
     """In sentences for the instructor."""
     correlation: float | None = None
     """Of the ratings with predictions from models that saw none of that team's."""
-    interval: Interval | None = None
+    interval: Range | None = None
     contradicted: Sequence[int] = ()
     """Positions of the ratings that the model strongly contradicts."""
 
 
 def agreement(raters: tuple[str, str], first: np.ndarray, second: np.ndarray, teams: Sequence[str]) -> Agreement:
-    gap, kappa, interval = first - second, None, None
+    gap, weighted, interval = first - second, None, None
     if first.std() and second.std():
-        kappa, interval = _jackknife(_kappa, first, second, teams)
+        weighted, interval = _with_interval(partial(kappa, size=6, ordered=True), first, second, teams)
     same, near = float(np.mean(gap == 0)), float(np.mean(abs(gap) <= 1))
-    return Agreement(raters, len(gap), same, near, float(gap.mean()), kappa, interval)
+    return Agreement(raters, len(gap), same, near, float(gap.mean()), weighted, interval)
 
 
 def trust(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trust:
@@ -90,7 +91,7 @@ def _tested(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trus
         model = RatingModel().fit(rows[~unseen], ratings[~unseen])
         predicted[unseen], spread[unseen] = model.predict(rows[unseen]), model.spread(rows[unseen])
         usual[unseen] = model.mean_
-    correlation, interval = _jackknife(_correlation, predicted, ratings, teams)
+    correlation, interval = _with_interval(pearson, predicted, ratings, teams)
     errors = abs(predicted - ratings)
     found = f"On teams that it had not seen, its guesses correlate {correlation:z.2f}{_bracket(interval)} with ratings"
     far = np.flatnonzero((errors >= _FAR) & (errors >= _SURPRISING * spread)).tolist()
@@ -100,31 +101,12 @@ def _tested(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trus
     return Trust(True, f"{found}, and are off by {errors.mean():.1f} on average.", correlation, interval, far)
 
 
-def _bracket(interval: Interval | None) -> str:
+def _bracket(interval: Range | None) -> str:
     return " (95% interval {:z.2f} to {:z.2f})".format(*interval) if interval else ""
 
 
-def _correlation(_gap: np.ndarray, xx: np.ndarray, yy: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    return xy / np.sqrt(np.maximum(xx * yy, 1e-12))
-
-
-def _kappa(gap: np.ndarray, xx: np.ndarray, yy: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    return 2 * xy / np.maximum(xx + yy + gap**2, 1e-12)
-
-
-def _jackknife(
-    measure: Callable[..., np.ndarray], first: np.ndarray, second: np.ndarray, teams: Sequence[str]
-) -> tuple[float, Interval | None]:
-    """`measure` takes the gap between the means, the two variances and the covariance, and lies within ±1."""
-    names, team = np.unique(np.asarray(teams, str), return_inverse=True)
-    terms = (np.ones(len(first)), first, second, first**2, second**2, first * second)
-    sums = np.array([np.bincount(team, term) for term in terms])
-    enough = len(names) >= ENOUGH_TEAMS
-    left = sums.sum(axis=1, keepdims=True) - np.pad(sums[:, : len(names) * enough], ((0, 0), (1, 0)))
-    x, y, xx, yy, xy = left[1:] / left[0]
-    values = measure(x - y, xx - x * x, yy - y * y, xy - x * y)
-    unbounded = np.arctanh(values.clip(-0.999, 0.999))
-    if not enough or not (error := unbounded[1:].std() * np.sqrt(len(names) - 1)) > 1e-9:
-        return float(values[0]), None
-    low, high = np.tanh(unbounded[0] + error * stdtrit(len(names) - 1, (0.025, 0.975)))
-    return float(values[0]), (float(low), float(high))
+def _with_interval(
+    measure: Measure, first: np.ndarray, second: np.ndarray, teams: Sequence[str]
+) -> tuple[float, Range | None]:
+    value, low, high = team_interval(measure, first, second, teams=teams, fisher=True)
+    return np.nan_to_num(value), None if np.isnan(low) or len(set(teams)) < ENOUGH_TEAMS else (low, high)

@@ -11,8 +11,7 @@ from teamlens.course.cps import FACET_KEYS
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
-from teamlens.studies.correlations import correlate
-from teamlens.studies.mixed import FEWEST_TEAMS, NOT_CONVERGED, NOT_FITTED, OK, SINGULAR, fit_mixed
+from teamlens.studies.mixed import FEWEST_TEAMS, NOT_CONVERGED, NOT_FITTED, OK, SINGULAR, correlate, fit_mixed
 from teamlens.studies.outcomes import Table, read_outcomes
 from teamlens.studies.result import Result
 from teamlens.studies.sources import score_sources

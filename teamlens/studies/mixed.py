@@ -9,9 +9,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
 from statsmodels.regression.mixed_linear_model import MixedLM
+
+from teamlens.stats import pearson, t_interval, team_interval
 
 OK, SINGULAR, TEAM_MEANS = "ok", "singular", "team means"
 NOT_CONVERGED, NOT_FITTED = "did not converge", "not fitted"
@@ -35,8 +38,17 @@ class Fit(NamedTuple):
 
 
 def t_test(status: str, estimate: float, se: float, df: float) -> Fit:
-    reach = stats.t.ppf(0.975, df) * se
-    return Fit(status, estimate, se, df, estimate - reach, estimate + reach, 2 * stats.t.sf(abs(estimate / se), df))
+    return Fit(status, estimate, se, df, *t_interval(estimate, se, df)[1:], 2 * stats.t.sf(abs(estimate / se), df))
+
+
+def correlate(a: pd.Series, b: pd.Series, teams: pd.Series) -> dict[str, float]:
+    """Correlate two measures of students, with an interval that allows for teammates being alike."""
+    data = pd.DataFrame({"a": a, "b": b}).dropna()
+    own = teams[data.index]
+    r, low, high = team_interval(pearson, data["a"], data["b"], teams=own, fisher=True)
+    if own.nunique() < FEWEST_TEAMS:
+        low = high = np.nan
+    return {"r": r, "low": low, "high": high, "students": len(data), "teams": own.nunique()}
 
 
 def fit_mixed(y: np.ndarray, predictors: np.ndarray, teams: np.ndarray, iterations: int = 100) -> Fit:

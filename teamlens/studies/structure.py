@@ -11,7 +11,7 @@ from teamlens.classifiers.models import FORESTS
 from teamlens.course.cps import FACET_KEYS
 from teamlens.course.progress import Progress
 from teamlens.studies import factors
-from teamlens.studies.correlations import correlate
+from teamlens.studies.mixed import correlate
 from teamlens.studies.outcomes import Table
 from teamlens.studies.result import Result
 from teamlens.studies.sources import CODES, score_sources

@@ -1,6 +1,7 @@
 """Help with coding by people: a sample to code, and the agreement between two coders."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,10 @@ from teamlens.intake.withheld import withheld_labels
 from teamlens.output.files import write_whole
 from teamlens.output.tables import frame_rows, table_bytes
 from teamlens.readers import read_transcript
+from teamlens.stats import kappa, same_share, team_interval
 from teamlens.training.coded_table import LINE, CodedTable, read_coded
 
 _PASSAGE = 10
-_RESAMPLES = 1000
 
 
 def draw_sample(paths: Sequence[Path], lines: int, codes: Sequence[str] = (), seed: int = 0) -> pd.DataFrame:
@@ -83,12 +84,11 @@ def _by_line(table: CodedTable) -> pd.DataFrame:
 
 
 def _agreement(pair: pd.DataFrame) -> dict[str, float]:
-    classes = np.unique(pair.to_numpy(str))
-    counts = pd.crosstab(pair["first"], pair["second"]).reindex(index=classes, columns=classes, fill_value=0).to_numpy()
-    resampled = np.random.default_rng(0).multinomial(len(pair), counts.ravel() / len(pair), _RESAMPLES)
-    shares = np.concatenate([counts[None], resampled.reshape(-1, *counts.shape)]) / len(pair)
-    observed = np.trace(shares, axis1=1, axis2=2)
-    expected = (shares.sum(axis=1) * shares.sum(axis=2)).sum(axis=1)
-    kappas = pd.Series(observed - expected) / pd.Series(1 - expected).where(expected < 1)
-    low, high = kappas[1:].quantile([0.025, 0.975])
-    return {"lines": len(pair), "agreement": observed[0], "kappa": kappas[0], "low": low, "high": high}
+    labels = np.unique(pair.to_numpy(str), return_inverse=True)[1].reshape(-1, 2)
+    found = team_interval(partial(kappa, size=labels.max() + 1), *labels.T, teams=np.arange(len(pair)) // _PASSAGE)
+    same = same_share(labels, labels.max() + 1)
+    return {
+        "lines": len(pair),
+        "agreement": same,
+        **dict(zip(("kappa", "low", "high"), found.within(-1, 1), strict=True)),
+    }

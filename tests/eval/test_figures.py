@@ -1,22 +1,11 @@
 import numpy as np
 import pandas as pd
-import pytest
-from sklearn import metrics
 
-from teamlens.eval.figures import auroc, average_precision, calibration_error, macro_f1, measured, share
+from teamlens.eval.figures import calibration_error, measured, share
 
 RNG = np.random.default_rng(0)
 CHANCES = RNG.random((2000, 3)).round(1)
 TRUTH = (RNG.random((2000, 3)) < CHANCES).astype(float)
-
-
-def test_the_measures_agree_with_scikit_learn():
-    assert auroc(TRUTH, CHANCES) == pytest.approx(metrics.roc_auc_score(TRUTH, CHANCES))
-    assert average_precision(TRUTH[:, 0], CHANCES[:, 0]) == pytest.approx(
-        metrics.average_precision_score(TRUTH[:, 0], CHANCES[:, 0])
-    )
-    assert macro_f1(TRUTH, CHANCES > 0.5) == pytest.approx(metrics.f1_score(TRUTH, CHANCES > 0.5, average="macro"))
-    assert np.isnan(auroc(np.zeros(5), np.arange(5)))
 
 
 def test_calibration_error():

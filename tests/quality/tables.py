@@ -3,7 +3,7 @@
 import pandas as pd
 
 from teamlens import Progress
-from teamlens.quality.material import Material
+from teamlens.quality.material import QualityData
 
 TALK = """team,speaker,start,end,text
 A,Ana,10,12,Shall we begin?
@@ -27,7 +27,7 @@ def write(folder, **tables):
 
 
 def material(folder, offset=0, submit="", **tables):
-    return Material(write(folder, **tables), offset, submit, Progress())
+    return QualityData(write(folder, **tables), offset, submit, Progress())
 
 
 def change(folder, name, how):

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from teamlens import Progress
-from teamlens.classifiers.accuracy import auroc
 from teamlens.quality import network
 from teamlens.quality.blocks import WORDS, Block, Sample, counted
-from teamlens.quality.design import Design
+from teamlens.quality.design import DesignMatrix
 from teamlens.quality.folds import holdout, team_folds
 from teamlens.quality.linear import fit_ridge
 from teamlens.quality.measures import above_median
 from teamlens.quality.methods import Method, tuned
 from teamlens.quality.training import fit_predictor
+from teamlens.stats import auroc
 
 
 def numbers(values, outcome, teams=None):
@@ -62,7 +62,7 @@ def test_words_that_stand_in_for_each_other_become_one_term():
         rows.append({term for word in (metal, *colours) for term in (word, f"the {word}", f"{word} one")})
     rows = [row | {"red", "blue", "the red", "the blue"} if at % 2 else row for at, row in enumerate(rows)]
     values, names = counted(rows)
-    design = Design.fit(Sample([Block(WORDS, "dialogue", "terms", names, values)], np.zeros(120), np.arange(120)))
+    design = DesignMatrix.fit(Sample([Block(WORDS, "dialogue", "terms", names, values)], np.zeros(120), np.arange(120)))
     assert design.stand_ins == dict.fromkeys(("iron", "lead", "zinc"), "iron/lead/zinc")
     assert "the iron/lead/zinc" in design.parts[0].names
 

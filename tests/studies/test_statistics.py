@@ -14,9 +14,8 @@ from teamlens.eval.simulated import one_experiment, one_model
 from teamlens.store.experiment import Arm
 from teamlens.studies.assignment import draw
 from teamlens.studies.contrasts import compare_arms
-from teamlens.studies.correlations import correlate
 from teamlens.studies.factors import factor_analysis
-from teamlens.studies.mixed import fit_mixed
+from teamlens.studies.mixed import correlate, fit_mixed
 from teamlens.studies.simulation import nested
 
 TEAM = np.repeat(range(10), 4)

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.long
 def test_a_tuned_encoder_learns_and_its_int8_export_agrees_with_it(tmp_path):
     import onnx
 
-    from teamlens.eval.figures import auroc
+    from teamlens.stats import auroc
     from teamlens.training.distil import STUDENT
     from teamlens.training.export import export
     from teamlens.training.finetune import MultiTaskEncoder

@@ -1,16 +1,16 @@
 """From the ratings alone: how far each pair of raters agrees, and the lines on which they differ most."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from teamlens.eval.compare import statistics
+from teamlens import stats
 from teamlens.eval.compare.ratings import HUMAN, LINE, SCALES, SENTIWORDNET, UNIT, WINDOW, Scale, side_by_side
-from teamlens.eval.compare.statistics import ByTeam, Figure
+from teamlens.stats import Interval
 
 Row = dict[str, Any]
 
@@ -20,27 +20,29 @@ _CONFUSION = [*_PAIR, "label_a", "label_b", "count", "share", "low", "high"]
 _MOST_DIFFERENT = 50
 
 
-def agreement_table(ratings: pd.DataFrame, seed: int) -> pd.DataFrame:
+def agreement_table(ratings: pd.DataFrame) -> pd.DataFrame:
     """A row for each statistic of each pair. An LLM's agreement with itself has it on both sides."""
     rows = [
         {"level": level, "measure": measure, **row}
         for level, measure, scale, given in _measures(ratings)
-        for row in (*_of_labels(given, scale, seed), *_of_scores(given, seed), *_of_repeats(given, scale, seed))
+        for row in (*_of_labels(given, scale), *_of_scores(given), *_of_repeats(given, scale))
     ]
     return pd.DataFrame(rows, columns=_AGREEMENT)
 
 
-def confusion_table(ratings: pd.DataFrame, seed: int) -> pd.DataFrame:
+def confusion_table(ratings: pd.DataFrame) -> pd.DataFrame:
     """`share` is of the units to which `rater_a` gave `label_a`."""
     rows = []
     for level, measure, scale, given in _measures(ratings):
-        for both, teams in _pairs(side_by_side(given, "label"), seed):
-            tables = _confusion(both, teams, scale)
-            shares = statistics.row_shares(tables)
-            for a, b in np.ndindex(tables.shape[1:]):
-                share, labels = teams.figure(shares[:, a, b], least=0), (scale.labels[a], scale.labels[b])
-                counts = (int(tables[0, a, b]), share.value, share.low, share.high)
-                rows.append((level, measure, *both.columns, *labels, *counts))
+        for both in _pairs(side_by_side(given, "label")):
+            labels, size = scale.codes(both), len(scale.labels)
+            counts = stats.confusion(*labels.T, size)
+            for (a, b), share in stats.team_intervals(
+                partial(_row_shares, size=size), labels, teams=teams_of(both)
+            ).items():
+                rows.append(
+                    (level, measure, *both, scale.labels[a], scale.labels[b], counts[a, b], *share.within(0, 1))
+                )
     return pd.DataFrame(rows, columns=_CONFUSION)
 
 
@@ -88,53 +90,61 @@ def _measures(ratings: pd.DataFrame) -> Iterator[tuple[str, str, Scale, pd.DataF
                 yield level, measure, scale, given
 
 
-def _by_team(units: pd.DataFrame, seed: int) -> ByTeam:
-    return ByTeam(units.index.get_level_values("team"), seed)
-
-
-def _pairs(wide: pd.DataFrame, seed: int) -> Iterator[tuple[pd.DataFrame, ByTeam]]:
-    """Each two raters, on the units that both rated."""
+def _pairs(wide: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield each two raters' columns, for the units that both rated."""
     for pair in combinations(wide.columns, 2):
         if len(both := wide[list(pair)].dropna()):
-            yield both, _by_team(both, seed)
+            yield both
 
 
-def _confusion(both: pd.DataFrame, teams: ByTeam, scale: Scale) -> np.ndarray:
-    a, b = scale.codes(both).T
-    return teams.confusion(a, b, len(scale.labels))
+def teams_of(units: pd.DataFrame) -> np.ndarray:
+    return units.index.get_level_values("team").to_numpy(str)
 
 
-def _rows(raters: tuple[str, ...], units: int, teams: ByTeam, **figures: Figure) -> Iterator[Row]:
+def _rows(raters: Sequence[str], units: pd.DataFrame, figures: dict[str, Interval]) -> Iterator[Row]:
+    teams = len(set(teams_of(units)))
     for statistic, figure in figures.items():
-        pair = {"rater_a": raters[0], "rater_b": raters[-1]}
-        yield {**pair, "statistic": statistic, "n": units, "teams": teams.teams, **asdict(figure)}
+        least = 0 if statistic in ("agreement", "macro_f1") else -1
+        pair = {"rater_a": raters[0], "rater_b": raters[-1], "statistic": statistic}
+        yield pair | figure.within(least, 1)._asdict() | {"n": len(units), "teams": teams, "note": _note(figure, teams)}
 
 
-def _of_labels(given: pd.DataFrame, scale: Scale, seed: int) -> Iterator[Row]:
-    for both, teams in _pairs(side_by_side(given, "label"), seed):
-        tables = _confusion(both, teams, scale)
-        figures = {
-            "agreement": teams.figure(statistics.agreement(tables), least=0),
-            "kappa": teams.figure(statistics.kappa(tables)),
-            "alpha": teams.figure(statistics.alpha(tables + tables.swapaxes(1, 2), ordered=scale.ordered)),
-        }
-        if HUMAN in both:
-            figures["macro_f1"] = teams.figure(statistics.macro_f1(tables), least=0)
-        yield from _rows(tuple(both.columns), len(both), teams, **figures)
+def _note(figure: Interval, teams: int) -> str:
+    if np.isnan(figure.value):
+        return "undefined: the ratings do not vary"
+    if np.isnan(figure.low):
+        return "no interval: one team" if teams < 2 else "no interval: each team gives the same figure, or none"
+    return "rough interval: few teams" if teams < stats.FEW_TEAMS else ""
 
 
-def _of_scores(given: pd.DataFrame, seed: int) -> Iterator[Row]:
-    for both, teams in _pairs(side_by_side(given, "score"), seed):
-        a, b = both.to_numpy(float).T
-        yield from _rows(tuple(both.columns), len(both), teams, spearman=teams.figure(teams.spearman(a, b)))
+def _of_labels(given: pd.DataFrame, scale: Scale) -> Iterator[Row]:
+    for both in _pairs(side_by_side(given, "label")):
+        measures = partial(_label_figures, scale=scale, against_people=HUMAN in both)
+        yield from _rows(list(both), both, stats.team_intervals(measures, scale.codes(both), teams=teams_of(both)))
 
 
-def _of_repeats(given: pd.DataFrame, scale: Scale, seed: int) -> Iterator[Row]:
+def _label_figures(labels: np.ndarray, scale: Scale, against_people: bool = False) -> dict[str, float]:
+    figures = stats.reliability(labels, len(scale.labels), ordered=scale.ordered)
+    return figures | {"macro_f1": stats.macro_f1(*labels.T)} if against_people else figures
+
+
+def _of_scores(given: pd.DataFrame) -> Iterator[Row]:
+    for both in _pairs(side_by_side(given, "score")):
+        figure = stats.team_interval(stats.spearman, *both.to_numpy(float).T, teams=teams_of(both))
+        yield from _rows(list(both), both, {"spearman": figure})
+
+
+def _of_repeats(given: pd.DataFrame, scale: Scale) -> Iterator[Row]:
     for llm in given.loc[given["repeat"] > 1, "rater"].unique():
         answers = given[given["rater"] == llm].pivot(index=UNIT, columns="repeat", values="label").dropna(thresh=2)
         if len(answers):
-            teams = _by_team(answers, seed)
-            tables = teams.coincidences(scale.codes(answers), len(scale.labels))
-            same = teams.figure(statistics.agreement(tables), least=0)
-            alpha = teams.figure(statistics.alpha(tables, ordered=scale.ordered))
-            yield from _rows((llm,), len(answers), teams, agreement=same, alpha=alpha)
+            found = stats.team_intervals(
+                partial(_label_figures, scale=scale), scale.codes(answers), teams=teams_of(answers)
+            )
+            yield from _rows([llm], answers, {name: found[name] for name in ("agreement", "alpha")})
+
+
+def _row_shares(labels: np.ndarray, size: int) -> dict[tuple[int, ...], float]:
+    table = stats.confusion(*labels.T, size)
+    totals = table.sum(axis=1, keepdims=True)
+    return dict(np.ndenumerate(table / np.where(totals, totals, np.nan)))

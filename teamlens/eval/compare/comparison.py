@@ -9,7 +9,7 @@ from teamlens.course.text import count
 from teamlens.eval.compare.agreement import agreement_table, confusion_table, disagreement_table, table_one
 from teamlens.eval.compare.manifest import Manifest
 from teamlens.eval.compare.ratings import HUMAN, LINE, UNIT
-from teamlens.eval.compare.statistics import FEW_TEAMS
+from teamlens.stats import FEW_TEAMS
 
 
 @dataclass
@@ -23,11 +23,11 @@ class Comparison:
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
-        return agreement_table(self.ratings, self.manifest.design.seed)
+        return agreement_table(self.ratings)
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
-        return confusion_table(self.ratings, self.manifest.design.seed)
+        return confusion_table(self.ratings)
 
     @cached_property
     def disagreements(self) -> pd.DataFrame:

@@ -14,7 +14,7 @@ class Design(BaseModel):
     sample: int | None = Field(ge=1)
     windows: int | None = Field(ge=0)
     seed: int = Field(ge=0)
-    """Of the sample and the bootstrap."""
+    """Of the sample."""
 
 
 class LLMRecord(BaseModel):
@@ -64,7 +64,6 @@ class Manifest(BaseModel):
     created: str = Field(default_factory=now)
     design: Design
     window_minutes: float
-    resamples: int
     llms: list[LLMRecord]
     assignment: str
     prompts: dict[str, Prompt]

@@ -8,8 +8,8 @@ import pandas as pd
 from teamlens.course.records import DIMENSIONS
 from teamlens.eval.compare.comparison import Comparison
 from teamlens.eval.compare.ratings import HUMAN, LINE, OWN_RATERS, SCALES, TRAINED
-from teamlens.eval.compare.statistics import written
 from teamlens.reports.pages import environment
+from teamlens.stats import Interval
 
 Row = dict[Hashable, Any]
 
@@ -21,7 +21,7 @@ def render(comparison: Comparison) -> bytes:
     jinja = environment("teamlens.eval.compare")
     jinja.filters.update(
         named=lambda name: _TITLES.get(name, name if ":" in name else name.capitalize()),
-        written=lambda row: written(row["value"], row["low"], row["high"]),
+        written=lambda row: str(Interval(row["value"], row["low"], row["high"])),
         known=pd.notna,
     )
     agreement, table1 = comparison.agreement, comparison.table1

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 from pydantic import ValidationError
 
+from teamlens import __version__
 from teamlens.agent.providers import Provider, choose_provider
 from teamlens.classifiers.scoring import model_version
 from teamlens.course.errors import TeamLensError
@@ -22,7 +23,6 @@ from teamlens.eval.compare.material import Key, Material, Span, gather
 from teamlens.eval.compare.offline import rate_offline
 from teamlens.eval.compare.ratings import OWN_RATERS, UNIT, as_table
 from teamlens.eval.compare.sampling import draw
-from teamlens.eval.compare.statistics import RESAMPLES
 from teamlens.pipeline import Course
 from teamlens.prompts import Prompts
 from teamlens.store.access import Access
@@ -66,7 +66,6 @@ def compare(
             manifest = Manifest(
                 design=design,
                 window_minutes=settings.window_minutes,
-                resamples=RESAMPLES,
                 llms=records,
                 assignment=settings.course.assignment,
                 prompts={name: _prompt(prompts.source(name)) for name in PROMPTS if providers},
@@ -191,7 +190,8 @@ def _provenance(material: Material) -> Provenance:
     return Provenance(
         classifier=Path(material.classifier or "default").name,
         classifier_version=model_version(material.classifier),
-        packages={name: version(name) for name in ("teamlens", "vaderSentiment", "numpy", "scipy", "onnxruntime")},
+        packages={"teamlens": __version__}
+        | {name: version(name) for name in ("vaderSentiment", "numpy", "scipy", "onnxruntime")},
         files=material.files,
         meetings=[MeetingRecord(team=t, meeting=m, sha256=talk.digest) for (t, m), talk in material.talks.items()],
         unreadable={report.path: report.problem for report in material.intake.files if report.problem},

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from teamlens.quality.blocks import Block
-from teamlens.quality.design import Design
+from teamlens.quality.design import DesignMatrix
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
-Moved = dict[tuple[str, bool | None], float]
+Contributions = dict[tuple[str, bool | None], float]
 """By feature and by whether there is more of it than usual, how far it moved a prediction."""
 
 _ORDERS = 8
 
 
 @dataclass(frozen=True)
-class Member:
-    design: Design
+class FittedModel:
+    design: DesignMatrix
     layers: Layers
     """Weights and biases, with ReLU between. A linear model has one layer. The first reads centred columns."""
     bounds: tuple[float | None, float | None] = (None, None)
@@ -32,7 +32,7 @@ class Member:
         """The prediction for an average unit, from which contributions count."""
         return float(self._from_first(np.zeros((1, len(self.layers[0][1]))))[0])
 
-    def explain(self, blocks: list[Block], size: int) -> Iterator[Moved]:
+    def explain(self, blocks: list[Block], size: int) -> Iterator[Contributions]:
         """Shapley values, which sum to the prediction less `usual`. They are exact for a linear model, else sampled.
 
         An embedding is one feature, and so are all the terms of a block that a unit lacks.

@@ -24,7 +24,7 @@ def listing(names: Sequence[str]) -> str:
     return shown + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
 
 
-class Members:
+class Students:
     """The roster, with the staff and opt-outs of the settings. With neither, everyone is a student."""
 
     def __init__(self, roster: list[Student], notes: list[str]) -> None:
@@ -33,7 +33,7 @@ class Members:
         self._counts = cache(self._is_student)
 
     @classmethod
-    def read(cls, path: Path | None, settings: ReadingSettings, notes: list[str]) -> "Members":
+    def read(cls, path: Path | None, settings: ReadingSettings, notes: list[str]) -> "Students":
         rosters = []
         if path:
             with naming(path):
@@ -44,11 +44,11 @@ class Members:
         people.apply_settings(roster, settings)
         return cls(roster, notes)
 
-    def students_talk(self, talk: pd.DataFrame) -> pd.DataFrame:
+    def talk(self, talk: pd.DataFrame) -> pd.DataFrame:
         kept = [self._counts(team, speaker, "") for team, speaker in zip(talk["team"], talk["speaker"], strict=True)]
         return self._keep(talk, kept, "line")
 
-    def students_events(self, events: pd.DataFrame, addresses: dict[str, str]) -> pd.DataFrame:
+    def events(self, events: pd.DataFrame, addresses: dict[str, str]) -> pd.DataFrame:
         """With the roster's team where a row has none. A joint event goes if any of its people does."""
         teams = {actor: self._team(actor) for actor in events.loc[events["team"] == "", "actor"].unique()}
         rows = list(zip(events["team"], events["actor"], events["co_authors"], strict=True))
