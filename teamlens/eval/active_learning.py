@@ -4,16 +4,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
+from teamlens.analysis.meeting import analyse
+from teamlens.course.intake import Meeting
+from teamlens.course.utterances import Medium, Role
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
 from teamlens.output import plots
 from teamlens.ratings.checks import ENOUGH_RATED, trust
 from teamlens.ratings.model import RatingModel, standardise
 from teamlens.ratings.strategies import STRATEGIES, WARM_UP, Strategy
-from teamlens.ratings.units import Unit
+from teamlens.ratings.units import Unit, units_of
 from teamlens.stats import mean_interval
+from teamlens.training import corpora
 
 SEEDS, BUDGET = 200, 80
 _WINDOW_MINUTES, _LABELLED_LINES = 2, 10

@@ -1,28 +1,13 @@
-import re
-import shlex
-from pathlib import Path
-
 import pandas as pd
-from typer.testing import CliRunner
 
-from teamlens.cli import app
 from tests.quality.tables import change
 from tests.support.command import teamlens
-
-GUIDE = Path(__file__).parents[2] / "docs" / "quality.md"
+from tests.support.guides import run_guide
 
 
 def test_the_guides_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
-    assert {language for language, _ in blocks} == {"sh", "python"}
-    for language, code in blocks:
-        if language == "python":
-            exec(code, {})
-        for line in code.splitlines() if language == "sh" else []:
-            program, *arguments = shlex.split(line, comments=True)
-            assert program == "teamlens"
-            assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0, line
+    run_guide("quality.md")
     assert list(pd.read_csv("predictions.csv").columns[:3]) == ["team", "segment", "prediction"]
     assert len(pd.read_csv("table1.csv")) == 12
 

@@ -1,5 +1,3 @@
-import re
-import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,9 +11,9 @@ from teamlens.course.errors import TeamLensError
 from teamlens.pipeline import Course
 from teamlens.studies import facet_models, facet_structure, simulate
 from teamlens.studies.simulation import GAIN, SLOPE
+from tests.support.guides import run_guide
 from tests.support.talk import SHARED_DATA
 
-GUIDE = Path(__file__).parents[2] / "docs" / "studies.md"
 QUICK = {"outcomes": ["posttest"], "classifiers": ["default"]}
 
 
@@ -29,16 +27,7 @@ def small(tmp_path):
 
 def test_the_guide_runs_and_finds_what_was_planted(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
-    assert {language for language, _ in blocks} == {"sh", "python"}
-    for language, code in blocks:
-        if language == "python":
-            exec(code, {})
-            continue
-        for line in code.replace("\\\n", " ").splitlines():
-            program, *arguments = shlex.split(line, comments=True)
-            result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-            assert (program, result.exit_code) == ("teamlens", 0), result.output
+    run_guide("studies.md")
 
     out = Path("teamlens-study")
     models = pd.read_csv(out / "facet-models-models.csv").set_index(["outcome", "facet", "source"])
