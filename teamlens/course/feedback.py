@@ -12,6 +12,8 @@ from teamlens.course.quote import Quote
 
 RULES = "rules"
 """`drafted_by` of a draft that no LLM wrote."""
+BY_HAND = "hand"
+"""`drafted_by` of a message that the instructor wrote herself."""
 
 
 class Status(StrEnum):
@@ -47,7 +49,7 @@ class Feedback(BaseModel):
     team: str
     period: str
     meetings: list[str]
-    """The period's meetings, oldest first."""
+    """The period's meetings, oldest first. A handwritten message has none."""
     level: Literal["team", "individual"]
     recipients: list[Recipient]
     """Empty while nobody can be sent it."""
@@ -92,8 +94,12 @@ class Feedback(BaseModel):
         return self.expires is not None and self.expires <= datetime.now(UTC)
 
     @property
+    def handwritten(self) -> bool:
+        return self.drafted_by == BY_HAND
+
+    @property
     def meeting(self) -> str:
-        return self.meetings[-1]
+        return self.meetings[-1] if self.meetings else ""
 
     @property
     def to(self) -> list[str]:

@@ -84,6 +84,8 @@ class Queue:
 
     def again(self, seen: Feedback, note: str) -> Job:
         """The job that words one message anew."""
+        if seen.handwritten:
+            raise TeamLensError("A message that was written by hand cannot be redrafted. Edit it instead.")
         if reason := Experiment(self._store.database).withholds(seen.team, seen.level):
             raise TeamLensError(f"Draft {seen.id} cannot be redrafted. {reason}")
         analyses = self._store.meetings.analyses(seen.team)

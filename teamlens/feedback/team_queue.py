@@ -7,12 +7,14 @@ from teamlens.course.roster import Student
 from teamlens.course.settings import Settings
 from teamlens.course.utterances import Role
 from teamlens.feedback.brief import Brief, make_brief
+from teamlens.feedback.handwritten import roster_recipients
 from teamlens.feedback.job import Attempt, Job
 from teamlens.store import Store
 from teamlens.store.experiment import Experiment
 from teamlens.store.messages import SYSTEM
 
 _UNSENT = (Status.DRAFT, Status.APPROVED, Status.REJECTED, Status.FAILED, Status.UNKNOWN)
+_READDRESSED = "Its recipients have changed. Check them, then approve it."
 
 
 def _period(meeting: Meeting, settings: Settings) -> str:
@@ -23,7 +25,7 @@ class TeamQueue:
     def __init__(self, store: Store, settings: Settings, analyses: list[Analysis], intake: Intake) -> None:
         self._store, self._settings = store, settings
         self.team = analyses[0].meeting.team
-        self.analyses = analyses
+        self.analyses, self._intake = analyses, intake
         # Without a roster, labels repeat from team to team, and this team's own come last so that they win.
         self._people = {person.name: person for person in sorted(intake.people, key=lambda p: p.team == self.team)}
         self._questions = [question for question in intake.questions if question.team == self.team]
@@ -107,6 +109,7 @@ class TeamQueue:
             for item in self._store.feedback.all(self.team)
             if item.addressee == brief.addressee
             and item.status != Status.SUPERSEDED
+            and not item.handwritten
             and (item.period == brief.period or (not item.untouched and self.period_of(item) == brief.period))
         ]
         return min(found, key=lambda item: item.untouched, default=None)
@@ -138,10 +141,13 @@ class TeamQueue:
 
     def _check(self, item: Feedback) -> None:
         period = self.period_of(item)
-        recipients = self.recipients(period, item.addressee)
+        if item.handwritten:
+            recipients = roster_recipients(self._intake, self.team, item.addressee)
+        else:
+            recipients = self.recipients(period, item.addressee)
         change = self._store.feedback.change
         if recipients != item.recipients:
-            note = item.note if item.untouched else "Its recipients have changed. Check them, then approve it."
+            note = item.note if item.untouched else _READDRESSED
             item = change(item, SYSTEM, "change recipients", recipients=recipients, note=note)
         if not item.untouched and period and (fault := self._outdated(item, period)) and fault != item.note:
             status = Status.DRAFT if item.status == Status.APPROVED else item.status
@@ -179,11 +185,15 @@ def hold_back(store: Store) -> list[Feedback]:
 
 
 def close_queue(store: Store, team: str) -> None:
-    """For a team none of whose meetings is left: nothing may still go out."""
+    """For a team none of whose meetings is left: nothing may still go out, but for handwritten messages."""
     with store.database.transaction():
         for item in store.feedback.all(team):
             if item.untouched:
                 store.feedback.change(item, SYSTEM, "supersede", status=Status.SUPERSEDED)
+            elif item.handwritten:
+                recipients = roster_recipients(store.meetings.intake(), team, item.addressee)
+                if item.status in _UNSENT and recipients != item.recipients:
+                    store.feedback.change(item, SYSTEM, "change recipients", recipients=recipients, note=_READDRESSED)
             elif item.status in _UNSENT and item.recipients:
                 note = "Its meetings are no longer in the course."
                 store.feedback.change(item, SYSTEM, "change recipients", recipients=[], note=note)

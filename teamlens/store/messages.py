@@ -91,11 +91,7 @@ class Messages:
 
     def edit(self, seen: Feedback, text: str, actor: str) -> Feedback:
         """Save new wording. If a run superseded the draft while it was being edited, the edit brings it back."""
-        text = printable(text).strip()
-        if not text:
-            raise TeamLensError("A message cannot be empty. Reject the draft to send nothing.")
-        if len(text) > MAX_CHARACTERS:
-            raise TeamLensError(f"The message is longer than the limit of {MAX_CHARACTERS:,} characters. Shorten it.")
+        text = checked_text(text)
         with self._db.transaction():
             current = self.get(seen.id)
             if current.text == seen.text:
@@ -109,7 +105,7 @@ class Messages:
 
     def _displace_successors(self, revived: Feedback) -> None:
         for other in self.all(revived.team):
-            if (other.period, other.addressee) != (revived.period, revived.addressee):
+            if other.handwritten or (other.period, other.addressee) != (revived.period, revived.addressee):
                 continue
             if other.untouched:
                 self.change(other, SYSTEM, "supersede", status=Status.SUPERSEDED)
@@ -169,6 +165,16 @@ class Messages:
     def forget_versions(self, id: str) -> None:
         """Erase the earlier wordings that the log keeps for undo. Who did what, and when, stays."""
         self._db.query("UPDATE log SET before = '', undone = 1 WHERE feedback = ?", id)
+
+
+def checked_text(text: str) -> str:
+    """Return a person's wording as it is stored, or refuse one that cannot be sent."""
+    text = printable(text).strip()
+    if not text:
+        raise TeamLensError("A message cannot be empty. Reject the draft to send nothing.")
+    if len(text) > MAX_CHARACTERS:
+        raise TeamLensError(f"The message is longer than the limit of {MAX_CHARACTERS:,} characters. Shorten it.")
+    return text
 
 
 def _require(feedback: Feedback, verb: str, *allowed: Status) -> None:

@@ -1,0 +1,43 @@
+"""Messages that the instructor writes herself. They are approved and sent like any draft, and rest on no meeting."""
+
+import datetime
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.feedback import BY_HAND, Feedback, Recipient
+from teamlens.course.intake import Intake
+from teamlens.course.utterances import Role
+from teamlens.course.weeks import week_key
+from teamlens.store import Store
+from teamlens.store.messages import checked_text
+
+
+def roster_recipients(intake: Intake, team: str, addressee: str) -> list[Recipient]:
+    """Return the named student, or else the team's students, as the roster now has them, heard or not."""
+    members = [person for person in intake.people if person.team == team and person.role == Role.STUDENT]
+    people = filter(None, [intake.student(team, addressee)]) if addressee else members
+    return [
+        Recipient(name=person.name, email=person.email, id=person.id, uid=person.uid)
+        for person in sorted(people, key=lambda person: person.name)
+        if not person.opted_out
+    ]
+
+
+def write_message(store: Store, team: str, addressee: str, text: str, actor: str) -> Feedback:
+    """Queue a new message to a student or, with no addressee, to the team. It waits for approval."""
+    if not (recipients := roster_recipients(store.meetings.intake(), team, addressee)):
+        raise TeamLensError(f"There is nobody to write to: {addressee or team} is not in the course, or has opted out.")
+    text = checked_text(text)
+    message = Feedback(
+        team=team,
+        period=week_key(datetime.date.today()),
+        meetings=[],
+        level="individual" if addressee else "team",
+        recipients=recipients,
+        addressee=addressee,
+        text=text,
+        drafted_text=text,
+        drafted_by=BY_HAND,
+        chosen=True,
+    )
+    with store.database.transaction():
+        return store.feedback.change(store.feedback.add(message), actor, "write")
