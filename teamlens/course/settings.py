@@ -43,7 +43,7 @@ class AgentSettings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     context_tokens: int | None = Field(None, ge=2048)
-    """By default 32,000 for a hosted provider, and 4,096 for any other server."""
+    """By default 120,000, or less once the server says so. Ollama is asked for its own."""
     concurrency: int | None = Field(None, ge=1, le=64)
     """By default 16, and 1 for Ollama and llama.cpp, which queue their calls."""
     timeout: float = Field(300, gt=0)

@@ -318,7 +318,7 @@ def test_tracing_switches_proxies_and_other_keys_carry_nothing_off(small_course,
         ({"llm": "openai:gpt-4o"}, "Set OPENAI_API_KEY"),
         ({"llm": "nosuch:model"}, "Choose one of openai"),
         ({"llm": "azure:d"}, "endpoint"),
-        ({"llm": "anthropic:m"}, "langchain-anthropic"),
+        ({"llm": "cohere:m"}, "langchain-cohere"),
         ({"llm": "vllm:m", "base_url": "localhost:8000"}, "not a URL"),
     ],
 )
