@@ -1,107 +1,121 @@
-"""Step 4: the LLM words a brief. It picks a line by number, and code puts in the words."""
+"""Step 4: with the talk and the background in view, the LLM chooses what matters and writes a team's messages."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
-from teamlens.agent.client import Client, Reply
+from teamlens.agent.background import Background
+from teamlens.agent.client import Client
 from teamlens.agent.failures import BadReply
-from teamlens.agent.pseudonyms import Pseudonyms
-from teamlens.agent.verify import check_draft
-from teamlens.course.judgment import Judgment
-from teamlens.course.records import DIMENSIONS
-from teamlens.course.roster import Student
+from teamlens.agent.fitting import SMALL_CONTEXT, ask_about
+from teamlens.agent.replies import MESSAGES_AT_ONCE, WITH_TRANSCRIPT, Message, Messages
 from teamlens.course.settings import CourseContext
-from teamlens.course.text import printable
-from teamlens.feedback.follow_up import FLOOR
 from teamlens.feedback.job import Attempt
-from teamlens.feedback.wording import quoted
 from teamlens.prompts import Prompts
 
+TEAM = "team"
+_REPAIR_TOKENS = 3000
 
-class Draft(Reply):
-    line: int
-    went_well: str
-    work_on: str
-    next_step: str
+
+@dataclass
+class Draft:
+    """One message on its way through drafting, verification and repair."""
+
+    attempt: Attempt
+    to: str
+    """Its addressee as the LLM knows them: `TEAM`, or a label."""
+    message: Message | None = None
+    faults: list[str] = field(default_factory=list)
+    """What is wrong with `message`, or why there is none. They still hold labels in place of names."""
+    prompts: list[str] = field(default_factory=list)
+    """Those that asked for it."""
+
+    @property
+    def addressee(self) -> str:
+        return self.attempt.wording.brief.addressee
 
 
 class Drafter:
-    def __init__(
-        self, client: Client, prompts: Prompts, course: CourseContext, people: Sequence[Student], examples: list[str]
-    ) -> None:
-        self._client, self._prompts, self._course = client, prompts, course
-        self._people, self._examples = people, examples
-        self._words = max(35, course.words - 35)
+    def __init__(self, client: Client, prompts: Prompts, course: CourseContext, examples: list[str]) -> None:
+        self._client, self._prompts, self._course, self._examples = client, prompts, course, examples
 
-    def _material(self, attempt: Attempt) -> dict[str, object]:
-        wording, brief = attempt.wording, attempt.wording.brief
-        speakers = [person.speaker for analysis in brief.analyses for person in analysis.participants]
-        attempt.pseudonyms = attempt.pseudonyms or Pseudonyms(speakers, self._people)
-        hide, course = attempt.pseudonyms.hide, self._course
-        return {
-            "level": brief.level,
-            "course": {key: hide(getattr(course, key)[:600]) for key in ("tone", "level", "assignment")},
-            "topics": [hide(topic) for topic in brief.topics],
-            "strengths": [
-                (number, "took part" if kind == "takes_part" else wording.say(f"did.{kind}"), hide(quote.text))
-                for number, (kind, quote) in enumerate(brief.praise[:4], 1)
-            ],
-            "notice": hide(wording.notice(with_example=False)),
-            "step": hide(wording.step()),
-            "examples": [hide(example) for example in self._examples],
-            "note": hide(attempt.note),
-            "words": self._words,
-        }
+    @property
+    def small(self) -> bool:
+        return self._client.room < SMALL_CONTEXT
 
-    async def write(self, attempt: Attempt, judgments: Sequence[Judgment]) -> None:
-        reading = ", ".join(
-            f"{DIMENSIONS[c.dimension].lower()} is {c.classifier if c.kept == 'classifier' else c.llm}"
-            for judgment in judgments[-1:]
-            for c in judgment.comparisons
-            # Neither a prediction nor a view that faces or voices may have swayed has a place behind a message.
-            if c.dimension != "outlook" and (c.verdict == "agree" or (c.kept and set(c.basis) <= {"polarity"}))
+    def batches(self, drafts: Sequence[Draft]) -> list[Sequence[Draft]]:
+        """Group the drafts that share a call. A small model gets one at a time."""
+        size = 1 if self.small else MESSAGES_AT_ONCE
+        return [drafts[first : first + size] for first in range(0, len(drafts), size)]
+
+    def known(self, background: Background, drafts: Sequence[Draft]) -> str:
+        """Word all that a draft may rest on besides the talk."""
+        hide, course = background.transcript.pseudonyms.hide, self._course
+        return self._prompts.prompt(
+            "background",
+            **background.facts([draft.attempt.wording.brief for draft in drafts]),
+            course={key: hide(getattr(course, key)[:600]) for key in ("level", "assignment")},
+            notes=[(draft.to, hide(draft.attempt.note)) for draft in drafts if draft.attempt.note],
         )
-        attempt.prompt = self._prompts.prompt(
-            "draft", **self._material(attempt), reading=reading, faults=attempt.faults
-        )
-        wording = attempt.wording
+
+    async def write(self, background: Background, drafts: Sequence[Draft]) -> None:
+        """Write these messages in one call, or mend those that have faults. A failure is left in `faults`."""
+        transcript, wording = background.transcript, drafts[0].attempt.wording
+        cited = [n for draft in drafts if draft.message for one in draft.message.sentences for n in one.lines]
+        mending = all(draft.message for draft in drafts)
         try:
-            attempt.reply = await self._client.ask(
-                attempt.prompt, Draft, team=wording.brief.team, step="draft", repeat=wording.take
+            prompt, reply = await ask_about(
+                self._client,
+                transcript,
+                [*transcript.around(cited, 4), *background.key_lines(drafts[0].addressee if len(drafts) == 1 else "")],
+                partial(self._prompts.prompt, "draft", **self._values(background, drafts)),
+                Messages,
+                reply_tokens=len(drafts) * (250 + 3 * wording.course.words),
+                most=_REPAIR_TOKENS if mending else None,
+                family=() if mending else WITH_TRANSCRIPT,
+                team=wording.brief.team,
+                step="draft",
+                repeat=wording.take,
             )
         except BadReply as error:
-            attempt.reply, attempt.faults = None, [str(error)]
+            for draft in drafts:
+                draft.message, draft.faults = None, [str(error)]
+            return
+        written = {message.to.replace(" ", "").casefold(): message for message in reversed(reply.messages)}
+        for draft in drafts:
+            draft.message = written.get(draft.to.casefold())
+            draft.faults = [] if draft.message else ["it was not written"]
+            draft.prompts.append(prompt)
 
-    def verify(self, attempt: Attempt) -> None:
-        """Set the attempt's result if the reply is sound, and its faults if not."""
-        wording, brief, reply, names = attempt.wording, attempt.wording.brief, attempt.reply, attempt.pseudonyms
-        if reply is None or names is None:
-            return
-        material = self._material(attempt)
-        parts = [" ".join(printable(part).split()) for part in (reply.went_well, reply.work_on, reply.next_step)]
-        lines = [names.hide(quote.text) for _, quote in brief.praise[:4]]
-        given = [*lines, *(str(material[key]) for key in ("course", "topics", "notice", "step", "note"))]
-        blank = material | {"course": {"tone": "", "level": "", "assignment": ""}, "notice": "", "step": "", "note": ""}
-        blank |= {"topics": [], "examples": [], "strengths": [(1, "", "")] if lines else []}
-        attempt.faults = check_draft(
-            parts,
-            evidence="\n".join(given).replace("'", " "),
-            instructions=self._prompts.prompt("system") + self._prompts.prompt("draft", **blank, reading="", faults=[]),
-            asked=f"{material['course']} {material['note']}",
-            focus=brief.focus,
-            team_level=not brief.addressee,
-            shares_known=all(analysis.meeting.shows_shares for analysis in brief.analyses)
-            or brief.focus in FLOOR
-            or brief.shared_floor,
-            words=self._words,
-        )
-        if lines and not 1 <= reply.line <= len(lines):
-            attempt.faults.append("it cites a line that was not offered")
-        if attempt.faults:
-            self._client.discard(attempt.prompt, Draft, "refused: " + "; ".join(attempt.faults), repeat=wording.take)
-            return
-        went_well, work_on, step = map(names.restore, parts)
-        if lines:
-            went_well += " " + wording.say(f"{brief.level}.cite", quote=quoted(brief.praise[reply.line - 1][1]))
-        if brief.example:
-            work_on += " " + wording.say("individual.cite_concern", quote=quoted(brief.example))
-        attempt.result = wording.message(went_well, work_on, step, step=step, by=self._client.provider.spec)
+    def discard(self, draft: Draft) -> None:
+        """Have the next run ask afresh for a message that was refused, in place of replaying the answer."""
+        for prompt in draft.prompts:
+            self._client.discard(
+                prompt, Messages, "refused: " + "; ".join(draft.faults), repeat=draft.attempt.wording.take
+            )
+
+    def _values(self, background: Background, drafts: Sequence[Draft]) -> dict[str, Any]:
+        names, course = background.transcript.pseudonyms, self._course
+        return {
+            "small": self.small,
+            "to": [draft.to for draft in drafts],
+            "background": self.known(background, drafts),
+            "episodes": [] if self.small else [(lines, names.hide(text)) for lines, text in background.episodes[:8]],
+            "flagged": sorted(background.flagged),
+            "private": sorted(background.private - background.flagged),
+            "unquotable": background.unquotable(),
+            "nameable": sorted(map(names.speaker, background.nameable)),
+            "tone": names.hide(course.tone[:600]),
+            "language": course.language[:60],
+            "words": drafts[0].attempt.wording.course.words,
+            "examples": [names.hide(example) for example in self._examples],
+            "replaces": [
+                names.hide(draft.attempt.replaces.removesuffix(course.signature))
+                for draft in drafts
+                if draft.attempt.replaces and not draft.message
+            ],
+            "repairs": [
+                (draft.message.model_dump_json(exclude={"plan"}), draft.faults) for draft in drafts if draft.message
+            ],
+        }

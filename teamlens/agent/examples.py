@@ -21,7 +21,7 @@ def style_examples(store: Store, people: Sequence[Student], prompts: Prompts) ->
     for item in store.feedback.all():
         if len(examples) >= _MOST:
             break
-        if not item.edited or item.status not in (Status.APPROVED, Status.SENT):
+        if not (item.edited and item.meetings) or item.status not in (Status.APPROVED, Status.SENT):
             continue
         tables = [store.meetings.lines(item.team, meeting) for meeting in item.meetings]
         if any(table.empty for table in tables):

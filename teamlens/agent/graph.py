@@ -1,63 +1,73 @@
 """The five steps as one graph, run once for each team and period."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 
-from teamlens.agent.steps import LLMSteps
+from teamlens.agent.background import Background
+from teamlens.agent.draft import Draft
+from teamlens.agent.steps import LLMSteps, MeetingNotes
+from teamlens.course.judgment import Judgment
 from teamlens.feedback.job import Job
 
+_ROUNDS = 2
+"""A draft, and one repair."""
 
-class State(TypedDict):
+
+class State(TypedDict, total=False):
     job: Job
-    repairs: int
+    notes: list[MeetingNotes]
+    """Of the meetings that had not been judged."""
+    judgments: list[Judgment]
+    """One for each of `notes`."""
+    background: Background
+    drafts: list[Draft]
+    """Those that have no result yet."""
+    rounds: int
 
 
 async def run_graph(llm: LLMSteps, jobs: Iterable[Job], done: Callable[[Job], None], at_once: int) -> None:
+    """Take each job through the steps, `at_once` at a time, and call `done` with it."""
     graph, waiting = _build(llm), iter(jobs)
 
     async def worker() -> None:
         for job in waiting:
-            await graph.ainvoke({"job": job, "repairs": 0})
+            await graph.ainvoke({"job": job, "rounds": 0})
             done(job)
 
-    await _each(worker() for _ in range(at_once))
+    await asyncio.gather(*(worker() for _ in range(at_once)))
 
 
 def _build(llm: LLMSteps) -> Any:
-    async def judge(state: State) -> None:
-        await _each(llm.judge(state["job"], analysis) for analysis in state["job"].analyses)
+    async def read(state: State) -> State:
+        notes = await asyncio.gather(*map(llm.read, state["job"].analyses))
+        return {"notes": [one for one in notes if one]}
 
-    async def compare(state: State) -> None:
-        llm.compare(state["job"])
+    async def compare(state: State) -> State:
+        return {"judgments": [llm.compare(notes) for notes in state["notes"]]}
 
-    async def reconcile(state: State) -> None:
-        await _each(llm.reconcile(state["job"], analysis) for analysis in state["job"].analyses)
+    async def reconcile(state: State) -> State:
+        pairs = zip(state["notes"], state["judgments"], strict=True)
+        await asyncio.gather(*(llm.reconcile(state["job"], notes, judgment) for notes, judgment in pairs))
+        background, drafts = llm.prepare(state["job"])
+        return {"background": background, "drafts": drafts}
 
-    async def draft(state: State) -> None:
-        job = state["job"]
-        await _each(llm.draft(job, attempt) for attempt in job.attempts if not attempt.result)
+    async def draft(state: State) -> State:
+        await llm.draft(state["background"], state["drafts"])
+        return {"rounds": state["rounds"] + 1}
 
-    async def verify(state: State) -> dict[str, int]:
-        for attempt in state["job"].attempts:
-            if not attempt.result:
-                llm.verify(attempt)
-            if not attempt.result and state["repairs"] == 1:
-                attempt.fall_back()
-        return {"repairs": state["repairs"] + 1}
+    async def verify(state: State) -> State:
+        last = state["rounds"] == _ROUNDS
+        await llm.verify(state["background"], state["drafts"], last=last)
+        refused = [one for one in state["drafts"] if not one.attempt.result]
+        for one in refused if last else ():
+            llm.give_up(state["background"], one)
+        return {"drafts": [] if last else refused}
 
     graph = StateGraph(State)
-    graph.add_sequence([judge, compare, reconcile, draft, verify])
-    graph.add_edge(START, "judge")
-    graph.add_conditional_edges(
-        "verify",
-        lambda state: END if all(attempt.result for attempt in state["job"].attempts) else "draft",
-        [END, "draft"],
-    )
+    graph.add_sequence([read, compare, reconcile, draft, verify])
+    graph.add_edge(START, "read")
+    graph.add_conditional_edges("verify", lambda state: "draft" if state["drafts"] else END, [END, "draft"])
     return graph.compile()
-
-
-async def _each(calls: Iterable[Awaitable[None]]) -> None:
-    await asyncio.gather(*calls)

@@ -1,51 +1,30 @@
-"""Steps 1 and 2: the LLM rates a meeting without seeing any score, and code sets the two views side by side."""
+"""Step 1: the LLM reads a meeting and sees no score. It gives its ratings, minutes, flags and episodes."""
 
 import asyncio
 from collections import Counter
-from typing import Annotated, Any, Literal, get_args
+from typing import Any, get_args
 
-from pydantic import Field, create_model
-
-from teamlens.agent.client import Client, Reply, estimate_tokens
+from teamlens.agent.client import REPLY_TOKENS, Client
 from teamlens.agent.failures import BadReply, TooLong
+from teamlens.agent.fitting import SMALL_CONTEXT, room_beside
+from teamlens.agent.replies import TONES, WITH_TRANSCRIPT, Notes, Ratings
 from teamlens.agent.transcript import Line, Transcript
 from teamlens.course.cps import FACETS
-from teamlens.course.judgment import Comparison, Judgment
-from teamlens.course.minutes import Item, Summary
-from teamlens.course.records import DIMENSIONS, Analysis, Level
+from teamlens.course.records import Level
 from teamlens.course.utterances import EMOTIONS
 from teamlens.prompts import Prompts
 
-TONES = ("collaborative", "focused", "friendly", "informative", "uncertain", "flat", "tense")
 LEVELS: tuple[Level, ...] = get_args(Level)
 
-# The limit keeps a small model from listing numbers for ever. A longer list is cut, not refused.
-_FEW = Field(json_schema_extra={"maxItems": 3})
-Numbers = Annotated[list[int], _FEW]
-
-
-class Rating(Reply):
-    lines: Numbers
-    level: Literal["low", "typical", "high", "unclear"]
-
-
-_FIELDS: dict[str, Any] = {
-    **dict.fromkeys(DIMENSIONS, Rating),
-    "tone": Literal[TONES],
-    "emotion": Literal[EMOTIONS],
-    "topics": Annotated[list[str], _FEW],
-    "decisions": Numbers,
-    "open_questions": Numbers,
-}
-Reading = create_model("Reading", __base__=Reply, **_FIELDS)
-
 Part = tuple[list[Line], Any]
-"""Some lines, and the LLM's `Reading` of them."""
+"""Some lines, and the LLM's `Notes` or `Ratings` of them."""
 
 
 class Judge:
-    def __init__(self, client: Client, prompts: Prompts, assignment: str = "") -> None:
-        self._client, self._prompts, self._assignment = client, prompts, assignment
+    """Has meetings read. Without `notes` it asks for the ratings alone."""
+
+    def __init__(self, client: Client, prompts: Prompts, assignment: str = "", *, notes: bool = False) -> None:
+        self._client, self._prompts, self._assignment, self._notes = client, prompts, assignment, notes
 
     def _prompt(self, transcript: Transcript, lines: list[Line]) -> str:
         return self._prompts.prompt(
@@ -53,16 +32,22 @@ class Judge:
             assignment=transcript.pseudonyms.hide(self._assignment[:600]),
             part="the transcript" if len(lines) == len(transcript.lines) else "part",
             transcript="\n".join(line for _, line in lines),
+            notes=self._notes,
+            small=self._client.room < SMALL_CONTEXT,
             facets=FACETS,
             tones=TONES,
             emotions=EMOTIONS,
         )
 
+    @property
+    def _reply_tokens(self) -> int:
+        if not self._notes:
+            return REPLY_TOKENS
+        return 1000 if self._client.room < SMALL_CONTEXT else 3000
+
     async def read(self, transcript: Transcript, team: str, *, repeat: int = 0) -> list[Part]:
-        """The readings of the meeting's parts. Raises `BadReply` if they cover less than half of it."""
-        room = self._client.room - estimate_tokens(self._prompt(transcript, []))
-        if room < 200:
-            raise TooLong("the instructions leave no room for the transcript")
+        """Read the meeting, in parts if it does not fit. Raise `BadReply` if less than half of it was read."""
+        room = room_beside(self._client, self._prompt(transcript, []), self._reply_tokens)
         results = await asyncio.gather(
             *(self._read(transcript, part, team, repeat) for part in transcript.parts(room)), return_exceptions=True
         )
@@ -75,27 +60,36 @@ class Judge:
         return parts
 
     async def _read(self, transcript: Transcript, lines: list[Line], team: str, repeat: int) -> list[Part]:
+        prompt, shape = self._prompt(transcript, lines), Notes if self._notes else Ratings
         try:
-            prompt = self._prompt(transcript, lines)
-            return [(lines, await self._client.ask(prompt, Reading, team=team, step="judge", repeat=repeat))]
+            reply = await self._client.ask(
+                prompt,
+                shape,
+                team=team,
+                step="judge",
+                repeat=repeat,
+                reply_tokens=self._reply_tokens,
+                family=WITH_TRANSCRIPT if self._notes else (),
+            )
         except TooLong:
             if len(lines) < 20:
                 raise
             halves = lines[: len(lines) // 2], lines[len(lines) // 2 :]
             return [part for half in halves for part in await self._read(transcript, half, team, repeat)]
+        return [(lines, reply)]
 
 
-def _cited(lines: list[Line], numbers: list[int]) -> list[int]:
-    shown = {number for number, _ in lines}
-    return [number for number in dict.fromkeys(numbers) if number in shown][:3]
+def shown(lines: list[Line], numbers: list[int]) -> list[int]:
+    """Keep the numbers that lie within the lines that the LLM was shown."""
+    return [number for number in dict.fromkeys(numbers) if lines[0][0] <= number <= lines[-1][0]]
 
 
 def rated(parts: list[Part], dimension: str) -> tuple[Level | None, list[int]]:
-    """The level over all parts, weighted by length, with its lines. A rating that cites no real line is void."""
+    """Average a level over all parts, by length, and give its lines. A rating that cites no real line is void."""
     votes = [
         (LEVELS.index(rating.level), len(lines), cited)
         for lines, reading in parts
-        if (rating := getattr(reading, dimension)).level in LEVELS and (cited := _cited(lines, rating.lines))
+        if (rating := getattr(reading, dimension)).level in LEVELS and (cited := shown(lines, rating.lines)[:3])
     ]
     if not votes:
         return None, []
@@ -106,39 +100,3 @@ def rated(parts: list[Part], dimension: str) -> tuple[Level | None, list[int]]:
 
 def commonest(parts: list[Part], field: str) -> str:
     return str(Counter(getattr(reading, field) for _, reading in parts).most_common(1)[0][0])
-
-
-def compare(analysis: Analysis, transcript: Transcript, parts: list[Part], model: str) -> Judgment:
-    comparisons = []
-    for dimension in DIMENSIONS:
-        ours, (theirs, lines) = analysis.levels.get(dimension), rated(parts, dimension)
-        verdict: Any = "not enough evidence" if not (ours and theirs) else "agree" if ours == theirs else "disagree"
-        # An outlook is typical for want of evidence as often as by it, so that contradicts nobody.
-        if (dimension, ours, verdict) == ("outlook", "typical", "disagree"):
-            verdict = "not enough evidence"
-        comparisons.append(Comparison(dimension=dimension, classifier=ours, llm=theirs, lines=lines, verdict=verdict))
-        if dimension == "engagement":
-            comparisons[-1].index, comparisons[-1].basis = analysis.engagement, analysis.basis
-
-    def lines_of(field: str) -> list[int]:
-        return [number for lines, reading in parts for number in _cited(lines, getattr(reading, field))][-5:]
-
-    topics = Counter(
-        transcript.pseudonyms.restore(topic.strip())
-        for lines, reading in parts
-        for topic in reading.topics[:3]
-        if 2 < len(topic.strip()) <= 40
-        and any(topic.strip().lower() in line.partition(": ")[2].lower() for _, line in lines)
-    )
-    return Judgment(
-        model=model,
-        fingerprint=analysis.fingerprint,
-        comparisons=comparisons,
-        tone=commonest(parts, "tone"),
-        emotion=commonest(parts, "emotion"),
-        summary=Summary(
-            topics=[topic for topic, _ in topics.most_common(5)],
-            decisions=[Item(**dict(transcript.quote(number))) for number in lines_of("decisions")],
-            open_questions=[Item(**dict(transcript.quote(number))) for number in lines_of("open_questions")],
-        ),
-    )

@@ -1,107 +1,141 @@
-"""Step 3: on a disagreement the LLM may look at more evidence, and then says which view it keeps.
+"""Step 3: the LLM takes a meeting's disagreements with the classifiers together, and says which view stands.
 
-A tool is chosen through the structured answer, so this also works on servers that have no tool calling.
+It asks for more lines in its structured answer, so this works on servers that have no tool calling.
 """
 
 from collections.abc import Sequence
+from itertools import chain, zip_longest
 from math import ceil
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import create_model
-
-from teamlens.agent.client import Client, Reply
+from teamlens.agent.client import Client, estimate_tokens
+from teamlens.agent.compare import missed_entries
 from teamlens.agent.failures import BadReply
+from teamlens.agent.grounding import note_for_instructor
+from teamlens.agent.replies import Numbers, at_most
+from teamlens.agent.schemas import Reply
 from teamlens.agent.transcript import Transcript
-from teamlens.agent.verify import unsupported
-from teamlens.course.cps import INDICATORS
-from teamlens.course.judgment import Comparison
-from teamlens.course.records import DIMENSIONS, Analysis
-from teamlens.course.text import printable
+from teamlens.analysis.rollup import reference
+from teamlens.course.cps import FACETS
+from teamlens.course.findings import Finding
+from teamlens.course.judgment import Comparison, Judgment, Ruling
+from teamlens.course.minutes import Item
+from teamlens.course.records import DIMENSIONS, RATED_BY, Analysis
 from teamlens.course.utterances import clock
 from teamlens.prompts import Prompts
 
 _MOST_WINDOWS = 8
+_LINE_TOKENS = 1800
+_MEANINGS = {
+    **{facet.key: facet.meaning for facet in FACETS},
+    "sentiment": "low is negative, and high is positive",
+    "engagement": "how involved the members are; the classifier goes by the polarity of their words alone",
+    "outlook": "how likely this way of working is to lead to a good project",
+}
+_ENTRIES = {
+    "decisions": "a decision",
+    "tasks": "a task for after the meeting",
+    "open_questions": "a question left open",
+}
 
 
-def _shape(name: str, *actions: str) -> Any:
-    fields: dict[str, Any] = {
-        "action": Literal[actions],
-        "line": int,
-        "indicator": Literal[("none", *INDICATORS)],
-        "why": str,
-        "keep": Literal["llm", "classifier"],
-    }
-    return create_model(name, __base__=Reply, **fields)
+class Settled(Reply):
+    point: int
+    why: str
+    keep: Literal["llm", "classifier"]
 
 
-Move = _shape("Move", "decide", "read_lines", "list_indicator", "earlier_meetings")
-Decision = _shape("Decision", "decide")
+class Settlement(Reply):
+    look_at: Numbers
+    points: Annotated[list[Settled], at_most(24)]
+
+
+Point = Comparison | Finding | tuple[str, Item]
 
 
 class Reconciler:
-    def __init__(self, client: Client, prompts: Prompts, tool_calls: int) -> None:
-        self._client, self._prompts, self._tool_calls = client, prompts, tool_calls
+    def __init__(self, client: Client, prompts: Prompts, lookups: int) -> None:
+        self._client, self._prompts, self._lookups = client, prompts, lookups
 
     async def settle(
-        self, comparison: Comparison, analysis: Analysis, transcript: Transcript, earlier: Sequence[Analysis]
+        self, judgment: Judgment, analysis: Analysis, transcript: Transcript, earlier: Sequence[Analysis]
     ) -> None:
-        """Fill in `kept` and `why`. Both stay empty if the LLM gives no usable decision."""
-        room = min(500, (self._client.room - 500) // (self._tool_calls + 1))
-        looked_at: dict[str, str] = {}
-        cited = transcript.show(comparison.lines, room)
-        windows = _windows(analysis) if comparison.dimension == "engagement" else []
-        may_look = self._tool_calls > 0
-        while True:
-            prompt = self._prompts.prompt(
-                "reconcile",
-                dimension=DIMENSIONS[comparison.dimension].lower(),
-                llm=comparison.llm,
-                classifier=comparison.classifier,
-                size=analysis.lines,
-                cited=cited,
-                windows=windows,
-                looked_at=looked_at.items(),
-                may_look=may_look,
-                indicators=list(INDICATORS),
-            )
+        """Record the LLM's rulings in `judgment`. A point that it does not rule on stays as it was."""
+        points: list[Point] = [
+            *(finding for finding in analysis.standing if finding.concern),
+            *(comparison for comparison in judgment.comparisons if comparison.verdict == "disagree"),
+            *missed_entries(analysis, judgment)[:8],
+        ]
+        if not points:
+            return
+        described = [_describe(point, analysis, transcript, earlier) for point in points]
+        values = {
+            "points": described,
+            "episodes": [transcript.pseudonyms.hide(f"{one.happened} {one.result}") for one in judgment.episodes[:5]],
+        }
+        # Each point gets its first lines before any gets more.
+        near = (transcript.around(point["lines"], 2) for point in described)
+        wanted = [number for number in chain(*zip_longest(*near)) if number]
+        asked: list[int] = []
+        for lookups in range(self._lookups, -1, -1):
+            fixed = estimate_tokens(self._prompts.prompt("reconcile", **values, lines="", may_look=True))
+            room = min(self._client.room - fixed, _LINE_TOKENS * (2 if asked else 1))
+            lines = transcript.fitted([*asked, *wanted], room)
+            may_look = bool(lookups) and transcript.tokens > room
+            prompt = self._prompts.prompt("reconcile", **values, lines=lines, may_look=may_look)
             try:
-                shape = Move if may_look else Decision
-                move = await self._client.ask(prompt, shape, team=analysis.meeting.team, step="reconcile")
+                reply = await self._client.ask(prompt, Settlement, team=analysis.meeting.team, step="reconcile")
             except BadReply:
                 return
-            if move.action == "decide":
+            if reply.points or not (may_look and reply.look_at):
                 break
-            request, result = _use_tool(move, comparison, transcript, earlier, room)
-            may_look = request not in looked_at and len(looked_at) + 1 < self._tool_calls
-            looked_at[request] = result
-        comparison.kept = move.keep
-        why = " ".join(printable(move.why).split())
-        sound = len(why) <= 400 and not unsupported(why, prompt)
-        comparison.why = (
-            transcript.pseudonyms.restore(why) if sound else "(Its reason cited what the lines do not hold.)"
-        )
+            asked = [*transcript.around(reply.look_at, 8), *asked]
+        for number, settled in {one.point: one for one in reply.points}.items():
+            if 1 <= number <= len(points):
+                _record(points[number - 1], settled, judgment, transcript)
+
+
+def _record(point: Point, settled: Settled, judgment: Judgment, transcript: Transcript) -> None:
+    why, ours = note_for_instructor(settled.why, transcript), settled.keep == "classifier"
+    if isinstance(point, Comparison):
+        point.kept, point.why = settled.keep, why
+    elif isinstance(point, Finding):
+        # A finding is overruled only with a reason that the instructor can read.
+        judgment.rulings.append(Ruling(kind=point.kind, speaker=point.speaker, stands=ours or not why, why=why))
+    elif ours:
+        entries = getattr(judgment.summary, point[0])
+        entries[:] = sorted([*entries, point[1]], key=lambda item: item.line)
+
+
+def _describe(point: Point, analysis: Analysis, transcript: Transcript, earlier: Sequence[Analysis]) -> dict[str, Any]:
+    hide = transcript.pseudonyms.hide
+    if isinstance(point, Finding):
+        return {
+            "kind": "finding",
+            "text": hide(f"{point.title}. {point.detail}"),
+            "lines": transcript.real(point.lines)[:6],
+        }
+    if not isinstance(point, Comparison):
+        return {"kind": "entry", "text": _ENTRIES[point[0]], "lines": transcript.real([point[1].line])}
+    score = analysis.scores.get(RATED_BY.get(point.dimension, ""))
+    return {
+        "kind": "rating",
+        "text": f"{DIMENSIONS[point.dimension]} ({_MEANINGS[point.dimension]})",
+        "lines": transcript.real(point.lines),
+        "llm": point.llm,
+        "classifier": point.classifier,
+        "score": f"{score.value:.2f}" if score else "",
+        "usual": "{:.2f} to {:.2f}".format(*reference(RATED_BY[point.dimension])) if score else "",
+        "before": [level for one in earlier[-4:] if (level := one.levels.get(point.dimension))],
+        "windows": _windows(analysis) if point.dimension == "engagement" else [],
+    }
 
 
 def _windows(analysis: Analysis) -> list[str]:
-    """Each window's index, with the parts that it is made of. Of a very long meeting, an even sample."""
+    """Describe each window's index, with the parts that it is made of. Of a very long meeting, an even sample."""
     measured = [window for window in analysis.windows if window.engagement is not None]
     return [
         f"from {clock(window.start) or 'the start'}: {window.engagement:.2f}, of "
         + ", ".join(f"{part} {window.parts[part]:.2f}" for part in window.basis)
         for window in measured[:: ceil(len(measured) / _MOST_WINDOWS) or 1]
     ]
-
-
-def _use_tool(
-    move: Any, comparison: Comparison, transcript: Transcript, earlier: Sequence[Analysis], room: int
-) -> tuple[str, str]:
-    if move.action == "read_lines":
-        return f"the lines around {move.line}", transcript.show(range(move.line - 4, move.line + 12), room)
-    if move.action == "earlier_meetings":
-        levels = [analysis.levels.get(comparison.dimension) or "not measured" for analysis in earlier[-6:]]
-        return "the earlier ratings, oldest first", ", ".join(levels) or "(this is the first meeting)"
-    if move.indicator not in INDICATORS or transcript.table[move.indicator].isna().all():
-        return f"the lines that show {move.indicator}", "(not measured)"
-    scores = transcript.table[move.indicator]
-    found = scores[scores >= 0.5].sort_values(ascending=False).index
-    return f"the {len(found)} lines that show {move.indicator}, surest first", transcript.show(found[:15], room)

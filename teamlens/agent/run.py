@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from teamlens.agent.providers import Provider, no_tracing
+from teamlens.course.records import Analysis
 from teamlens.course.settings import AgentSettings, Settings
 from teamlens.feedback.job import Job
 from teamlens.prompts import Prompts
@@ -26,14 +27,26 @@ class LLMReport:
     failure: str = ""
     """Why it could not do its work, if it could not. Running again retries what is missing."""
     unjudged: list[str] = field(default_factory=list)
+    versions: list[str] = field(default_factory=list)
+    """The model's name and fingerprint, as its server reported them."""
+    refused: list[str] = field(default_factory=list)
+    """Options that the server turned down, and that were then left out."""
 
 
 def expected_tokens(jobs: Sequence[Job], store: Store, provider: Provider) -> int:
-    """A rough figure, before any call: the transcripts, two disagreements each, and the drafts."""
+    """Estimate a run's tokens before any call: a meeting is read once to be judged, and again to draft and check."""
+
+    def size(analysis: Analysis) -> float:
+        return sum(1.3 * person.words + 7 * person.turns for person in analysis.participants)
+
     unread = [a for job in jobs for a in job.analyses if store.meetings.awaits_judgment(a, provider.spec)]
-    speech = [1.4 * sum(person.words for person in a.participants) + 8 * a.lines for a in unread]
-    judging = sum(size + 900 * (1 + size // (provider.context_tokens - 1400)) + 3000 for size in speech)
-    return int(round(judging + 800 * sum(len(job.attempts) for job in jobs), -2))
+    judging = sum(size(a) + 2200 * (1 + size(a) // provider.context_tokens) + 2500 for a in unread)
+    drafting = sum(
+        1.4 * min(sum(map(size, job.analyses)), provider.context_tokens) + 2500 + 900 * len(job.attempts)
+        for job in jobs
+        if job.attempts
+    )
+    return int(round(judging + drafting, -2))
 
 
 def run_jobs(
@@ -86,7 +99,9 @@ def run_with_client(
     usage, failure = client.usage, str(client.failure or "")
     if not failure and usage.calls and usage.unusable == usage.calls and not usage.cached:
         failure = f"The LLM {provider.place} gave no usable reply. Try a more capable model."
-    return LLMReport(usage.calls, usage.cached, usage.tokens, failure)
+    return LLMReport(
+        usage.calls, usage.cached, usage.tokens, failure, [], sorted(usage.versions), sorted(usage.refused)
+    )
 
 
 def _run(main: Callable[[], Awaitable[T]]) -> T:

@@ -1,77 +1,151 @@
-"""The LLM's steps, bound to one course. A failure costs that step and never the run."""
+"""The agent's steps, bound to one course. A failure costs that step and never the run."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from teamlens.agent.background import Background, Judged
+from teamlens.agent.checks import CheckedMessage
 from teamlens.agent.client import Client
-from teamlens.agent.draft import Drafter
+from teamlens.agent.compare import compare
+from teamlens.agent.draft import TEAM, Draft, Drafter
 from teamlens.agent.examples import style_examples
 from teamlens.agent.failures import BadReply, LLMUnavailable
-from teamlens.agent.judge import Judge, Part, compare
+from teamlens.agent.grounding import with_names
+from teamlens.agent.judge import Judge, Part
 from teamlens.agent.reconcile import Reconciler
 from teamlens.agent.transcript import Transcript
+from teamlens.agent.verify import Verifier
 from teamlens.course.judgment import Judgment
 from teamlens.course.records import Analysis
 from teamlens.course.settings import Settings
-from teamlens.feedback.job import Attempt, Job
+from teamlens.feedback.compose import compose
+from teamlens.feedback.job import Job
 from teamlens.prompts import Prompts
 from teamlens.store import Store
 
 
 @dataclass
-class _Reading:
+class MeetingNotes:
+    """What the LLM made of one meeting, before it has seen a score."""
+
+    analysis: Analysis
     transcript: Transcript
     parts: list[Part]
-    judgment: Judgment | None = None
 
 
 class LLMSteps:
     def __init__(self, client: Client, store: Store, settings: Settings, prompts: Prompts) -> None:
-        people = store.meetings.intake().people
-        self._client, self._store, self._people = client, store, people
-        self._judge = Judge(client, prompts, settings.course.assignment)
+        self._people = store.meetings.intake().people
+        self._client, self._store, self._prompts, self._course = client, store, prompts, settings.course
+        self._judge = Judge(client, prompts, settings.course.assignment, notes=True)
         self._reconciler = Reconciler(client, prompts, settings.agent.tool_calls)
-        self._drafter = Drafter(client, prompts, settings.course, people, style_examples(store, people, prompts))
+        self._drafter = Drafter(client, prompts, settings.course, style_examples(store, self._people, prompts))
+        self._verifier = Verifier(client, prompts)
         self.unjudged: list[str] = []
 
-    async def judge(self, job: Job, analysis: Analysis) -> None:
+    def _transcript(self, analyses: Sequence[Analysis]) -> Transcript:
+        tables = [self._store.meetings.lines(one.meeting.team, one.meeting.name) for one in analyses]
+        return Transcript.of_period(tables, self._people)
+
+    async def read(self, analysis: Analysis) -> MeetingNotes | None:
+        """Have a meeting read, unless this model has judged it already."""
         meeting = analysis.meeting
         if self._client.failure or not self._store.meetings.awaits_judgment(analysis, self._client.provider.spec):
-            return
-        transcript = Transcript(self._store.meetings.lines(meeting.team, meeting.name), self._people)
+            return None
+        transcript = self._transcript([analysis])
         try:
-            job.readings[meeting.name] = _Reading(transcript, await self._judge.read(transcript, meeting.team))
+            return MeetingNotes(analysis, transcript, await self._judge.read(transcript, meeting.team))
         except BadReply as error:
             self.unjudged.append(f"{meeting.team}, {meeting.name}: {error}")
         except LLMUnavailable:
             pass
+        return None
 
-    def compare(self, job: Job) -> None:
-        for analysis in job.analyses:
-            if reading := job.readings.get(analysis.meeting.name):
-                reading.judgment = compare(analysis, reading.transcript, reading.parts, self._client.provider.spec)
+    def compare(self, notes: MeetingNotes) -> Judgment:
+        return compare(notes.analysis, notes.transcript, notes.parts, self._client.provider.spec)
 
-    async def reconcile(self, job: Job, analysis: Analysis) -> None:
-        if not (reading := job.readings.pop(analysis.meeting.name, None)):
-            return
-        disputes = [comparison for comparison in reading.judgment.comparisons if comparison.verdict == "disagree"]
-        errors = await asyncio.gather(
-            *(self._reconciler.settle(dispute, analysis, reading.transcript, job.earlier) for dispute in disputes),
-            return_exceptions=True,
-        )
-        for error in errors:
-            if error and not isinstance(error, LLMUnavailable):
-                raise error
-        # An unfinished judgment is not kept. Its calls are, so the next run picks it up at no cost.
-        if not any(errors):
-            self._store.meetings.save_judgment(analysis.meeting.team, analysis.meeting.name, reading.judgment)
-
-    async def draft(self, job: Job, attempt: Attempt) -> None:
-        stored = (self._store.meetings.judgment(a.meeting.team, a.meeting.name) for a in job.analyses)
+    async def reconcile(self, job: Job, notes: MeetingNotes, judgment: Judgment) -> None:
+        """Settle the disagreements and store the judgment. Its flags are stored even if the LLM then fails."""
+        meeting = notes.analysis.meeting
         try:
-            await self._drafter.write(attempt, [judgment for judgment in stored if judgment])
+            await self._reconciler.settle(judgment, notes.analysis, notes.transcript, job.earlier)
         except LLMUnavailable:
-            attempt.reply, attempt.faults = None, ["it was not available"]
+            # Under this name it still awaits judgment. The next run replays the reading at no cost, and finishes.
+            judgment.model += " (unfinished)"
+        self._store.meetings.save_judgment(meeting.team, meeting.name, judgment)
 
-    def verify(self, attempt: Attempt) -> None:
-        self._drafter.verify(attempt)
+    def _judged(self, analyses: Sequence[Analysis]) -> list[Judged]:
+        return [(one, self._store.meetings.judgment(one.meeting.team, one.meeting.name)) for one in analyses]
+
+    def prepare(self, job: Job) -> tuple[Background, list[Draft]]:
+        """Gather what the drafts rest on. A check-in to someone who was not heard has no talk to go on, and is left."""
+        last = job.earlier[-1].meeting if job.earlier else None
+        before = [one for one in job.earlier if last and (one.meeting == last or one.meeting.week == last.week != "")]
+        background = Background(self._transcript(job.analyses), self._judged(job.analyses), self._judged(before))
+        speakers, drafts = set(background.transcript.table["speaker"]), []
+        for attempt in job.attempts:
+            if not (addressee := attempt.wording.brief.addressee):
+                drafts.append(Draft(attempt, TEAM))
+            elif addressee in speakers:
+                drafts.append(Draft(attempt, background.transcript.pseudonyms.speaker(addressee)))
+            else:
+                attempt.fall_back()
+        return background, drafts
+
+    async def draft(self, background: Background, drafts: Sequence[Draft]) -> None:
+        async def write(batch: Sequence[Draft]) -> None:
+            try:
+                await self._drafter.write(background, batch)
+            except LLMUnavailable:
+                _unavailable(batch)
+
+        await asyncio.gather(*map(write, self._drafter.batches(drafts)))
+
+    async def verify(self, background: Background, drafts: Sequence[Draft], *, last: bool) -> None:
+        """Give each sound draft its result. On the `last` round, one that code refuses is not worth a call."""
+
+        async def check(batch: Sequence[Draft]) -> None:
+            known = self._drafter.known(background, batch)
+            checked = [CheckedMessage(draft, background, known, self._people) for draft in batch]
+            for draft, message in zip(batch, checked, strict=True):
+                draft.faults = message.faults
+            try:
+                if worth := [draft for draft in batch if not (last and draft.faults)]:
+                    await self._verifier.verify(background, worth, known)
+            except LLMUnavailable:
+                _unavailable(batch)
+            for draft, message in zip(batch, checked, strict=True):
+                if not draft.faults:
+                    self._accept(background, draft, message)
+
+        await asyncio.gather(*map(check, self._drafter.batches([draft for draft in drafts if draft.message])))
+
+    def _accept(self, background: Background, draft: Draft, checked: CheckedMessage) -> None:
+        assert draft.message
+        concerns = {finding.kind for finding, _ in background.concerns if draft.addressee in ("", finding.speaker)}
+        focus = draft.message.finding if draft.message.finding in concerns else ""
+        draft.attempt.result = compose(
+            draft.attempt.wording.brief,
+            self._prompts,
+            self._course,
+            checked.paragraphs,
+            evidence=checked.evidence,
+            claims=checked.claims,
+            drafted_by=self._client.provider.spec,
+            focus=focus,
+            concern=bool(focus),
+            step=checked.paragraphs["next_step"],
+        )
+
+    def give_up(self, background: Background, draft: Draft) -> None:
+        """Let the rule-based draft stand in, with a note that says why."""
+        if draft.message:
+            self._drafter.discard(draft)
+        draft.attempt.faults = [with_names(fault, background.transcript) for fault in draft.faults[:3]]
+        draft.attempt.fall_back()
+
+
+def _unavailable(drafts: Sequence[Draft]) -> None:
+    for draft in drafts:
+        draft.message, draft.faults = None, ["it was not available"]

@@ -1,4 +1,4 @@
-"""A meeting as an LLM sees it: numbered, pseudonymised lines, in parts that fit its context."""
+"""Meetings as an LLM sees them: numbered, pseudonymised lines, whole, in parts or as chosen passages."""
 
 from collections.abc import Iterable, Sequence
 from copy import copy
@@ -15,31 +15,112 @@ from teamlens.course.utterances import Role
 Line = tuple[int, str]
 """A line's number, and how it stands in a prompt."""
 
+GAP = "[...]"
+_TURN_WORDS = 60
+_ROLES = {Role.STAFF: " (staff)", Role.PEER_LEADER: " (leader)", Role.UNSETTLED: " (unidentified)"}
+
 
 class Transcript:
-    def __init__(self, lines: pd.DataFrame, people: Sequence[Student]) -> None:
-        self.table = lines
-        self.pseudonyms = Pseudonyms(lines["speaker"].tolist(), people, lines["text"].tolist())
+    """The rows of a meeting, or of a week's meetings one after another.
+
+    `table` is indexed from 1. With `turns`, a speaker's consecutive rows are shown as one line, under the number of
+    the first, so that the LLM reads sentences however the platform cut them.
+    """
+
+    def __init__(self, table: pd.DataFrame, people: Sequence[Student], *, turns: bool = False) -> None:
+        self.table, self._turns = table, turns
+        self.pseudonyms = Pseudonyms(table["speaker"].tolist(), people, table["text"].tolist())
+
+    @classmethod
+    def of_period(cls, tables: Sequence[pd.DataFrame], people: Sequence[Student]) -> "Transcript":
+        """Join meetings, oldest first. Numbers run on from one to the next."""
+        table = pd.concat([table.assign(line=table.index) for table in tables], ignore_index=True)
+        transcript = cls(table.set_axis(table.index + 1), people, turns=True)
+        # Labels are given out in order of need. With the talk first, it reads the same in every prompt.
+        _ = transcript.lines
+        return transcript
+
+    @cached_property
+    def quotes(self) -> dict[int, Quote]:
+        """Each row as it was said, by its number here."""
+        table = self.table
+        columns = (table["meeting"], table.get("line", table.index), table["speaker"], table["start"], table["text"])
+        return {
+            number: Quote(meeting=meeting, line=line, speaker=who, start=None if pd.isna(start) else start, text=text)
+            for number, meeting, line, who, start, text in zip(table.index, *columns, strict=True)
+        }
+
+    @cached_property
+    def rows(self) -> dict[int, list[int]]:
+        """The rows that make up each line."""
+        groups: list[list[int]] = []
+        words, last = 0, None
+        for number, quote in self.quotes.items():
+            voice = (quote.meeting, quote.speaker)
+            if not (self._turns and quote.speaker and voice == last and words < _TURN_WORDS):
+                groups.append([])
+                words = 0
+            groups[-1].append(number)
+            words, last = words + quote.text.count(" ") + 1, voice
+        return {group[0]: group for group in groups}
+
+    @cached_property
+    def _line_of_row(self) -> dict[int, int]:
+        return {row: number for number, rows in self.rows.items() for row in rows}
+
+    @cached_property
+    def _row_of_quote(self) -> dict[tuple[str, int], int]:
+        return {(quote.meeting, quote.line): number for number, quote in self.quotes.items()}
 
     @cached_property
     def lines(self) -> dict[int, str]:
-        table, names = self.table, self.pseudonyms
-        marks = {Role.STAFF: " (staff)", Role.PEER_LEADER: " (leader)"}
-        return {
-            number: f"{number} {names.speaker(speaker)}{marks.get(role, '')}: {' '.join(names.hide(text).split())}"
-            for number, speaker, role, text in zip(
-                table.index, table["speaker"], table["role"], table["text"], strict=True
+        names, roles, lines = self.pseudonyms, self.table["role"].to_dict(), {}
+        for number, rows in self.rows.items():
+            said = " ".join(names.hide(" ".join(self.quotes[row].text for row in rows)).split())
+            lines[number] = (
+                f"{number} {names.speaker(self.quotes[number].speaker)}{_ROLES.get(roles[number], '')}: {said}"
             )
-        }
+        return lines
+
+    @cached_property
+    def _sizes(self) -> dict[int, int]:
+        return {number: estimate_tokens(line) + 1 for number, line in self.lines.items()}
+
+    @property
+    def tokens(self) -> int:
+        return sum(self._sizes[number] for number in self.lines)
+
+    def real(self, numbers: Iterable[int]) -> list[int]:
+        """Give the lines that hold these rows, once each. A number that does not exist is dropped."""
+        return list(dict.fromkeys(self._line_of_row[number] for number in numbers if number in self._line_of_row))
+
+    def numbers(self, meeting: str, lines: Iterable[int]) -> list[int]:
+        """Give the numbers here of lines as their own meeting counts them."""
+        return self.real(self._row_of_quote.get((meeting, line), 0) for line in lines)
+
+    def row(self, quote: Quote) -> int:
+        return self._row_of_quote[quote.meeting, quote.line]
+
+    def cited(self, numbers: Iterable[int]) -> list[Quote]:
+        """Give every row of these lines, in the order spoken."""
+        return [self.quotes[row] for number in sorted(self.real(numbers)) for row in self.rows[number]]
+
+    def around(self, numbers: Iterable[int], reach: int) -> list[int]:
+        """Give these lines and their neighbours, the nearest first."""
+        order = list(self.lines)
+        places = {number: place for place, number in enumerate(order)}
+        centres = [places[number] for number in self.real(numbers) if number in places]
+        near = (centre + step for step in sorted(range(-reach, reach + 1), key=abs) for centre in centres)
+        return list(dict.fromkeys(order[place] for place in near if 0 <= place < len(order)))
 
     def excerpt(self, first: int, last: int) -> "Transcript":
-        """These lines alone, still hiding every name that the rest of the meeting gave away."""
+        """Keep these lines alone, still hiding every name that the rest of the meeting gave away."""
         excerpt = copy(self)
         excerpt.lines = {number: line for number, line in self.lines.items() if first <= number <= last}
         return excerpt
 
     def parts(self, room: int) -> list[list[Line]]:
-        """All lines, in parts of about equal size that take at most `room` tokens each."""
+        """Cut all lines into parts of about equal size that take at most `room` tokens each."""
         pieces = [(number, piece) for number, line in self.lines.items() for piece in _cut(number, line, room)]
         sizes = [estimate_tokens(piece) + 1 for _, piece in pieces]
         aim = sum(sizes) / -(-sum(sizes) // room)
@@ -53,25 +134,40 @@ class Transcript:
             used += size
         return parts
 
-    def show(self, numbers: Iterable[int], room: int) -> str:
-        """As many of these lines as fit."""
-        shown: list[str] = []
-        for number in numbers:
-            if number in self.lines:
-                line = _cut(number, self.lines[number], max(room // 3, 40))[0]
-                if (room := room - estimate_tokens(line) - 1) < 0:
+    def show(self, wanted: Iterable[int], room: int) -> str:
+        """Show as many of these lines as fit, taken in the order given and laid out in the order spoken."""
+        chosen: dict[int, str] = {}
+        longest = max(room // 3, 40)
+        for number in wanted:
+            if number in self.lines and number not in chosen:
+                line = _cut(number, self.lines[number], longest)[0]
+                if (room := room - estimate_tokens(line) - 3) < 0:
                     break
-                shown.append(line)
-        return "\n".join(shown) or "(no lines)"
+                chosen[number] = line
+        return self._lay_out(chosen) or "(no lines)"
 
-    def quote(self, number: int) -> Quote:
-        row = self.table.loc[number].to_dict()
-        start = None if pd.isna(row["start"]) else row["start"]
-        return Quote(meeting=row["meeting"], line=number, speaker=row["speaker"], start=start, text=row["text"])
+    def fitted(self, wanted: Iterable[int], room: int) -> str:
+        """Show everything if it fits, and otherwise the lines that are most wanted."""
+        return self._lay_out(self.lines) if self.tokens <= room else self.show(wanted, room)
+
+    def _lay_out(self, chosen: dict[int, str]) -> str:
+        shown: list[str] = []
+        meeting, skipped = "", False
+        for number in self.lines:
+            if number not in chosen:
+                skipped = True
+                continue
+            if meeting not in ("", self.quotes[number].meeting):
+                shown.append("[their next meeting]")
+            elif skipped and shown:
+                shown.append(GAP)
+            shown.append(chosen[number])
+            meeting, skipped = self.quotes[number].meeting, False
+        return "\n".join(shown)
 
 
 def _cut(number: int, line: str, room: int) -> list[str]:
-    if estimate_tokens(line) < room:
+    if len(line) < room // 3 or estimate_tokens(line) < room:
         return [line]
     middle = line.rfind(" ", len(line) // 3, len(line) // 2) + 1 or len(line) // 2
     return _cut(number, line[:middle], room) + _cut(number, f"{number} … {line[middle:]}", room)

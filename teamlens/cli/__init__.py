@@ -14,6 +14,7 @@ from teamlens.cli import (
     compare,
     course,
     doctor,
+    evaluate,
     models,
     quality,
     ratings,
@@ -53,7 +54,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (course, sending, watch, ratings, care, compare, quality, studies, reading, transcribe, models, doctor):
+for module in (
+    course,
+    sending,
+    watch,
+    ratings,
+    care,
+    compare,
+    quality,
+    studies,
+    reading,
+    transcribe,
+    models,
+    evaluate,
+    doctor,
+):
     module.register(app)
 # Without a short help of its own, a command's line in the list is cut off instead of wrapped.
 for command in app.registered_commands:

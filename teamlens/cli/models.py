@@ -1,18 +1,15 @@
-"""The commands for researchers: train a model, measure it, draw a sample to code, and compare two coders."""
+"""The commands for researchers: train a model, draw a sample to code, and compare two coders."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from teamlens.cli.terminal import progress_bar, say, say_table
+from teamlens.cli.terminal import Work, progress_bar, say, say_table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 
 Codes = Annotated[str, typer.Option(metavar="A,B", help="The codes' column names.", show_default=False)]
-Work = Annotated[
-    Path, typer.Option(metavar="DIR", help="Where to keep checkpoints, so that a stopped run goes on from there.")
-]
 _WORK = Path(".cache/training")
 
 
@@ -51,35 +48,6 @@ def train(
     say(f"The model is in {out}. Use it with: teamlens run COURSE --classifier {out}")
 
 
-def evaluate(
-    data: Annotated[Path, typer.Argument(help="The folder of public corpora.")] = Path("../shared/data"),
-    study: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A study, or `all`. By default, the quick ones. Repeatable."),
-    ] = None,
-    classifier: Annotated[str | None, typer.Option(metavar="DIR", help="A model made by `teamlens train`.")] = None,
-    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help="Also write a CSV file.")] = None,
-    work: Work = _WORK,
-) -> None:
-    """Measure the models again: every published figure comes from here."""
-    import pandas as pd
-
-    from teamlens.eval.bench import Bench
-    from teamlens.eval.studies import choose_studies, run_study
-    from teamlens.output.tables import write_table
-
-    names, tables = choose_studies(study or []), []
-    with progress_bar() as progress:
-        bench = Bench(data, classifier, work, progress)
-        for name in names:
-            tables.append(run_study(name, bench))
-    for name, table in zip(names, tables, strict=True):
-        say(f"\n{name}")
-        say_table(table.drop(columns="study"))
-    if out:
-        write_table(pd.concat(tables).round(4), out)
-
-
 def sample(
     transcripts: Annotated[
         list[Path], typer.Argument(metavar="COURSE|FILE...", help="A course, or transcripts.", show_default=False)
@@ -105,7 +73,7 @@ def agreement(first: Path, second: Path, codes: Codes = "") -> None:
 
 
 def register(app: typer.Typer) -> None:
-    for name, command in (("train", train), ("eval", evaluate), ("sample", sample), ("agreement", agreement)):
+    for name, command in (("train", train), ("sample", sample), ("agreement", agreement)):
         app.command(name)(command)
 
 

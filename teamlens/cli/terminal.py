@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CourseFolder = Annotated[Path, typer.Argument(metavar="COURSE", help="The course's folder.", show_default=False)]
+Work = Annotated[
+    Path, typer.Option(metavar="DIR", help="Where to keep checkpoints, so that a stopped run goes on from there.")
+]
 LLM = Annotated[
     str | None,
     typer.Option(metavar="PROVIDER:MODEL", help="An LLM, such as openai:gpt-4o or ollama:llama3.1."),

@@ -19,6 +19,9 @@ class Bench:
     model: str | None = None
     work: Path = Path(".cache/training")
     progress: Progress = field(default_factory=Progress)
+    llm: str | None = None
+    """The `PROVIDER:MODEL` under test, in the studies that need one."""
+    base_url: str | None = None
     _tested: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

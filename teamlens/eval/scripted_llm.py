@@ -13,13 +13,16 @@ from teamlens.course.records import DIMENSIONS
 
 Json = dict[str, Any]
 
-GOOD_DRAFT = {
-    "line": 1,
-    "went_well": "You gave the group something concrete to work with, which moved the plan along.",
-    "work_on": "It would help to weigh each option together before you settle on one.",
+GOOD_DRAFT: Json = {
+    "plan": "",
+    "greeting": "Hello,",
+    "follow_up": [],
+    "went_well": [{"lines": [1], "text": "You gave the group something concrete to work with."}],
+    "work_on": [{"lines": [2], "text": "It would help to weigh each option together before you settle on one."}],
     "next_step": "Next time, take two minutes to hear a view from everyone before deciding.",
+    "finding": "",
 }
-_DECISION = {"action": "decide", "line": 0, "indicator": "none", "why": "It counted every line.", "keep": "classifier"}
+_LISTS = ("topics", "episodes", "decisions", "tasks", "open_questions", "ideas", "flags", "private_lines")
 
 
 @dataclass
@@ -60,15 +63,40 @@ def prompt_of(request: Json) -> str:
 
 
 def reading(request: Json, level: str = "typical") -> Json:
+    """Rate a meeting at one level throughout, and note nothing."""
     first = [int(number) for number in re.findall(r"^(\d+) ", prompt_of(request), re.MULTILINE)[:2]]
     ratings: Json = {name: {"lines": first, "level": level} for name in DIMENSIONS}
-    return ratings | {"tone": "focused", "emotion": "neutral", "topics": [], "decisions": first, "open_questions": []}
+    return ratings | {"tone": "focused", "emotion": "neutral"} | {key: [] for key in _LISTS}
+
+
+def messages(request: Json, **changes: Any) -> Json:
+    """Write `GOOD_DRAFT`, with any changes, to everyone who is asked for."""
+    asked = re.findall(r'"to" each of: (.*?)\. ', prompt_of(request))[-1]
+    return {"messages": [{"to": to} | GOOD_DRAFT | changes for to in asked.split(", ")]}
+
+
+def verdicts(request: Json, refused: str = "", verdict: str = "untrue") -> Json:
+    """Find every sentence sound, but those that hold the words `refused`."""
+    sentences = re.findall(r"^\((\d+)\) (.*)", prompt_of(request), re.MULTILINE)
+    sound, fault = {"verdict": "sound", "words": "", "why": ""}, {"verdict": verdict, "words": refused, "why": "No."}
+    return {
+        "verdicts": [{"sentence": int(n)} | (fault if refused and refused in text else sound) for n, text in sentences]
+    }
 
 
 def sensible(request: Json) -> Json:
-    if '"went_well"' in prompt_of(request):
-        return GOOD_DRAFT
-    return _DECISION if '"keep"' in prompt_of(request) else reading(request)
+    prompt = prompt_of(request)
+    if '"verdicts"' in prompt:
+        return verdicts(request)
+    if '"went_well"' in prompt:
+        return messages(request)
+    if '"keep"' in prompt:
+        points = re.findall(r"^(\d+)\. ", prompt, re.MULTILINE)
+        return {
+            "look_at": [],
+            "points": [{"point": int(n), "why": "It counted.", "keep": "classifier"} for n in points],
+        }
+    return reading(request)
 
 
 class Server(ThreadingHTTPServer):

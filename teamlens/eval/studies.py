@@ -46,10 +46,15 @@ SLOW = {
     "review-speed": "teamlens.eval.review_speed:review_speed",
 }
 """These take minutes or need the `train` extra, and run only when asked for."""
+WITH_LLM: dict[str, str] = {}
+"""These measure the LLM that `--llm` names."""
 
 
-def choose_studies(names: Sequence[str]) -> list[str]:
-    studies = QUICK | SLOW
+def choose_studies(names: Sequence[str], *, with_llm: bool = False) -> list[str]:
+    """Check the names of studies, and expand "all"."""
+    studies = QUICK | SLOW | (WITH_LLM if with_llm else {})
+    if needy := [name for name in names if name in WITH_LLM and not with_llm]:
+        raise TeamLensError(f"The study {needy[0]} measures an LLM. Name one with --llm PROVIDER:MODEL.")
     if unknown := [name for name in names if name not in (*studies, "all")]:
         raise TeamLensError(f"There is no study {unknown[0]!r}. Choose from all, {', '.join(studies)}.")
     return list(studies if "all" in names else names or QUICK)
@@ -57,5 +62,5 @@ def choose_studies(names: Sequence[str]) -> list[str]:
 
 def run_study(name: str, bench: Bench) -> pd.DataFrame:
     bench.progress.say(f"Measuring {name}")
-    figures = resolve_name((QUICK | SLOW)[name])(bench)
+    figures = resolve_name((QUICK | SLOW | WITH_LLM)[name])(bench)
     return pd.DataFrame([{"study": name, **asdict(figure)} for figure in figures])

@@ -1,30 +1,23 @@
-"""What travels through the graph."""
+"""The work that is due for one team and period, whoever then drafts it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
 from teamlens.course.feedback import Feedback
 from teamlens.course.records import Analysis
 from teamlens.feedback.wording import Wording
 
-if TYPE_CHECKING:
-    from teamlens.agent.draft import Draft
-    from teamlens.agent.pseudonyms import Pseudonyms
-
 
 @dataclass
 class Attempt:
-    """One message on its way through drafting and verification."""
+    """One message that is due, and its draft once there is one."""
 
     wording: Wording
     note: str = ""
     """What the instructor asks of a redraft."""
     replaces: str = ""
     """The text that a redraft is to replace."""
-    pseudonyms: "Pseudonyms | None" = None
-    prompt: str = ""
-    reply: "Draft | None" = None
     faults: list[str] = field(default_factory=list)
+    """Why an LLM's draft was refused."""
     result: Feedback | None = None
 
     def fall_back(self) -> None:
@@ -36,10 +29,8 @@ class Attempt:
 
 @dataclass
 class Job:
-    """One team's work for one period."""
+    """One team's work for one period. `earlier` are the team's meetings before it, oldest first."""
 
     analyses: list[Analysis]
     earlier: list[Analysis]
     attempts: list[Attempt]
-    readings: dict[str, Any] = field(default_factory=dict)
-    """What the LLM's steps hand on to each other, by meeting."""

@@ -24,7 +24,7 @@ class Wording:
     """Words one brief. The same brief always gets the same words; another `take` gets others."""
 
     def __init__(self, brief: Brief, prompts: Prompts, course: CourseContext, take: int = 0) -> None:
-        self.brief, self._prompts, self._course, self.take = brief, prompts, course, take
+        self.brief, self._prompts, self.course, self.take = brief, prompts, course, take
         self._meeting = "this meeting" if len(brief.analyses) == 1 else "this week's meetings"
 
     def say(self, key: str, /, *, unlike: str = "", **values: Any) -> str:
@@ -53,7 +53,7 @@ class Wording:
     def draft(self) -> Feedback:
         brief, step = self.brief, self.step()
         work_on, next_step = self.notice(), self.say(f"{brief.level}.step", step=step)
-        room = self._course.words - len(f"{self._follow_up()} {work_on} {next_step}".split())
+        room = self.course.words - len(f"{self._follow_up()} {work_on} {next_step}".split())
         went_well, *extras = self._went_well()
         for extra in extras:
             if len(f"{went_well} {extra}".split()) <= room + 5:
@@ -109,7 +109,7 @@ class Wording:
         return compose(
             brief,
             self._prompts,
-            self._course,
+            self.course,
             paragraphs,
             evidence=[quote for quote in offered if f"“{quote.text}”" in f"{went_well} {work_on}"],
             drafted_by=by,

@@ -88,7 +88,7 @@ def test_ctrl_c_during_an_llm_call_ends_the_run_and_the_next_repeats_no_call(sma
     waiting, release = threading.Event(), threading.Event()
 
     def stall(request):
-        if shape_of(request) == "Draft":
+        if shape_of(request) == "Messages":
             waiting.set()
             release.wait(60)
 
@@ -102,7 +102,7 @@ def test_ctrl_c_during_an_llm_call_ends_the_run_and_the_next_repeats_no_call(sma
         assert process.returncode == 130
         assert "Traceback" not in errors
         assert teamlens(*arguments).returncode == 0
-    assert len(server.prompts("Reading")) == 1
+    assert len(server.prompts("Notes")) == 1
 
 
 def loaded_by(code):

@@ -204,7 +204,7 @@ def test_no_name_label_or_withheld_word_reaches_an_llm_and_staff_are_only_contex
     assert not re.search(r"Ada|Quill|Bram|Marsh|thanks will|example\.edu|9999|gearbox|secret-code", sent)
     assert "Remember the deadline" in sent
     assert len(result.lines) == len(labels(result, LLM)) == result.windows["lines"].sum() == 38
-    assert len(result.windows) == len(server.prompts("Reading")) == 3
+    assert len(result.windows) == len(server.prompts("Ratings")) == 3
     assert not any(b"gearbox" in content for content in saved_files(tmp_path / "course/reports/compare").values())
     assert any("one team" in caution for caution in result.cautions)
     assert result.agreement["low"].isna().all()

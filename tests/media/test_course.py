@@ -159,15 +159,15 @@ def test_the_switches_fill_all_four_parts_only_while_they_are_on(run, studio, tm
 
 def test_the_llm_compares_with_the_windows_and_the_drafter_hears_nothing_of_them(run, tmp_path):
     def lively(request):
-        return reading(request, "high") if shape_of(request) == "Reading" else None
+        return reading(request, "high") if shape_of(request) == "Notes" else None
 
     with serve(lively) as server:
         result = run(BESIDE, faces=True, voice=True, llm="openai:scripted", base_url=server.url)
-    [prompt] = [prompt for prompt in server.prompts("Move") if "on engagement" in prompt]
+    [prompt] = [prompt for prompt in server.prompts("Settlement") if "Engagement (" in prompt]
     assert "voice 0.75, head 1.00, face 0.50" in prompt
     assert not any(
         "0.75" in other or re.search("(engagement|outlook) is", other)
-        for other in server.prompts("Reading") + server.prompts("Draft")
+        for other in server.prompts("Notes") + server.prompts("Messages")
     )
     with Course(tmp_path) as course:
         compared = {one["dimension"]: one for one in course.export()["meetings"][0]["judgment"]["comparisons"]}

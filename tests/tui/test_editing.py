@@ -97,12 +97,12 @@ async def test_a_note_reaches_the_llm_and_its_failure_leaves_the_draft(folder):
         async with reviewing(folder, llm="openai:m", base_url=server.url, agent={"attempts": 1}) as user:
             await user.press("end", "enter", "r", *"exam", "enter")
             await user.sees("drafted by openai:m")
-            assert "exam" in server.requests[-1]["messages"][-1]["content"]
+            assert "asks: exam" in server.prompts("Messages")[-1]
             server.script = lambda _: error(401)
             await user.press("r", *"no", "enter")
             await user.rests()
             assert [note.severity for note in user.app._notifications] == ["error"]
-    assert GOOD_DRAFT["work_on"] in stored(folder)["Dove"].text
+    assert GOOD_DRAFT["next_step"] in stored(folder)["Dove"].text
 
 
 async def test_keys_that_arrive_together_act_in_the_order_typed(folder):

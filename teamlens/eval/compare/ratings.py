@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from teamlens.agent.judge import LEVELS, TONES
+from teamlens.agent.judge import LEVELS
+from teamlens.agent.replies import TONES
 from teamlens.course.cps import FACET_KEYS
 from teamlens.course.utterances import EMOTIONS, SENTIMENTS
 
