@@ -7,6 +7,8 @@ from pydantic import BaseModel
 from teamlens.course.quote import Quote
 
 TaskStatus = Literal["done", "in_progress", "not_done", "unmentioned"]
+Attendance = Literal["present", "absent", "unknown"]
+"""`unknown` where a student was not heard, but may be behind a label that is not settled."""
 IdeaOutcome = Literal["taken_up", "declined", "no_response"]
 
 
@@ -15,6 +17,10 @@ class Item(Quote):
 
     says: str = ""
     """The entry as a sentence, where an LLM wrote one."""
+    confidence: float = 1
+    """How sure the model is that the line belongs in the minutes."""
+    clarity: float = 1
+    """The chance that the words, read alone in a message, make sense and show what they are listed for."""
 
 
 class Task(Item):
@@ -27,6 +33,10 @@ class Task(Item):
     """What later meetings say of it. Silence is never failure."""
     update: Quote | None = None
     """The line of a later meeting that shows its status."""
+    activity: str = ""
+    """What the course's logs show of the owner from this meeting to the next, as a sentence."""
+    corrected: bool = False
+    """The instructor added it or changed it."""
 
 
 class Idea(Item):
@@ -35,6 +45,8 @@ class Idea(Item):
     outcome: IdeaOutcome
     response: Quote | None = None
     """The line that takes it up or declines it."""
+    repeated: Quote | None = None
+    """For an idea with no response, the line in which a teammate later put it forward again."""
 
 
 class Summary(BaseModel):
@@ -45,3 +57,29 @@ class Summary(BaseModel):
     open_questions: list[Item] = []
     tasks: list[Task] = []
     ideas: list[Idea] = []
+
+
+class TaskHeadline(BaseModel):
+    """As much of a task as a view of the whole class needs."""
+
+    owner: str | None
+    status: TaskStatus
+
+
+class ProgressReport(Quote):
+    """A line that may say what became of an earlier meeting's task."""
+
+    chances: dict[TaskStatus, float]
+    before: list[str]
+    """The few remarks that lead up to it, the nearest first."""
+    named: list[list[str]]
+    """The people named in it, and then in each remark of `before`."""
+
+
+class TaskTalk(BaseModel):
+    """What one meeting says of tasks, before later meetings and the instructor have had their say."""
+
+    tasks: list[Task] = []
+    contexts: list[str] = []
+    """For each task, the words round it."""
+    reports: list[ProgressReport] = []
