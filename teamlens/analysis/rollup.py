@@ -13,6 +13,7 @@ import pandas as pd
 from teamlens.classifiers.models import SHIPPED
 from teamlens.course.cps import FACET_KEYS, SUBFACETS
 from teamlens.course.records import Estimate, Level
+from teamlens.course.utterances import own_code_columns
 
 ENOUGH_LINES = 20
 """Fewer lines support no level."""
@@ -24,7 +25,7 @@ _PRIOR_VARIANCE = 0.06
 
 
 def roll_up(scored: pd.DataFrame) -> dict[str, Estimate]:
-    """The facets, sub-facets, `sentiment_score` and `sentiwordnet` of these rows, with 95% intervals.
+    """The facets, sub-facets, `sentiment_score`, `sentiwordnet` and any own codes of these rows, with 95% intervals.
 
     A sub-facet is the chance that a line shows one of its indicators, less the chance that it shows a reverse-coded
     one. `fulfils_roles` has only the latter, so it is the share of lines that are on the work. What no row measures is
@@ -52,13 +53,13 @@ def line_values(scored: pd.DataFrame) -> dict[str, np.ndarray]:
         shown = [indicator for indicator in subfacet.indicators if indicator.key not in ("interrupts", "ignores")]
         good, bad = ([scored[i.key].to_numpy(float) for i in shown if i.reverse == side] for side in (False, True))
         values[subfacet.key] = (_any(good) if good else 1) - _any(bad)
-    return values | {key: scored[key].to_numpy(float) for key in _SIGNED}
+    return values | {key: scored[key].to_numpy(float) for key in (*_SIGNED, *own_code_columns(scored))}
 
 
 def bounds(key: str) -> tuple[float, float]:
     if key == "sentiwordnet":
         return -np.inf, np.inf
-    return (0 if key in FACET_KEYS else -1), 1
+    return (-1 if key in _SIGNED or any(key == subfacet.key for subfacet in SUBFACETS) else 0), 1
 
 
 def reference(key: str) -> tuple[float, float]:

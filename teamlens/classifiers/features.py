@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from teamlens.classifiers.conversation import Conversation
+from teamlens.classifiers.conversation import REACH, Conversation
 from teamlens.classifiers.encoder import Encoded, sigmoid
 
 
@@ -47,6 +48,24 @@ class Features:
     @cached_property
     def around(self) -> np.ndarray:
         return self.talk.mean_of(self.cues, -4, -3, -2, -1, 1, 2, 3, 4)
+
+    @cached_property
+    def nearby(self) -> np.ndarray:
+        """What the three lines on either side are about."""
+        return self.talk.mean_of(self.words, -3, -2, -1, 1, 2, 3)
+
+    @cached_property
+    def stretch(self) -> np.ndarray:
+        """What the wider stretch of talk is about."""
+        return self.talk.mean_of(self.words, *range(-REACH, 0), *range(1, REACH + 1))
+
+    @cached_property
+    def terms(self) -> Any:
+        """The line's words and pairs of words, sparse. They are hashed, so that a model holds no list of words."""
+        from sklearn.feature_extraction.text import HashingVectorizer
+
+        hasher = HashingVectorizer(token_pattern=r"\w+|\?", ngram_range=(1, 2), n_features=2**14, binary=True)
+        return hasher.transform(self.talk.nameless)
 
     @cached_property
     def turn(self) -> np.ndarray:

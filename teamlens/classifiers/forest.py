@@ -56,6 +56,8 @@ class Forest:
     children: np.ndarray
     """(nodes, 2): how far on the left and the right child lie."""
     chance: np.ndarray
+    cut: float = 0.5
+    """The probability from which a line is coded yes."""
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         """The chance of the code, shape (lines,)."""
@@ -76,7 +78,7 @@ class Forest:
 
 
 def save_forests(path: Path, forests: Mapping[str, Forest]) -> None:
-    about = [[name, list(forest.vocabulary), forest.categories] for name, forest in forests.items()]
+    about = [[name, list(forest.vocabulary), forest.categories, forest.cut] for name, forest in forests.items()]
     arrays = {f"{n}.{name}": getattr(forest, name) for n, forest in enumerate(forests.values()) for name in _ARRAYS}
     save_arrays(path, {"forests": about}, arrays)
 
@@ -84,6 +86,6 @@ def save_forests(path: Path, forests: Mapping[str, Forest]) -> None:
 def load_forests(path: Path) -> dict[str, Forest]:
     about, arrays = load_arrays(path)
     return {
-        code: Forest(vocabulary, categories, *(arrays[f"{n}.{name}"] for name in _ARRAYS))
-        for n, (code, vocabulary, categories) in enumerate(about["forests"])
+        code: Forest(vocabulary, categories, *(arrays[f"{n}.{name}"] for name in _ARRAYS), *cut)
+        for n, (code, vocabulary, categories, *cut) in enumerate(about["forests"])
     }

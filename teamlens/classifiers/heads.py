@@ -12,7 +12,8 @@ import numpy as np
 from teamlens.classifiers.encoder import sigmoid
 from teamlens.course.errors import TeamLensError
 
-Blocks = Mapping[str, np.ndarray]
+Blocks = Mapping[str, Any]
+"""Arrays of features by name, dense or sparse."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Head:
     classes: tuple[str, ...] = ()
     preference: tuple[float, ...] = ()
     """How much each class's probability counts when one is picked, so that rare classes get picked at all."""
+    threshold: float = 0.5
+    """For yes or no, the probability from which a line is coded yes."""
 
     def decision_function(self, blocks: Blocks) -> np.ndarray:
         return sum((blocks[name] @ weights for name, weights in self.weights.items()), self.bias)
@@ -47,7 +50,7 @@ def save_heads(path: Path, heads: Mapping[str, Head], encoder: str) -> None:
     described = []
     for number, (name, head) in enumerate(heads.items()):
         arrays |= {f"{number}.{block}": np.asarray(w, np.float32) for block, w in head.weights.items()}
-        described.append([name, list(head.weights), head.bias.tolist(), head.classes, head.preference])
+        described.append([name, list(head.weights), head.bias.tolist(), head.classes, head.preference, head.threshold])
     save_arrays(path, {"encoder": encoder, "heads": described}, arrays)
 
 
@@ -57,9 +60,13 @@ def load_heads(path: Path, encoder: str) -> dict[str, Head]:
         raise TeamLensError(f"{path} was fitted to another version of the encoder. Run `teamlens train` again.")
     return {
         name: Head(
-            {block: arrays[f"{number}.{block}"] for block in blocks}, np.array(bias), tuple(classes), tuple(liking)
+            {block: arrays[f"{number}.{block}"] for block in blocks},
+            np.array(bias),
+            tuple(classes),
+            tuple(liking),
+            *threshold,
         )
-        for number, (name, blocks, bias, classes, liking) in enumerate(about["heads"])
+        for number, (name, blocks, bias, classes, liking, *threshold) in enumerate(about["heads"])
     }
 
 

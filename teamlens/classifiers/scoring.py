@@ -13,10 +13,10 @@ from teamlens.classifiers.features import Features
 from teamlens.classifiers.forest import load_forests
 from teamlens.classifiers.heads import Head, load_heads
 from teamlens.classifiers.lexicon import polarity
-from teamlens.classifiers.models import ModelFiles, digest, find_model
+from teamlens.classifiers.models import SHIPPED, ModelFiles, digest, find_model
 from teamlens.course.cps import FACETS, Facet
 from teamlens.course.errors import TeamLensError
-from teamlens.course.utterances import COLUMNS, SCORE_COLUMNS
+from teamlens.course.utterances import CODED, COLUMNS, SCORE_COLUMNS
 
 UNRELATED = "unrelated_reply"
 """The head behind `ignores`. It is not a column."""
@@ -66,10 +66,14 @@ class Scorer:
         self.own_heads = load_heads(files.codes, encoder) if files.codes else {}
         self.encoder = Encoder(files.base)
         self.forests = load_forests(files.forest) if files.forest else {}
-        self.columns = {name: name in ("sentiment", "emotion") for name in (*SCORE_COLUMNS, *self.forests)}
+        self.columns = {name: name in ("sentiment", "emotion") for name in SCORE_COLUMNS}
         """Each column that the model gives, and whether it holds labels and not numbers."""
+        self.own_forests = files.forest is not None and files.forest.parent != SHIPPED
+        for name in self.forests if self.own_forests else ():
+            self.columns |= {name: False, name + CODED: False}
         for name, head in self.own_heads.items():
             self.columns |= {column: bool(head.classes) and column == name for column in _columns(name, head)}
+            self.columns[name + CODED] = bool(head.classes)
 
     def predict(self, talk: Conversation) -> dict[str, np.ndarray]:
         features = Features(talk, self.encoder.transform(talk.nameless))
@@ -79,6 +83,9 @@ class Scorer:
             own |= _predict(name, head, features)
         for name in own.keys() & turn_taking.INDICATORS:
             own[name][np.isnan(scores[name])] = np.nan
+        cuts = {name: forest.cut for name, forest in self.forests.items() if self.own_forests}
+        for name, cut in (cuts | {name: head.threshold for name, head in self.own_heads.items()}).items():
+            own[name + CODED] = own[name] if self.columns[name] else np.heaviside(own[name] - cut, 1)
         return scores | own
 
 

@@ -5,8 +5,12 @@ none. `speaker` is "" where the file names nobody. Each stage adds columns and c
 """
 
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from teamlens.course.cps import FACET_KEYS, INDICATORS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 COLUMNS = ("team", "meeting", "speaker", "start", "end", "text")
 
@@ -27,6 +31,19 @@ SCORE_COLUMNS = (
     *EMOTION_COLUMNS,
 )
 """What scoring adds. A number that was not measured is NaN, and such a label is ""."""
+
+CODED = "_coded"
+"""For a researcher's own code, `CODE` holds the probability and `CODE_coded` the decision, as 1 or 0."""
+
+
+def own_code_columns(scored: "pd.DataFrame") -> list[str]:
+    """Name the columns that hold the probabilities of a researcher's own codes: `CODE`, or each `CODE_CLASS`."""
+    names, found = scored.columns.tolist(), []
+    for code in (name.removesuffix(CODED) for name in names if name.endswith(CODED)):
+        if code in names and code not in SCORE_COLUMNS:
+            # A code's columns lie together, with the decision last.
+            found += names[names.index(code) + 1 : names.index(code + CODED)] or [code]
+    return found
 
 
 class Role(StrEnum):

@@ -14,7 +14,7 @@ from teamlens.course.settings import OUTBOX_FOLDER, PROMPTS_FOLDER, REPORTS_FOLD
 from teamlens.intake.identity import ANSWERS_FILE
 from teamlens.intake.recording_sets import Recording
 from teamlens.readers.folder import walk
-from teamlens.readers.formats import SCORES, Content, Reader, naming
+from teamlens.readers.formats import CODING_SHEET, SCORES, Content, Reader, naming
 from teamlens.readers.rosters import ConsentUnknown, Roster
 from teamlens.readers.single import read_frame
 from teamlens.readers.source import RECORDINGS, Source, Unrelated, collector_paused, on_disk
@@ -37,6 +37,8 @@ class Files:
         report.format = " and ".join(dict.fromkeys(content.format for content in contents))
         if report.format == SCORES:
             raise Unrelated("It is a table of scores that TeamLens wrote.")
+        if report.format == CODING_SHEET:
+            raise Unrelated('It is a coding sheet. If it is a transcript after all, rename its column "passage".')
         transcripts = [content for content in contents if isinstance(content, Transcript) and content.lines]
         rosters = [content for content in contents if isinstance(content, Roster) and content.students]
         if not transcripts and not rosters:

@@ -26,6 +26,7 @@ from teamlens.readers.zoom import read_chat, read_saved_captions, refuse_private
 Content = Transcript | Roster
 
 SCORES = "TeamLens scores"
+CODING_SHEET = "Coding sheet"
 
 _TABLES = frozenset({".csv", ".tsv"})
 _ALWAYS_OURS = frozenset({".vtt", ".srt", ".xlsx"}) | _TABLES
@@ -94,6 +95,8 @@ class Reader:
             raise no_text_column(grid, self.settings, other_kind(grid))
         if isinstance(content, Transcript) and {"sentiwordnet", "sentiment_score"} <= set(grid.header):
             content.format = SCORES
+        elif isinstance(content, Transcript) and {"line", "passage", "team", "meeting", "start"} <= set(grid.keys):
+            content.format = CODING_SHEET
         return content
 
     def _open(self, source: Source) -> str | list[cells.Grid]:

@@ -63,9 +63,17 @@ def _meeting_rows(meeting: MeetingReport) -> Iterator[tuple[str, dict[str, Any]]
 class Tables:
     def __init__(self) -> None:
         self._rows: dict[str, list[list[object]]] = {name: [] for name in _COLUMNS}
+        self._columns = {name: list(columns) for name, columns in _COLUMNS.items()}
 
     def _add(self, table: str, values: dict[str, Any]) -> None:
-        self._rows[table].append([values.get(column) for column in _COLUMNS[table]])
+        """Any score that has no column yet, such as a researcher's own code, gets one at the end."""
+        scores, columns = _estimates(values.get("scores", {})), self._columns[table]
+        for name in scores:
+            if name not in columns:
+                columns.append(name)
+                for row in self._rows[table]:
+                    row.append(None)
+        self._rows[table].append([values.get(column, scores.get(column)) for column in columns])
 
     def add_team(self, team: TeamReport) -> None:
         for reason in team.overview.reasons:
@@ -83,7 +91,7 @@ class Tables:
 
     def files(self) -> dict[str, bytes]:
         """Return a CSV file for each table, and a workbook that holds them all."""
-        sheets = {name: [_COLUMNS[name], *rows] for name, rows in self._rows.items()}
+        sheets = {name: [self._columns[name], *rows] for name, rows in self._rows.items()}
         return {f"{name}.csv": csv_bytes(rows) for name, rows in sheets.items()} | {
             "course.xlsx": workbook_bytes(sheets)
         }

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
@@ -30,10 +31,20 @@ class BlockLogistic(ClassifierMixin, BaseEstimator):
     def fit(self, X: Blocks, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         """`y` is 0 or 1, or a class name, for each line."""
         scales = np.concatenate([np.broadcast_to(prior, X[name].shape[1]) for name, prior in self.priors.items()])
-        used = scales > 0
-        design = np.hstack([X[name] for name in self.priors], dtype=float)[:, used]
-        centre = design.mean(axis=0)
-        fitted = LogisticRegression(max_iter=500).fit((design - centre) * scales[used], y, sample_weight)
+        # A sparse block would fill up if it were centred.
+        parts = [X[name] for name in self.priors]
+        centres = [
+            np.zeros(part.shape[1]) if sparse.issparse(part) else part.mean(axis=0, dtype=float) for part in parts
+        ]
+        parts = [part if sparse.issparse(part) else part - mean for part, mean in zip(parts, centres, strict=True)]
+        design = (
+            sparse.hstack(list(map(sparse.csr_array, parts)), "csr")
+            if any(map(sparse.issparse, parts))
+            else np.hstack(parts)
+        )
+        used = (scales > 0) & (abs(design).sum(axis=0) > 0 if sparse.issparse(design) else True)
+        centre = np.concatenate(centres)[used]
+        fitted = LogisticRegression(max_iter=500).fit(design[:, used] * scales[used], y, sample_weight)
         self.classes_ = fitted.classes_
         classes = tuple(label for label in self.classes_.tolist() if isinstance(label, str))
         coefficients, bias = fitted.coef_.T * scales[used, None], fitted.intercept_

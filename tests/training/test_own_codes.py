@@ -30,10 +30,12 @@ def test_an_own_codebook_adds_its_columns(train):
         *COLUMNS,
         *SCORE_COLUMNS,
         "money",
+        "money_coded",
         "topic",
         "topic_cost",
         "topic_date",
         "topic_look",
+        "topic_coded",
     ]
     assert (scored["money"] > 0.5).tolist() == [True, False]
     assert scored["topic"].tolist() == ["cost", "date"]
