@@ -8,6 +8,11 @@ MAPPABLE = (
     "team", "meeting", "speaker", "start", "end", "text", "date", "duration",
     "name", "first", "last", "email", "id", "role", "aliases", "opted_out", "consent",
 )  # fmt: skip
+TIME_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "seconds"),
+    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), "milliseconds"),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), "minutes"),
+}
 
 
 class ReadingSettings(BaseModel):
@@ -25,9 +30,19 @@ class ReadingSettings(BaseModel):
     opted_out: list[str] = []
     """Like `staff` and `peer_leaders`: names, addresses, ids or labels."""
 
+    @field_validator("time_unit", "date_order", mode="before")
+    @classmethod
+    def _as_typed(cls, value: object) -> object:
+        """Accept "Seconds", "ms" and "Day first"."""
+        if not isinstance(value, str):
+            return value
+        word = "-".join(value.lower().replace("_", " ").split())
+        return TIME_UNITS.get(word, word)
+
     @field_validator("columns")
     @classmethod
     def _ours(cls, columns: dict[str, str]) -> dict[str, str]:
+        columns = {"_".join(ours.lower().split()): theirs for ours, theirs in columns.items()}
         if unknown := columns.keys() - set(MAPPABLE):
             raise ValueError(f"{min(unknown)!r} is not one of our columns ({', '.join(MAPPABLE)})")
         return columns

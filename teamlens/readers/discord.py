@@ -1,6 +1,7 @@
 """A channel saved by DiscordChatExporter, as JSON or CSV."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from teamlens.course.reading_settings import ReadingSettings
@@ -23,7 +24,9 @@ def read_discord_json(document: Any, source: Source, settings: ReadingSettings) 
     messages = document.get("messages") if isinstance(document, dict) else None
     if not isinstance(messages, list):
         return None
-    if "guild" not in document and not any(isinstance(entry, dict) and "author" in entry for entry in messages):
+    if "guild" not in document and not any(
+        isinstance(entry, dict) and isinstance(entry.get("author"), dict) for entry in messages
+    ):
         return None
     channel = field(document, "channel", dict, "The export")
     server = field(document, "guild", dict, "The export").get("name")
@@ -49,7 +52,8 @@ def read_discord_csv(grid: Grid, source: Source, settings: ReadingSettings) -> T
         raise Unrelated(_DIRECT)
     columns = (grid.column(grid.keys.index(key)) for key in ("author", "date", "content"))
     posts = [post for post in zip(grid.numbers, *columns, strict=True) if not _NOTICE.fullmatch(post[3])]
-    return _channel("Discord CSV", posts, re.sub(r" \[\d+\].*", "", source.stem).rpartition(" - ")[2], settings)
+    name = re.sub(r" \[\d+\].*", "", source.stem).rpartition(" - ")[2]
+    return replace(_channel("Discord CSV", posts, name, settings), by_account=True)
 
 
 def _channel(format: str, posts: list[tuple[int, str, str, str]], name: str, settings: ReadingSettings) -> Transcript:

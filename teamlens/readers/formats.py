@@ -14,6 +14,7 @@ from teamlens.readers.captions import read_captions
 from teamlens.readers.dates import first_date
 from teamlens.readers.discord import read_discord_csv, read_discord_json
 from teamlens.readers.documents import read_dialogue, read_turns
+from teamlens.readers.event_headers import is_log
 from teamlens.readers.headers import listed
 from teamlens.readers.rosters import Roster, other_kind, read_roster
 from teamlens.readers.slack import INDEX_FILES, Workspace, read_slack
@@ -81,8 +82,6 @@ class Reader:
         return opened if isinstance(opened, list) else [cells.from_text(opened, self.settings.columns.values())]
 
     def table(self, grid: cells.Grid, source: Source, as_roster: bool = False) -> Content:
-        from teamlens.readers.activity import is_log  # which reads its files through this module
-
         if not as_roster and is_log(grid):
             raise Unrelated("It is an activity log, which `teamlens quality` reads.")
         content = (
@@ -94,9 +93,10 @@ class Reader:
         if content is None:
             raise no_text_column(grid, self.settings, other_kind(grid))
         if isinstance(content, Transcript) and {"sentiwordnet", "sentiment_score"} <= set(grid.header):
-            content.format = SCORES
+            content.format, content.no_meeting = SCORES, "It is a table of scores that TeamLens wrote."
         elif isinstance(content, Transcript) and {"line", "passage", "team", "meeting", "start"} <= set(grid.keys):
             content.format = CODING_SHEET
+            content.no_meeting = 'It is a coding sheet. If it is a transcript after all, rename its column "passage".'
         return content
 
     def _open(self, source: Source) -> str | list[cells.Grid]:

@@ -42,6 +42,11 @@ class Roster:
     students: list[Student]
     """A name is "" in a file that knows people only by address or id."""
     notes: list[str] = field(default_factory=list)
+    id_rank: int = 1
+    """Where files give a student different ids, the lowest rank wins. Canvas needs its own to send by, and a Moodle
+    worksheet's is good for one assignment only."""
+    joins_groups: bool = False
+    """A student's groups stand in one cell, joined by commas."""
 
 
 def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> Roster | None:
@@ -58,6 +63,8 @@ def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> 
     if format == "Roster" and not surely and not at.keys() & {"opted_out", "consent"} and other_kind(grid, at):
         return None
     roster = Roster(format, [], [] if named else ["It has no column of names, so another roster must give them."])
+    roster.id_rank = {CANVAS_GROUPS: 0, CANVAS_GRADEBOOK: 0, MOODLE_WORKSHEET: 2}.get(format, 1)
+    roster.joins_groups = format == MOODLE_PARTICIPANTS
     columns = {ours: grid.column(place) for ours, place in at.items()}
     if at.get("team") == 0 and _has_merged_teams(columns["team"]):
         columns["team"] = filled_down(columns["team"])

@@ -88,7 +88,7 @@ def read_slack(document: Any, source: Source, workspace: Workspace) -> Transcrip
             )
     lines, origin = from_wall_clock(spoken(entries))
     channel = (source.path.parent.name or "Slack") if _DAY_FILE.fullmatch(source.stem) else source.stem
-    return Transcript("Slack export", lines, Medium.CHAT, origin, channel=channel, accounts=seen)
+    return Transcript("Slack export", lines, Medium.CHAT, origin, channel=channel, accounts=seen, by_day=True)
 
 
 def _time(message: dict[str, Any], where: str) -> float:

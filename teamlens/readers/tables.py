@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from math import isnan
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
@@ -55,12 +56,13 @@ def read_table(grid: Grid, settings: ReadingSettings, keep_extra: bool = False) 
     if "date" in at:
         columns["date"] = _dates(grid.column(at["date"]), settings, notes)
     typed = times.wall_clock or _CHAT_HEADERS.search(grid.keys[at["text"]])
-    medium = Medium.CHAT if typed and not any(end == end for end in times.ends) else Medium.SPEECH
+    medium = Medium.CHAT if typed and all(map(isnan, times.ends)) else Medium.SPEECH
     used = {at[ours] for ours in ("team", "meeting", "speaker", "start", "end", "text") if ours in at}
     extra = (
         {name: grid.column(place) for name, place in grid.named().items() if place not in used} if keep_extra else {}
     )
-    return Transcript("Table", lines, medium, origin, columns=columns, extra=extra, notes=notes + times.notes)
+    notes += times.notes
+    return Transcript("Table", lines, medium, origin, columns=columns, extra=extra, notes=notes, tabular=True)
 
 
 def no_text_column(grid: Grid, settings: ReadingSettings, kind: str = "") -> TeamLensError:

@@ -6,9 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import isnan
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.reading_settings import ReadingSettings
+from teamlens.course.reading_settings import TIME_UNITS, ReadingSettings
 from teamlens.readers.dates import EPOCH, AmbiguousDate, find_date, order_of
 from teamlens.readers.transcript import DAY, NAN
 
@@ -16,11 +17,6 @@ CLOCK = r"\d{1,3}:[0-5]\d(?::[0-5]\d)?"
 MISSING = frozenset({"", "na", "n/a", "nan", "nat", "none", "null", "-", "--", "?", "#n/a"})
 
 _UNITS = {"seconds": 1.0, "milliseconds": 0.001, "minutes": 60.0}
-_UNIT_WORDS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "seconds"),
-    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), "milliseconds"),
-    **dict.fromkeys(("min", "mins", "minute", "minutes"), "minutes"),
-}
 _NUMBER = re.compile(r"(\d[\d., ']{0,24}|[.,]\d+|\d[.,]?\d*e[-+]?\d\d?) ?([a-z]*)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _STAMP = re.compile(
@@ -45,8 +41,9 @@ def past_midnight(times: Sequence[float]) -> list[float]:
     """Times of day in file order, with a day added wherever the clock goes back by more than half of one."""
     days, last, result = 0, NAN, []
     for time in times:
-        days += time < last - DAY / 2
-        last = time if time == time else last
+        if time < last - DAY / 2:
+            days += 1
+        last = last if isnan(time) else time
         result.append(time + days * DAY)
     return result
 
@@ -54,7 +51,7 @@ def past_midnight(times: Sequence[float]) -> list[float]:
 def unit_in(header: str) -> str | None:
     """The unit that a header such as "start_ms" or "Start (s)" names."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", unicodedata.normalize("NFKC", header))
-    return _UNIT_WORDS.get(words[-1].lower()) if words and ":" not in header else None
+    return TIME_UNITS.get(words[-1].lower()) if words and ":" not in header else None
 
 
 @dataclass
@@ -102,7 +99,7 @@ def read_times(
         raise (start if end is None or bad.cell in start.cells else end).refuse(bad.cell) from None
     times.starts, times.ends = values[:size], values[size:] or [NAN] * size
     if times.wall_clock:
-        if max((time for time in values if time == time), default=DAY) < DAY:
+        if max((time for time in values if not isnan(time)), default=DAY) < DAY:
             times.starts = past_midnight(times.starts)
         times.ends = [
             b + DAY * round((a - b) / DAY) if b < a else b for a, b in zip(times.starts, times.ends, strict=True)
@@ -139,7 +136,7 @@ def _typed_numbers(column: TimeColumn, decimal_comma: bool) -> tuple[list[float]
         if typed in MISSING:
             values[cell] = NAN
             continue
-        if not found or (found[2] and found[2] not in _UNIT_WORDS):
+        if not found or (found[2] and found[2] not in TIME_UNITS):
             raise column.refuse(cell)
         digits = found[1].replace(" ", "").replace("'", "")
         grouped = digits.count(",") > 1 or digits.rfind(",") < digits.rfind(".")
@@ -148,14 +145,14 @@ def _typed_numbers(column: TimeColumn, decimal_comma: bool) -> tuple[list[float]
         except ValueError:
             raise column.refuse(cell) from None
         if found[2]:
-            values[cell] *= _UNITS[_UNIT_WORDS[found[2]]]
+            values[cell] *= _UNITS[TIME_UNITS[found[2]]]
             named = "seconds"
     return [values[cell] for cell in column.cells], named
 
 
 def _scaled(times: Times, unit: str | None, settings: ReadingSettings, header: str, usually_ms: bool) -> Times:
     """Bare numbers as seconds. Their size and spacing decide, where only one unit makes sense of them."""
-    known = [time for time in times.starts if time == time]
+    known = [time for time in times.starts if not isnan(time)]
     if not known:
         return times
     factor, shift, low = 1.0, 0.0, min(known)

@@ -33,6 +33,7 @@ class Line(NamedTuple):
 @dataclass
 class Transcript:
     format: str
+    """The format's name, for people. What code needs to know of a format is a field below, set by its reader."""
     lines: list[Line]
     medium: Medium = Medium.SPEECH
     origin: float | None = None
@@ -49,6 +50,14 @@ class Transcript:
     notes: list[str] = field(default_factory=list)
     separated: bool = True
     """False if the speakers were told apart by their voices, and poorly."""
+    by_day: bool = False
+    """The file is one day of a channel, whose other days lie beside it."""
+    by_account: bool = False
+    """The labels are account names, where another export of the same talk has people's names."""
+    tabular: bool = False
+    """It is a table, which may have columns besides the talk."""
+    no_meeting: str = ""
+    """Why a course takes it for no meeting, though it can be read by itself."""
 
     @cached_property
     def labels(self) -> list[str]:
@@ -81,7 +90,7 @@ def spoken(entries: Iterable[tuple[str, float, float, str]]) -> list[Line]:
 
 def from_wall_clock(lines: list[Line]) -> tuple[list[Line], float | None]:
     """Lines timed from the earliest of them, and the time of that one."""
-    origin = min((line.start for line in lines if line.start == line.start), default=None)
+    origin = min((line.start for line in lines if not math.isnan(line.start)), default=None)
     if origin is None:
         return lines, None
     return shifted(lines, -origin), origin

@@ -6,7 +6,8 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.readers.activity.git import is_repository, read_repository
 from teamlens.readers.activity.log import Log
-from teamlens.readers.activity.table import is_log, read_event_table
+from teamlens.readers.activity.table import read_event_table
+from teamlens.readers.event_headers import is_log
 from teamlens.readers.formats import Reader, naming
 from teamlens.readers.source import on_disk
 

@@ -8,45 +8,23 @@ from teamlens.course.reading_settings import ReadingSettings
 from teamlens.readers.activity.log import EVENT_COLUMNS, MAX_EVENTS, Log, event_frame
 from teamlens.readers.cells import Grid
 from teamlens.readers.dates import EPOCH, find_date, order_of
-from teamlens.readers.headers import TRANSCRIPT, listed, locate
+from teamlens.readers.event_headers import EVENTS, moodle_columns
+from teamlens.readers.headers import locate
 from teamlens.readers.tables import filled_down, table_times, whole
 from teamlens.readers.times import TimeColumn, read_numbers
 from teamlens.readers.transcript import DAY, clean
 
 MOODLE = "Moodle log"
 
-_EVENTS = {
-    "event": listed("event eventname eventtype action actiontype verb activity activitytype type"),
-    "actor": ("actor", "userfullname", *TRANSCRIPT["speaker"], "subject"),
-    "start": ("time", *TRANSCRIPT["start"], "timecreated", "eventtime"),
-    "text": listed("text submittedtext submission phrases content"),
-    "co_authors": ("coauthors",),
-    "segment": ("segment",),
-    **{ours: TRANSCRIPT[ours] for ours in ("team", "meeting", "date", "order")},
-}
-# Moodle translates its headers but keeps their order, with the course first in a log of the whole site.
-_MOODLE_WIDTH = 9
-_MOODLE_PLACES = {"start": 0, "actor": 1, "event": 5}
-_MOODLE_ORIGINS = frozenset({"web", "ws", "cli", "restore", "cron"})
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?=[zug+-])(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?$", re.IGNORECASE)
 _UNIX_TIME = re.compile(r"\d{10,}(?:\.\d*)?")
-
-
-def is_log(grid: Grid) -> bool:
-    """Whether a table is surely a log. One with speakers and their words is a transcript, whatever else it has."""
-    at = locate(grid.header, _EVENTS, {})
-    named = "event" in at and grid.keys[at["event"]] in ("event", "eventname", "eventtype", "action", "verb")
-    text = locate(grid.header, TRANSCRIPT, {}).get("text")
-    worded = text is not None and 2 * sum(bool(row[text].strip()) for row in grid.rows) > len(grid.rows)
-    talk = worded and "actor" not in grid.keys
-    return bool(_moodle_columns(grid)) or (named and not talk and bool(at.keys() & {"start", "date", "order"}))
 
 
 def read_event_table(grid: Grid, settings: ReadingSettings) -> Log:
     if len(grid.rows) > MAX_EVENTS:
         raise TeamLensError(f"It has more than the limit of {MAX_EVENTS:,} events. Keep the weeks that you need.")
-    moodle = _moodle_columns(grid)
-    at = moodle or locate(grid.header, _EVENTS, {})
+    moodle = moodle_columns(grid)
+    at = moodle or locate(grid.header, EVENTS, {})
     if "event" not in at:
         raise TeamLensError(f'It has no column "event" to say what happened. The columns found are: {grid.listing()}.')
     columns: dict = {ours: _names(grid.column(at[ours])) for ours in ("team", "meeting") if ours in at}
@@ -115,12 +93,3 @@ def _names(cells: list[str]) -> list[str]:
     """Merged cells name each team once. Among names that repeat, an empty cell is an event of no team."""
     named = [cell for cell in cells if cell]
     return filled_down(cells) if len(named) == len(set(named)) else [whole(cell) for cell in cells]
-
-
-def _moodle_columns(grid: Grid) -> dict[str, int]:
-    if {"userfullname", "eventcontext", "eventname"} <= set(grid.keys):
-        at = locate(grid.header, _EVENTS, {})
-        return {ours: at[ours] for ours in (*_MOODLE_PLACES, "team") if ours in at}
-    first = len(grid.header) - _MOODLE_WIDTH
-    origins = {row[-2].strip() for row in grid.rows[:50]} - {""} if first in (0, 1) else set()
-    return {ours: first + at for ours, at in _MOODLE_PLACES.items()} if origins and origins <= _MOODLE_ORIGINS else {}
