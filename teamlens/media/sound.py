@@ -11,6 +11,7 @@ import numpy as np
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
+from teamlens.course.utterances import clock
 from teamlens.media.decode import MAX_HOURS, open_recording, probe
 
 if TYPE_CHECKING:
@@ -119,11 +120,6 @@ class Sound:
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
     """A damaged file of floats can hold any number, or none."""
     return np.nan_to_num(np.concatenate(parts), copy=False).clip(-4, 4)
-
-
-def clock(seconds: float) -> str:
-    whole = round(seconds)
-    return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
 
 
 def loudness(samples: np.ndarray) -> np.ndarray:

@@ -258,26 +258,16 @@ def test_expressions_are_in_the_order_of_deepface():
 
 
 @pytest.mark.parametrize("size", [SMALL, (360, 640)])
-def test_the_detector_agrees_with_opencv(settings, size):
-    import cv2
+def test_faces_are_found_and_read_as_deepface_reads_them(settings, size, tmp_path, monkeypatch):
+    from teamlens.media.faces.networks import EXPRESSION, Networks, _crop
 
-    from teamlens.media.faces.detector import Detector
+    (weights := tmp_path / ".deepface" / "weights").mkdir(parents=True)
+    (weights / EXPRESSION).write_bytes((settings.models / EXPRESSION).read_bytes())
+    monkeypatch.setenv("DEEPFACE_HOME", str(tmp_path))
+    from deepface.models.demography.onnx.Emotion import EmotionClient
 
-    path, image = settings.models / "yunet_n_640_640.onnx", gallery([portrait(n) for n in (1, 2, 3, 4)], size)(0)
-    _, theirs = cv2.FaceDetectorYN.create(str(path), "", size, 0.6).detect(image)
-    assert len(theirs) == 4
-    np.testing.assert_allclose(Detector(path).find(image), theirs[:, [*range(8), -1]], atol=0.01)
-
-
-def test_the_restated_mesh_agrees_with_opencv(settings):
-    import cv2
-
-    from teamlens.media.faces.detector import session
-    from teamlens.media.faces.mesh import to_onnx
-
-    path, crop = settings.models / "face_landmark.tflite", cv2.dnn.blobFromImage(portrait(1)(0), 1 / 255, (192, 192))
-    original = cv2.dnn.readNetFromTFLite(str(path))
-    original.setInput(crop)
-    restated = session(to_onnx(path.read_bytes())).run(None, {"crop": crop})
-    for ours, theirs in zip(restated, original.forward(["conv2d_21", "conv2d_31"]), strict=True):
-        np.testing.assert_allclose(ours.ravel(), theirs.ravel(), atol=0.01)
+    networks, image = Networks(settings, Progress()), gallery([portrait(n) for n in (1, 2, 3, 4)], size)(0)
+    faces = networks.faces(image)
+    crops = np.array([_crop(image, face.x, face.y, face.size, face.roll, 48) for face in faces], np.float32)
+    assert len(faces) == 4
+    assert networks.expressions(image, faces).tolist() == EmotionClient().predict(crops / 255).argmax(axis=1).tolist()

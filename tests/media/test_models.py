@@ -1,7 +1,9 @@
-"""Checkpoints, and how models are found and fetched. Servers and wheels here are the tests' own."""
+"""Checkpoints, and how models are found and fetched. Servers here are the tests' own."""
 
 import hashlib
 import os
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -12,7 +14,7 @@ from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
 from teamlens.media import models
 from teamlens.media.checkpoint import Checkpoint
-from teamlens.media.models import Source, model_file, models_present
+from teamlens.media.models import Download, model_file, models_present
 from teamlens.media.speech.whisper_files import whisper_folder
 from tests.media.sounds import serving
 from tests.support.command import teamlens
@@ -48,7 +50,7 @@ def test_a_missing_extra_is_named_with_its_command(monkeypatch):
 def test_a_model_is_fetched_once(bare, tmp_path, monkeypatch):
     (tmp_path / "m").write_bytes(WEIGHTS)
     with serving(tmp_path) as (address, asked):
-        monkeypatch.setitem(models.SOURCES, "m", Source("tests", SUM, url=f"{address}/m"))
+        monkeypatch.setitem(models.SOURCES, "m", Download("tests", SUM, url=f"{address}/m"))
         assert models_present(bare)["m (tests)"] is None
         first, second = (model_file("m", bare, Progress()) for _ in range(2))
     assert first == second == models_present(bare)["m (tests)"]
@@ -59,7 +61,7 @@ def test_a_model_is_fetched_once(bare, tmp_path, monkeypatch):
 def test_a_failed_download_leaves_nothing_and_says_what_to_do(bare, tmp_path, monkeypatch, served, cause):
     (tmp_path / served).write_bytes(b"something else")
     with serving(tmp_path) as (address, _):
-        monkeypatch.setitem(models.SOURCES, "m", Source("tests", SUM, url=f"{address}/m"))
+        monkeypatch.setitem(models.SOURCES, "m", Download("tests", SUM, url=f"{address}/m"))
         with pytest.raises(TeamLensError, match=f"{cause}.*teamlens fetch-models.*TEAMLENS_MODELS"):
             model_file("m", bare, Progress())
     assert list(models.cache_folder().iterdir()) == []
@@ -81,19 +83,6 @@ def test_an_unknown_or_partial_whisper_is_refused(bare, tmp_path):
 
 
 @pytest.mark.shared
-def test_a_wheel_is_only_unzipped(bare, tmp_path, monkeypatch):
-    with zipfile.ZipFile(tmp_path / "maker-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("maker/m", WEIGHTS)
-        wheel.writestr("maker-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: maker\nVersion: 1\nRequires-Dist: x")
-        wheel.writestr("maker-1.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any")
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
-    monkeypatch.setitem(models.SOURCES, "m", Source("tests", SUM, wheel="maker==1", member="maker/m"))
-    assert model_file("m", bare, Progress()).read_bytes() == WEIGHTS
-    assert [file.name for file in models.cache_folder().iterdir()] == ["m"]
-
-
-@pytest.mark.shared
 def test_a_hub_without_the_model_gives_a_message(bare, tmp_path, monkeypatch):
     with serving(tmp_path) as (address, _):
         monkeypatch.setenv("HF_ENDPOINT", address)
@@ -103,11 +92,21 @@ def test_a_hub_without_the_model_gives_a_message(bare, tmp_path, monkeypatch):
 
 
 @pytest.mark.shared
-def test_the_makers_voice_encoder_converts_to_the_reference(bare, recordings):
+def test_the_makers_voice_encoder_converts_to_the_reference(tmp_path, recordings):
+    """The maker's wheel holds the same file as its repository, and a package index is within reach of more machines."""
     import onnxruntime
 
+    from teamlens.media.speech.convert_ge2e import convert
+
+    subprocess.run(
+        [sys.executable, "-m", "pip", "download", "--no-deps", "-d", tmp_path, "Resemblyzer==0.1.4"], check=True
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        saved = wheel.read("resemblyzer/pretrained.pt")
+    assert hashlib.sha256(saved).hexdigest() == models.SOURCES["ge2e.onnx"].sha256
+    (tmp_path / "ge2e.onnx").write_bytes(convert(saved))
     mel = np.random.default_rng(0).exponential(0.01, (3, 100, 40)).astype(np.float32)
-    paths = model_file("ge2e.onnx", bare, Progress()), recordings.parents[1] / "models" / "ge2e.onnx"
+    paths = tmp_path / "ge2e.onnx", recordings.parents[1] / "models" / "ge2e.onnx"
     ours, reference = (onnxruntime.InferenceSession(str(path)).run(None, {"x": mel})[0] for path in paths)
     assert np.allclose(ours, reference, atol=1e-5)
 

@@ -1,35 +1,52 @@
-"""Resemblyzer's voice encoder as ONNX, made from its PyTorch file without torch and without unpickling anything.
+"""Convert Resemblyzer's voice encoder to ONNX, without the gigabyte that installing torch would take."""
 
-The file's checksum is verified first, so the place of each tensor in it is a known fact.
-"""
+import io
+import pickle
+from collections import OrderedDict
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-_UNITS, _BANDS = 256, 40
-_OFFSETS = (
-    (269883, 433723, 5676603, 5680699),
-    (1482299, 2530875, 5684795, 5688891),
-    (3579451, 4628027, 5692987, 5697083),
-)
-"""The first byte of each layer's input weights, recurrent weights and two biases, as little-endian float32."""
-_LINEAR = (7731, 6699)
+_UNITS, _BANDS, _LAYERS = 256, 40, 3
+
+
+class _Index(pickle.Unpickler):
+    """Read where a PyTorch file keeps each tensor. It builds dicts and tuples, and can call nothing else."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        known = {"OrderedDict": OrderedDict, "FloatStorage": None, "_rebuild_tensor_v2": lambda *place: place[:3]}
+        return known[name]
+
+    def persistent_load(self, storage: tuple) -> str:
+        return storage[2]
+
+
+def _read_weights(data: bytes) -> dict[str, np.ndarray]:
+    """Read `torch.save`'s legacy format: three headers, the index, the storages' keys, and then each storage."""
+    file = io.BytesIO(data)
+    *_, saved, keys = (_Index(file).load() for _ in range(5))
+    storages = {key: np.frombuffer(file.read(4 * int.from_bytes(file.read(8), "little")), "<f4") for key in keys}
+    return {
+        name: storages[key][start : start + int(np.prod(shape))].reshape(shape)
+        for name, (key, start, shape) in saved["model_state"].items()
+    }
 
 
 def convert(data: bytes) -> bytes:
-    def tensor(offset: int, *shape: int) -> np.ndarray:
-        return np.frombuffer(data, "<f4", int(np.prod(shape)), offset).reshape(shape)
+    """Make the ONNX model from the maker's file, whose checksum has been verified."""
+    saved = _read_weights(data)
 
-    def gates(offset: int, *width: int) -> np.ndarray:
+    def gates(name: str) -> np.ndarray:
         # PyTorch orders them input, forget, cell, output; ONNX input, output, forget, cell.
-        return tensor(offset, 4, _UNITS, *width)[[0, 3, 1, 2]].reshape(1, 4 * _UNITS, *width)
+        return np.concatenate([np.split(saved[f"lstm.{name}"], 4)[gate] for gate in (0, 3, 1, 2)])[None]
 
     weights = {"second": np.array([1]), "first": np.array([0])}
-    weights |= {"linear": tensor(_LINEAR[0], _UNITS, _UNITS), "bias": tensor(_LINEAR[1], _UNITS)}
+    weights |= {"linear": saved["linear.weight"], "bias": saved["linear.bias"]}
     nodes = [helper.make_node("Transpose", ["x"], ["in0"], perm=[1, 0, 2])]
-    for n, (entering, recurrent, *biases) in enumerate(_OFFSETS):
-        weights[f"w{n}"], weights[f"r{n}"] = gates(entering, _UNITS if n else _BANDS), gates(recurrent, _UNITS)
-        weights[f"b{n}"] = np.hstack([gates(bias) for bias in biases])
+    for n in range(_LAYERS):
+        weights[f"w{n}"], weights[f"r{n}"] = gates(f"weight_ih_l{n}"), gates(f"weight_hh_l{n}")
+        weights[f"b{n}"] = np.hstack([gates(f"bias_ih_l{n}"), gates(f"bias_hh_l{n}")])
         inputs = [f"in{n}", f"w{n}", f"r{n}", f"b{n}"]
         nodes.append(helper.make_node("LSTM", inputs, [f"out{n}", f"last{n}"], hidden_size=_UNITS))
         nodes.append(helper.make_node("Squeeze", [f"out{n}", "second"], [f"in{n + 1}"]))
