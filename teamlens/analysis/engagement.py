@@ -9,12 +9,15 @@ import pandas as pd
 from teamlens.analysis.rollup import ENOUGH_LINES, roll_up, window_polarity
 from teamlens.course.cps import FACET_KEYS
 from teamlens.course.records import PARTS, Window
+from teamlens.course.utterances import own_code_columns
 
 LEAST_COVERAGE = 0.1
 """A part from the recording that covers less of its window is shown, but a few seconds may not move the index."""
 
 
-def measure_windows(lines: pd.DataFrame, length: float, signals: Sequence[pd.DataFrame] = ()) -> list[Window]:
+def measure_windows(
+    lines: pd.DataFrame, length: float, signals: Sequence[pd.DataFrame] = (), model: str | None = None
+) -> list[Window]:
     """A meeting without times is one window, and a remainder of under half a window joins the one before.
 
     Each of `signals` has spans of the recording: `start`, `end` and some of the parts, with NaN where not measured.
@@ -23,21 +26,25 @@ def measure_windows(lines: pd.DataFrame, length: float, signals: Sequence[pd.Dat
     signals = [spans for spans in signals if len(spans)]
     start = lines["start"].ffill().bfill().to_numpy(float)
     if np.isnan(start).all():
-        return [_window(lines, None, None, signals)] if len(lines) else []
+        return [_window(lines, None, None, signals, model)] if len(lines) else []
     first, last = start.min(), np.nanmax([*start, *lines["end"].to_numpy(float)])
     final = max(round((last - first) / length), 1) - 1
     numbers = np.minimum((start - first) // length, final)
     # While nobody talks there may still be something to see.
     seen = [np.arange((spans["end"].max() - first) / length) for spans in signals]
     windows = (
-        _window(lines[numbers == n], first + n * length, last if n == final else first + (n + 1) * length, signals)
+        _window(
+            lines[numbers == n], first + n * length, last if n == final else first + (n + 1) * length, signals, model
+        )
         for n in np.unique(np.concatenate([numbers, *seen]).clip(0, final))
     )
     return [w for w in windows if w.coverage["polarity"] != 0 or any(part is not None for part in w.parts.values())]
 
 
-def _window(lines: pd.DataFrame, start: float | None, end: float | None, signals: list[pd.DataFrame]) -> Window:
-    parts: dict[str, float | None] = dict.fromkeys(PARTS) | {"polarity": window_polarity(lines)}
+def _window(
+    lines: pd.DataFrame, start: float | None, end: float | None, signals: list[pd.DataFrame], model: str | None
+) -> Window:
+    parts: dict[str, float | None] = dict.fromkeys(PARTS) | {"polarity": window_polarity(lines, model)}
     coverage: dict[str, float | None] = dict.fromkeys(PARTS) | {"polarity": _talk(lines, start, end)}
     expressions: dict[str, float] = {}
     for spans in signals:
@@ -63,7 +70,11 @@ def _window(lines: pd.DataFrame, start: float | None, end: float | None, signals
         basis=list(scaled),
         expressions=expressions,
         thin=len(lines) < ENOUGH_LINES,
-        scores={key: value for key, value in roll_up(lines).items() if key in (*FACET_KEYS, "sentiment_score")},
+        scores={
+            key: value
+            for key, value in roll_up(lines).items()
+            if key in (*FACET_KEYS, "sentiment_score", *own_code_columns(lines))
+        },
     )
 
 

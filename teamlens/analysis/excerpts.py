@@ -58,7 +58,7 @@ def tidy(text: str) -> str:
     return core.strip() or text
 
 
-def is_private(text: str) -> bool:
+def has_contact_details(text: str) -> bool:
     return bool(_PRIVATE.search(text))
 
 
@@ -69,7 +69,7 @@ def readability(line: str, punctuated: bool) -> float:
     """
     text = tidy(line)
     words = len(text.split())
-    if not 4 <= words <= LONGEST or _UNFIT.search(text) or is_private(text):
+    if not 4 <= words <= LONGEST or _UNFIT.search(text) or has_contact_details(text):
         return 0.0
     # Without a comma or a full stop, a long line is usually several thoughts run together.
     longest_stretch = max(len(stretch.split()) for stretch in re.split(r"[,.;:?!]", text))

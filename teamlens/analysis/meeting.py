@@ -7,16 +7,15 @@ import pandas as pd
 from teamlens.analysis.engagement import measure_windows
 from teamlens.analysis.findings import find
 from teamlens.analysis.findings.evidence import SHOWS, Evidence
-from teamlens.analysis.outlook import Outlook
-from teamlens.analysis.rollup import level, line_values, roll_up_rows
+from teamlens.analysis.flags import raise_flags
+from teamlens.analysis.outlook import GeneralOutlook, Outlook
+from teamlens.analysis.rollup import level, line_values, ranges, roll_up_rows
 from teamlens.analysis.summary import summarise
+from teamlens.classifiers.scoring import Passages
 from teamlens.course.intake import Meeting
 from teamlens.course.records import RATED_BY, Analysis
 from teamlens.course.text import count
 from teamlens.course.utterances import Role
-
-VERSION = 1
-"""Raise it when the same lines would give another analysis, so that stored meetings are analysed again."""
 
 
 def analyse(
@@ -29,21 +28,26 @@ def analyse(
     fingerprint: str = "",
     signals: Sequence[pd.DataFrame] = (),
     outlook: Outlook | None = None,
+    passages: Passages | None = None,
+    model: str | None = None,
 ) -> Analysis:
-    """`lines` is indexed from 1. `sentences` are those of its long lines, and `names` those to keep out of quotes.
+    """Analyse one scored meeting. `lines` is indexed from 1, and `model` scored them.
 
-    `signals` are what was measured in its recording, as `measure_windows` takes them.
+    `sentences` are those of its long lines, and `names` those to keep out of quotes. `signals` are what was measured
+    in its recording, as `measure_windows` takes them. Without `passages`, no flag is looked for.
     """
-    evidence = Evidence(meeting, lines, sentences, [*lines["speaker"].unique(), *names])
-    values = line_values(lines)
-    scores = roll_up_rows(values, evidence.students)
-    levels = {name: None if evidence.thin else level(key, scores.get(key)) for name, key in RATED_BY.items()}
-    expected = outlook.assess(lines) if outlook and not evidence.thin else None
+    evidence = Evidence(meeting, lines, sentences, [*lines["speaker"].unique(), *names], passages)
+    talk, values = evidence.passages, line_values(evidence.passages.lines)
+    scores = roll_up_rows(values, talk.students)
+    levels = {name: None if evidence.thin else level(key, scores.get(key), model) for name, key in RATED_BY.items()}
+    # A course's own model was fitted to rows as its files have them.
+    assessed = talk.lines if isinstance(outlook, GeneralOutlook) else lines
+    expected = outlook.assess(assessed) if outlook and not evidence.thin else None
     levels["outlook"] = expected.level if expected else None
     for person in evidence.participants:
-        own = evidence.speakers == person.speaker
+        own = talk.speakers == person.speaker
         person.counts = {
-            key: int((shown[own] >= SHOWS).sum()) for key, shown in evidence.shown.items() if evidence.measures(key)
+            key: int((shown[own] >= SHOWS).sum()) for key, shown in talk.shown.items() if talk.measures(key)
         }
         if person.role in (Role.STUDENT, Role.PEER_LEADER):
             person.scores = roll_up_rows(values, own)
@@ -59,11 +63,13 @@ def analyse(
         lines=len(lines),
         scores=scores,
         levels=levels,
+        usual={key: usual for key, usual in ranges(model).items() if key in scores},
         emotion=emotions.mode().iloc[0] if len(emotions) else "",
         measured=measured,
         participants=evidence.participants,
+        flags=raise_flags(evidence) if passages else [],
         findings=findings,
-        windows=measure_windows(group, window_minutes * 60, signals),
+        windows=measure_windows(group, window_minutes * 60, signals, model),
         outlook=expected,
         summary=summarise(evidence),
         limits=_limits(evidence, measured),

@@ -11,7 +11,7 @@ import pandas as pd
 from teamlens.analysis.participation import word_counts
 from teamlens.analysis.rollup import ENOUGH_LINES, Z95, reference, roll_up
 from teamlens.classifiers.encoder import sigmoid
-from teamlens.classifiers.models import SHIPPED, digest
+from teamlens.classifiers.models import digest, find_model
 from teamlens.course.cps import FACETS, SUBFACETS
 from teamlens.course.records import Estimate, OutlookEstimate
 from teamlens.course.utterances import Role
@@ -57,12 +57,15 @@ class GeneralOutlook:
     """The standard deviation of the sum from one task to another, which says nothing of a team."""
     version: str = ""
     caveat: str = ""
+    classifier: str | None = None
+    """The model whose scores and reference ranges it was fitted to."""
 
     @classmethod
-    def load(cls, path: Path = SHIPPED / WEIGHTS) -> "GeneralOutlook":
+    def load(cls, classifier: str | None = None) -> "GeneralOutlook":
+        path = find_model(classifier).file(WEIGHTS)
         saved = json.loads(path.read_text())
         weights = np.array([saved["weights"][key] for key in INPUTS])
-        return cls(weights, np.array(saved["covariance"]), saved["shift"], digest(path)[:16])
+        return cls(weights, np.array(saved["covariance"]), saved["shift"], digest(path)[:16], classifier=classifier)
 
     def save(self, path: Path) -> None:
         weights = dict(zip(INPUTS, self.weights.round(4).tolist(), strict=True))
@@ -73,7 +76,7 @@ class GeneralOutlook:
         lines = students_lines(lines)
         if len(lines) < ENOUGH_LINES:
             return None
-        values, errors = inputs(lines)
+        values, errors = inputs(lines, self.classifier)
         parts = self.weights * values
         margin = Z95 * np.sqrt(values @ self.covariance @ values + np.sum((self.weights * errors) ** 2) + self.shift**2)
         low, value, high = sigmoid(parts.sum() + np.array([-margin, 0, margin])).tolist()
@@ -93,12 +96,12 @@ def students_lines(lines: pd.DataFrame) -> pd.DataFrame:
     return lines[lines["negotiation"].notna() & own]
 
 
-def inputs(lines: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def inputs(lines: pd.DataFrame, model: str | None = None) -> tuple[np.ndarray, np.ndarray]:
     """`INPUTS` and their standard errors, in standard deviations from the middle of the reference meetings."""
     even = evenness(word_counts(lines), lines["speaker"].to_numpy(object))
     even = float(np.mean(_EVENNESS)) if np.isnan(even) else even
     estimates = roll_up(lines) | {"evenness": Estimate(value=even, low=even, high=even, lines=len(lines))}
-    low, high = np.array([_EVENNESS if key == "evenness" else reference(key) for key in INPUTS]).T
+    low, high = np.array([_EVENNESS if key == "evenness" else reference(key, model) for key in INPUTS]).T
     values, widths = np.array([(estimates[key].value, estimates[key].high - estimates[key].low) for key in INPUTS]).T
     spread = (high - low) / _MIDDLE_80
     return ((values - (low + high) / 2) / spread).clip(-_FURTHEST, _FURTHEST), widths / (2 * Z95) / spread

@@ -4,13 +4,12 @@ Every figure is a mean over lines, so a long meeting scores no higher than a sho
 """
 
 import json
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.models import SHIPPED
+from teamlens.classifiers.models import find_model
 from teamlens.course.cps import FACET_KEYS, SUBFACETS
 from teamlens.course.records import Estimate, Level
 from teamlens.course.utterances import own_code_columns
@@ -25,7 +24,7 @@ _PRIOR_VARIANCE = 0.06
 
 
 def roll_up(scored: pd.DataFrame) -> dict[str, Estimate]:
-    """The facets, sub-facets, `sentiment_score`, `sentiwordnet` and any own codes of these rows, with 95% intervals.
+    """Average the facets, sub-facets, `sentiment_score`, `sentiwordnet` and any own codes, with 95% intervals.
 
     A sub-facet is the chance that a line shows one of its indicators, less the chance that it shows a reverse-coded
     one. `fulfils_roles` has only the latter, so it is the share of lines that are on the work. What no row measures is
@@ -35,7 +34,7 @@ def roll_up(scored: pd.DataFrame) -> dict[str, Estimate]:
 
 
 def roll_up_rows(lines: dict[str, np.ndarray], rows: np.ndarray | slice) -> dict[str, Estimate]:
-    """The same for some rows of `line_values`, which many figures of one meeting can share."""
+    """Do the same for some rows of `line_values`, which many figures of one meeting can share."""
     estimates = {}
     for key, column in lines.items():
         values = column[rows]
@@ -46,7 +45,7 @@ def roll_up_rows(lines: dict[str, np.ndarray], rows: np.ndarray | slice) -> dict
 
 
 def line_values(scored: pd.DataFrame) -> dict[str, np.ndarray]:
-    """What each line adds to each rolled-up figure."""
+    """Compute what each line adds to each rolled-up figure."""
     values: dict[str, Any] = {key: scored[key].to_numpy(float) for key in FACET_KEYS}
     for subfacet in SUBFACETS:
         # Figures must compare across inputs, and not every input can show these two. Only findings use them.
@@ -62,17 +61,20 @@ def bounds(key: str) -> tuple[float, float]:
     return (-1 if key in _SIGNED or any(key == subfacet.key for subfacet in SUBFACETS) else 0), 1
 
 
-def reference(key: str) -> tuple[float, float]:
-    """The range that holds the middle 80% of real meetings."""
-    low, high = _references()["ranges"][key]
-    return low, high
+def reference(key: str, model: str | None = None) -> tuple[float, float]:
+    """Look up the range that holds the middle 80% of real meetings, as this model scores them."""
+    return ranges(model)[key]
 
 
-def level(key: str, estimate: Estimate | None) -> Level | None:
-    """Low or high only where the figure is outside the reference range by more than its standard error."""
+def ranges(model: str | None = None) -> dict[str, tuple[float, float]]:
+    return {key: (low, high) for key, (low, high) in _references(model)["ranges"].items()}
+
+
+def level(key: str, estimate: Estimate | None, model: str | None = None) -> Level | None:
+    """Rate a figure. It is low or high only where it is outside the reference range by more than its standard error."""
     if estimate is None or estimate.lines < ENOUGH_LINES:
         return None
-    return level_outside(estimate, *reference(key))
+    return level_outside(estimate, *reference(key, model))
 
 
 def level_outside(estimate: Estimate, low: float, high: float) -> Level:
@@ -80,15 +82,15 @@ def level_outside(estimate: Estimate, low: float, high: float) -> Level:
     return "low" if estimate.value + error < low else "high" if estimate.value - error > high else "typical"
 
 
-def window_polarity(scored: pd.DataFrame) -> float | None:
-    """SentiWordNet polarity of a window, from -1 to 1, on a scale where 0 is the median of real 15-minute windows.
+def window_polarity(scored: pd.DataFrame, model: str | None = None) -> float | None:
+    """Compute a window's SentiWordNet polarity, from -1 to 1, where 0 is the median of real 15-minute windows.
 
     Beyond ±0.5, the paper's bounds for positive and negative, lie the windows more than a standard deviation away.
     """
     density = polarity_density(scored)
     if density is None:
         return None
-    centre, spread = _references()["polarity"]
+    centre, spread = _references(model)["polarity"]
     return float(np.tanh(np.arctanh(0.5) * (density - centre) / spread))
 
 
@@ -97,7 +99,7 @@ def polarity_label(polarity: float) -> str:
 
 
 def polarity_density(scored: pd.DataFrame) -> float | None:
-    """The lexicon's score per hundred words, which depends neither on a window's length nor on how lines are cut."""
+    """Compute the lexicon's score per hundred words, which depends neither on length nor on how lines are cut."""
     scores = scored["sentiwordnet"].to_numpy(float)
     words = sum(len(text.split()) for text in scored["text"].to_numpy(object)[~np.isnan(scores)])
     return float(100 * np.nansum(scores) / words) if words else None
@@ -118,6 +120,5 @@ def _estimate(values: np.ndarray, least: float, most: float) -> Estimate:
     return Estimate(value=mean, low=max(least, mean - margin), high=min(most, mean + margin), lines=count)
 
 
-@cache
-def _references() -> dict[str, Any]:
-    return json.loads((SHIPPED / "reference.json").read_text())
+def _references(model: str | None) -> dict[str, Any]:
+    return json.loads(find_model(model).file("reference.json").read_text(encoding="utf-8"))

@@ -63,7 +63,7 @@ class Conversation:
             shows_overlaps[rows] = (
                 (start[later] < end[earlier] - _ROUNDING) & (speaker[later] != speaker[earlier])
             ).any()
-            voices[rows] = [{name: _called(name) for name in set(speaker[rows]) - {""}}]
+            voices[rows] = [{name: given_name(name) for name in set(speaker[rows]) - {""}}]
             kept.append(rows)
         row = np.concatenate(kept)
         return cls(row, *(array[row] for array in (meeting, speaker, text, start, end, shows_overlaps, voices)))
@@ -104,7 +104,7 @@ class Conversation:
         return total / np.maximum(found, 1)
 
 
-def _called(name: str) -> str:
-    """The given name in "Ana Ruiz" or "Ruiz, Ana"."""
+def given_name(name: str) -> str:
+    """Find the given name, in lower case, in "Ana Ruiz" or "Ruiz, Ana"."""
     words = _NAME_WORD.findall(name.partition("(")[0].rpartition(",")[2].lower())
     return next((word for word in words if word not in _NOT_NAMES), "")

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +21,7 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": "
 
 
 def normalise(text: str) -> str:
-    """The form in which the encoder reads a line, in training and in use."""
+    """Put a line into the form in which the encoder reads it, in training and in use."""
     return " ".join(text[: 12 * MAX_TOKENS].translate(_PLAIN).lower().split()).encode(errors="ignore").decode()
 
 
@@ -37,6 +37,9 @@ class Encoded:
     """(n, cues): one for each label that the encoder was trained on."""
     cues: tuple[str, ...]
 
+    def take(self, rows: np.ndarray | slice) -> "Encoded":
+        return Encoded(self.sentence[rows], self.words[rows], self.logits[rows], self.cues)
+
     def logit(self, *cues: str) -> np.ndarray:
         return self.logits[:, [self.cues.index(cue) for cue in cues]].astype(float)
 
@@ -48,23 +51,40 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
+def load_session(path: Path, *, fuse: bool) -> onnxruntime.InferenceSession:
+    """Load an ONNX model. `fuse` lets onnxruntime replace parts of its graph by larger operators."""
+    onnxruntime.disable_telemetry_events()
+    options, levels = onnxruntime.SessionOptions(), onnxruntime.GraphOptimizationLevel
+    # Batches are small, so the cores do better with one each than by sharing every batch.
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
+    options.graph_optimization_level = levels.ORT_ENABLE_EXTENDED if fuse else levels.ORT_ENABLE_BASIC
+    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+
+
+def load_tokenizer(path: Path) -> Any:
+    tokenizer: Any = Tokenizer.from_file(str(path))
+    # tokenizers 1 encodes only once compiled; the `train` extra still brings an earlier version.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
+def on_cores(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    """Map a function that runs a model over the items, in order, with a thread for each core."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        yield from pool.map(function, items)
+
+
 class Encoder:
+    """The encoder and tokenizer of a model's folder."""
+
     def __init__(self, folder: Path) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # Batches are small, so the cores do better with one each than by sharing every batch.
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
-        # The graph is written as it should run. Higher levels fuse each sum and norm into a far slower operator.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        self._session = onnxruntime.InferenceSession(str(folder / "encoder.onnx"), options, ["CPUExecutionProvider"])
-        tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        # tokenizers 1 encodes only once compiled; the `train` extra still brings an earlier version.
-        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        # The graph is written as it should run. Fusing turns each sum and norm into a far slower operator.
+        self._session = load_session(folder / "encoder.onnx", fuse=False)
+        self._tokenizer = load_tokenizer(folder / "tokenizer.json")
         self.cues = tuple(json.loads(self._session.get_modelmeta().custom_metadata_map["cues"]))
 
     def transform(self, texts: Sequence[str]) -> Encoded:
-        """Lines share a batch only with lines of the same length, so no padding can touch a result."""
+        """Encode the lines. They share a batch only with lines of the same length, so no padding can touch a result."""
         distinct: dict[str, int] = {}
         positions = [distinct.setdefault(normalise(text), len(distinct)) for text in texts]
         tokens = [self._tokenizer.encode(text).ids for text in distinct]
@@ -77,9 +97,8 @@ class Encoder:
             batches += [rows[at : at + size] for at in range(0, len(rows), size)]
         inputs = ({"ids": np.array([tokens[row] for row in batch], np.int64)} for batch in batches)
         outputs = [np.empty((len(tokens), output.shape[1]), np.float32) for output in self._session.get_outputs()]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-            for batch, results in zip(batches, pool.map(partial(self._session.run, None), inputs), strict=True):
-                for output, result in zip(outputs, results, strict=True):
-                    output[batch] = result
+        for batch, results in zip(batches, on_cores(partial(self._session.run, None), inputs), strict=True):
+            for output, result in zip(outputs, results, strict=True):
+                output[batch] = result
         sentence, words, logits = (output[positions] for output in outputs)
         return Encoded(sentence, words, logits, self.cues)

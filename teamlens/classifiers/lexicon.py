@@ -3,9 +3,12 @@
 import gzip
 import re
 from functools import cache, lru_cache
+from pathlib import Path
 
 from teamlens.classifiers.models import SHIPPED
 
+LEXICON = "sentiwordnet.tsv.gz"
+_SHIPPED_LEXICON = SHIPPED / LEXICON
 PARTS_OF_SPEECH = "nvar"
 OTHER = "-"
 """The usual part of speech of a word such as "like", which counts only where it is plainly a verb."""
@@ -27,8 +30,8 @@ _BEFORE_NOUN = frozenset("a an the my our your his their its".split())  # noqa: 
 
 
 @lru_cache(maxsize=20_000)
-def polarity(text: str) -> float:
-    """The sum of the words' scores. A negator reverses the next three words, within its clause."""
+def polarity(text: str, lexicon: Path = _SHIPPED_LEXICON) -> float:
+    """Sum the words' scores. A negator reverses the next three words, within its clause."""
     total, negated, previous = 0.0, 0, ""
     for word in _TOKEN.findall(text.lower().replace("’", "'")):
         if word in _CLAUSE_ENDS:
@@ -36,7 +39,8 @@ def polarity(text: str) -> float:
         elif word in _NEGATORS or word.endswith("n't"):
             negated = _NEGATION_REACH
         else:
-            score = _word_score(word, "v" if previous in _BEFORE_VERB else "n" if previous in _BEFORE_NOUN else "")
+            expected = "v" if previous in _BEFORE_VERB else "n" if previous in _BEFORE_NOUN else ""
+            score = _word_score(word, expected, lexicon)
             total += -score if negated else score
             negated = max(0, negated - 1)
         previous = word
@@ -45,15 +49,15 @@ def polarity(text: str) -> float:
 
 def usual_part(word: str) -> str:
     """The commonest of `PARTS_OF_SPEECH` for a word in lower case; "" if the lexicon lacks it."""
-    return _table().get(word, "")[:1]
+    return _table(_SHIPPED_LEXICON).get(word, "")[:1]
 
 
 @lru_cache(maxsize=50_000)
-def _word_score(word: str, expected: str) -> float:
-    """`expected` is the part of speech that the word before calls for. It settles noun against verb."""
-    if word in _FILLERS or word not in _table():
+def _word_score(word: str, expected: str, lexicon: Path) -> float:
+    """Score a word. `expected`, the part of speech that the word before calls for, settles noun against verb."""
+    if word in _FILLERS or word not in _table(lexicon):
         return 0.0
-    usual, *cells = _table()[word].split("\t")
+    usual, *cells = _table(lexicon)[word].split("\t")
     scores = dict(zip(PARTS_OF_SPEECH, cells, strict=True))
     open_to = {"n": "nv", "v": "nv", OTHER: "v"}.get(usual, "")
     part = expected if expected and expected in open_to and scores[expected] else usual
@@ -61,6 +65,6 @@ def _word_score(word: str, expected: str) -> float:
 
 
 @cache
-def _table() -> dict[str, str]:
-    rows = gzip.decompress((SHIPPED / "sentiwordnet.tsv.gz").read_bytes()).decode().splitlines()
+def _table(path: Path) -> dict[str, str]:
+    rows = gzip.decompress(path.read_bytes()).decode().splitlines()
     return dict(row.split("\t", 1) for row in rows if row[0] != "#")

@@ -4,6 +4,7 @@ from typing import Any
 
 from teamlens.cli.terminal import say
 from teamlens.course.feedback import RULES, Status
+from teamlens.course.flags import FLAG_LIMITS, FLAG_TITLES
 from teamlens.course.intake import FileReport
 from teamlens.course.text import count
 from teamlens.pipeline import Course, RunResult
@@ -11,13 +12,25 @@ from teamlens.pipeline import Course, RunResult
 
 def summary(course: Course, result: RunResult) -> dict[str, Any]:
     intake, waiting = result.intake, [item for item in course.feedback() if item.status == Status.DRAFT]
+    headlines = course.store.meetings.headlines()
     return {
         "ok": result.ok,
         "files": [report.model_dump() for report in intake.files],
         "teams": len({meeting.team for meeting in intake.meetings}),
         "meetings": len(intake.meetings),
         "scored": result.scored,
-        "unscored": [f"{a.meeting.team}, {a.meeting.name}" for a in course.meetings() if not a.scored],
+        "unscored": [f"{one.meeting.team}, {one.meeting.name}" for one in headlines if not one.scored],
+        "flags": [
+            {
+                "team": one.meeting.team,
+                "meeting": one.meeting.name,
+                "kind": flag.kind,
+                "lines": [q.line for q in flag.quotes],
+            }
+            for one in headlines
+            for flag in one.flags
+            if not flag.read
+        ],
         "drafted": len(result.drafted),
         "withdrawn": [item.id for item in result.withdrawn],
         "waiting": len(waiting),
@@ -64,4 +77,13 @@ def print_summary(course: Course, result: RunResult, folder: str) -> None:
         say(f"Drafted by rules from the findings: {by_rules} ({why}).")
     if questions := facts["unsettled_speakers"]:
         say(f"{count(questions, 'speaker label')} to settle: in the review, or see `teamlens speakers {folder}`.")
+    _print_flags(facts["flags"])
     say(f"Next: teamlens review {folder}")
+
+
+def _print_flags(flags: list[dict[str, Any]]) -> None:
+    """Say where each unread flag is. Its words stay out, as this output often ends in a log."""
+    say(f"\n{count(len(flags), 'flag')} to read in the review." if flags else "\nNo flag is waiting to be read.")
+    for flag in sorted(flags, key=lambda flag: list(FLAG_TITLES).index(flag["kind"])):
+        say(f"  {FLAG_TITLES[flag['kind']]}. {flag['team']}, {flag['meeting']}, from line {flag['lines'][0]}.")
+    say(f"{FLAG_LIMITS}\n")

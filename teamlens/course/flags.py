@@ -1,5 +1,8 @@
 """Lines that the instructor should read herself. They reach no student and no score."""
 
+import hashlib
+from collections.abc import Iterable
+from itertools import chain
 from typing import Literal
 
 from pydantic import BaseModel
@@ -36,3 +39,24 @@ class Flag(BaseModel):
     @property
     def title(self) -> str:
         return FLAG_TITLES[self.kind]
+
+    @property
+    def marks(self) -> set[str]:
+        """A hash for each of its lines, by which the store remembers that the line was read."""
+        keys = (f"{self.kind} {quote.start} {quote.text}" for quote in self.quotes)
+        return {hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16] for key in keys}
+
+
+def merge_flags(*sources: Iterable[Flag]) -> list[Flag]:
+    """Join the flags of one kind and speaker, and put the most pressing first. No line is lost."""
+    merged: dict[tuple[FlagKind, str | None], Flag] = {}
+    for flag in chain(*sources):
+        old = merged.get((flag.kind, flag.speaker), flag)
+        quotes = {quote.line: quote for quote in (*flag.quotes, *old.quotes)}
+        merged[flag.kind, flag.speaker] = Flag(
+            kind=flag.kind,
+            speaker=flag.speaker,
+            quotes=[quotes[line] for line in sorted(quotes)],
+            raised_by=sorted({*old.raised_by, *flag.raised_by}),
+        )
+    return sorted(merged.values(), key=lambda flag: list(FLAG_TITLES).index(flag.kind))

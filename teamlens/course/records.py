@@ -103,6 +103,8 @@ class Analysis(BaseModel):
     scores: dict[str, Estimate] = {}
     levels: dict[str, Level | None] = {}
     """The classifiers' side of each of `DIMENSIONS`; None on too little evidence."""
+    usual: dict[str, tuple[float, float]] = {}
+    """For each of `scores`, the range that holds the middle 80% of real meetings, as the same model scores them."""
     emotion: str = ""
     """The commonest emotion in the students' lines."""
     measured: list[str] = []

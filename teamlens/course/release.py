@@ -5,11 +5,12 @@ from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
-_STAGES = ("course", "readers", "media", "classifiers", "quality")
+_READING_AND_SCORING = ("course", "readers", "intake", "media", "classifiers", "analysis", "quality")
 
 
 @cache
-def release() -> str:
-    """A hash of the code that reads and scores."""
-    paths = sorted((path for stage in _STAGES for path in (_PACKAGE / stage).rglob("*.py")), key=Path.as_posix)
+def release(*packages: str) -> str:
+    """Hash the code of these packages or, if none is named, of all that read and score."""
+    packages = packages or _READING_AND_SCORING
+    paths = sorted((path for name in packages for path in (_PACKAGE / name).rglob("*.py")), key=Path.as_posix)
     return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in paths).encode()).hexdigest()[:16]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import RULES, Feedback
 from teamlens.course.findings import Finding
+from teamlens.course.flags import Flag
 from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
 from teamlens.course.records import Analysis
@@ -138,6 +139,10 @@ class Course:
 
         self.store.meetings.dismiss(meeting.team, meeting.name, finding, by or login(), dismissed=dismissed)
         Queue(self.store, self.settings, Prompts(self.folder), None).refresh(meeting.team)
+
+    def mark_read(self, meeting: Meeting, flag: Flag, *, by: str | None = None, read: bool = True) -> None:
+        """Mark a flag's lines as read, or take that back. A flag that gains a line is unread again."""
+        self.store.meetings.mark_read(meeting.team, meeting.name, flag, by or login(), read=read)
 
     def preview(self, via: str, *, nudges: bool = False) -> "list[Parcel]":
         """Exactly who would get what by `files`, `email`, `canvas` or `moodle`. Only `canvas` asks a server."""

@@ -47,7 +47,8 @@ def score_meetings(
     """Returns how many were new or had changed."""
     from teamlens.pipeline.scoring import score_changed
 
-    return score_changed(store, settings, load_outlook(settings.quality_model), intake, table, progress, spread)
+    outlook = load_outlook(settings.quality_model, settings.classifier)
+    return score_changed(store, settings, outlook, intake, table, progress, spread)
 
 
 class Run:

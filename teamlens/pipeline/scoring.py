@@ -8,21 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from teamlens.analysis.excerpts import sentences_of_long_lines
-from teamlens.analysis.meeting import VERSION, analyse
+from teamlens.analysis.batch import score_batch
+from teamlens.analysis.meeting import analyse
 from teamlens.analysis.outlook import Outlook
-from teamlens.classifiers.scoring import model_version, score_utterances
+from teamlens.classifiers.scoring import model_version
 from teamlens.course.feedback import digest
 from teamlens.course.intake import Intake, Meeting
 from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
 from teamlens.course.records import Analysis
+from teamlens.course.release import release
 from teamlens.course.settings import Settings
 from teamlens.store import Store
 from teamlens.store.recordings import RecordingCache
 
 _BATCH = 2000
 """Lines that are scored, analysed and stored together. An interrupted run loses only a few such batches."""
+_ANALYSING = ("classifiers", "analysis")
+"""The packages whose code decides an analysis. When it changes, stored meetings are analysed again."""
 _BEARING = {"absent", "withheld", "separated", "withheld_tracks", "signals", "notes"}
 """What, besides its lines, a meeting's analysis depends on."""
 
@@ -62,7 +65,7 @@ def score_changed(
     spread: ParallelMap,
 ) -> int:
     """Returns how many meetings were new or had changed."""
-    method = (model_version(settings.classifier), outlook.version, VERSION, settings.window_minutes)
+    method = (model_version(settings.classifier), outlook.version, release(*_ANALYSING), settings.window_minutes)
     changed = list(_changed(store, method, intake, table))
     names: dict[str | None, list[str]] = {}
     for person in intake.people:
@@ -91,23 +94,22 @@ def score_changed(
 def _analyse(
     model: str | None, outlook: Outlook, window_minutes: float, batch: _Batch
 ) -> list[tuple[Analysis, pd.DataFrame]]:
-    score = partial(score_utterances, model=model)
-    scored = score(batch.lines)
-    sentences, first, results = sentences_of_long_lines(scored, score), 0, []
-    for (meeting, rows, fingerprint), names, signals in zip(batch.changed, batch.names, batch.signals, strict=True):
-        own = _numbered(scored, first, len(rows))
+    results = []
+    meetings = score_batch(batch.lines, [len(item.rows) for item in batch.changed], model)
+    for item, scored, names, signals in zip(batch.changed, meetings, batch.names, batch.signals, strict=True):
         analysis = analyse(
-            meeting,
-            own,
-            _numbered(sentences, first, len(rows)),
+            item.meeting,
+            scored.lines,
+            scored.sentences,
             names=names,
             window_minutes=window_minutes,
-            fingerprint=fingerprint,
+            fingerprint=item.fingerprint,
             signals=signals,
             outlook=outlook,
+            passages=scored.passages,
+            model=model,
         )
-        results.append((analysis, own))
-        first += len(rows)
+        results.append((analysis, scored.lines))
     return results
 
 
@@ -137,9 +139,3 @@ def _in_batches(changed: Iterable[_Changed]) -> Iterator[list[_Changed]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _numbered(frame: pd.DataFrame, first: int, size: int) -> pd.DataFrame:
-    """One meeting's rows of a batch, indexed by line number."""
-    own = frame[(frame.index >= first) & (frame.index < first + size)]
-    return own.set_axis(own.index - first + 1)

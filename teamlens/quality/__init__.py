@@ -16,12 +16,12 @@ __all__ = ["QualityModel", "compare", "describe", "load_outlook", "train"]
 _HOMES = {"QualityModel": "model", "compare": "comparison", "describe": "curves", "train": "training"}
 
 
-def load_outlook(path: Path | None = None) -> "Outlook":
-    """The model that `teamlens quality train` wrote to `path`, or else the general one."""
+def load_outlook(path: Path | None = None, classifier: str | None = None) -> "Outlook":
+    """The model that `teamlens quality train` wrote to `path`, or else the classifier's general one."""
     if path is None:
         from teamlens.analysis.outlook import GeneralOutlook
 
-        return GeneralOutlook.load()
+        return GeneralOutlook.load(classifier)
     from teamlens.quality.outlook import OwnOutlook
 
     return OwnOutlook.load(path)

@@ -68,6 +68,10 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
         "CREATE TABLE ratings (id INTEGER PRIMARY KEY, record TEXT NOT NULL)",
         "CREATE TABLE sheet_rows (id TEXT PRIMARY KEY, record TEXT NOT NULL)",
     ),
+    (
+        """CREATE TABLE flags_read (team TEXT, meeting TEXT, mark TEXT, at TEXT NOT NULL, actor TEXT NOT NULL,
+           PRIMARY KEY (team, meeting, mark))""",
+    ),
 )
 
 

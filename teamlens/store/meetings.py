@@ -1,11 +1,13 @@
 """Stored meetings: their scored lines, analyses and judgments."""
 
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from teamlens.course.findings import Finding
+from teamlens.course.flags import Flag, merge_flags
 from teamlens.course.intake import Intake
 from teamlens.course.judgment import Judgment
 from teamlens.course.records import Analysis, MeetingHeadline
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 _ONE = "WHERE team = ? AND meeting = ?"
 
 
-class _Lines(BaseModel):
+class _StoredLines(BaseModel):
     columns: list[str]
     data: list[Any]
 
@@ -78,9 +80,12 @@ class Meetings:
     def plain_lines(self, team: str, meeting: str) -> dict[str, list[Any]]:
         """The same table as `columns` and rows of `data`, for those who cannot wait for pandas to load."""
         rows = self._db.query(f"SELECT lines FROM meetings {_ONE}", team, meeting)
-        return dict(self._db.parse(_Lines, rows[0][0])) if rows else {}
+        return dict(self._db.parse(_StoredLines, rows[0][0])) if rows else {}
 
     def save(self, analysis: Analysis, lines: "pd.DataFrame") -> None:
+        """Store a meeting that was scored. What an LLM flagged stays flagged, where the words are still there."""
+        if old := self.analysis(analysis.meeting.team, analysis.meeting.name):
+            analysis.flags = merge_flags(analysis.flags, _still_said(old.flags, lines))
         rows = lines.to_json(orient="values", double_precision=3)
         self._db.query(
             "REPLACE INTO meetings VALUES (?, ?, ?, NULL, ?, ?)",
@@ -100,6 +105,9 @@ class Meetings:
         dismissed = self._db.query(f"SELECT kind, speaker FROM dismissals {_ONE}", meeting.team, meeting.name)
         for finding in analysis.findings:
             finding.dismissed = (finding.kind, finding.speaker or "") in dismissed
+        read = {mark for (mark,) in self._db.query(f"SELECT mark FROM flags_read {_ONE}", meeting.team, meeting.name)}
+        for flag in analysis.flags:
+            flag.read = flag.marks <= read
         return MeetingHeadline.of(analysis).model_dump_json(), analysis.model_dump_json()
 
     def dismiss(self, team: str, meeting: str, finding: Finding, actor: str, *, dismissed: bool = True) -> None:
@@ -113,8 +121,19 @@ class Meetings:
             if analysis := self.analysis(team, meeting):
                 self.update(analysis)
 
+    def mark_read(self, team: str, meeting: str, flag: Flag, actor: str, *, read: bool = True) -> None:
+        """Record that the flag's lines were read, or take that back. It holds when the meeting is scored again."""
+        with self._db.transaction():
+            for mark in flag.marks:
+                self._db.query(f"DELETE FROM flags_read {_ONE} AND mark = ?", team, meeting, mark)
+                if read:
+                    self._db.query("INSERT INTO flags_read VALUES (?, ?, ?, ?, ?)", team, meeting, mark, now(), actor)
+            if analysis := self.analysis(team, meeting):
+                self.update(analysis)
+
     def remove(self, team: str, meeting: str) -> None:
-        self._db.query(f"DELETE FROM meetings {_ONE}", team, meeting)
+        for table in ("meetings", "flags_read"):
+            self._db.query(f"DELETE FROM {table} {_ONE}", team, meeting)
 
     def judgment(self, team: str, meeting: str) -> Judgment | None:
         """The newest LLM judgment of the meeting's present lines."""
@@ -128,4 +147,24 @@ class Meetings:
         return not thin and (judgment is None or judgment.model != model)
 
     def save_judgment(self, team: str, meeting: str, judgment: Judgment) -> None:
-        self._db.query(f"UPDATE meetings SET judgment = ? {_ONE}", judgment.model_dump_json(), team, meeting)
+        """Store an LLM's judgment, and add its flags to the meeting's. It can remove none."""
+        with self._db.transaction():
+            self._db.query(f"UPDATE meetings SET judgment = ? {_ONE}", judgment.model_dump_json(), team, meeting)
+            if judgment.flags and (analysis := self.analysis(team, meeting)):
+                flags = [flag.model_copy(update={"raised_by": ["llm"]}) for flag in judgment.flags]
+                self.update(analysis.model_copy(update={"flags": merge_flags(analysis.flags, flags)}))
+
+
+def _still_said(flags: list[Flag], lines: "pd.DataFrame") -> Iterator[Flag]:
+    """Yield the LLM's flags with those of their quotes that the meeting still holds, at their present lines."""
+    for flag in flags:
+        if "llm" in flag.raised_by:
+            quotes = []
+            for quote in flag.quotes:
+                same = lines.index[
+                    (lines["speaker"] == quote.speaker) & lines["text"].str.contains(quote.text, regex=False)
+                ]
+                if len(same):
+                    quotes.append(quote.model_copy(update={"line": int(same[abs(same - quote.line).argmin()])}))
+            if quotes:
+                yield flag.model_copy(update={"quotes": quotes, "raised_by": ["llm"]})

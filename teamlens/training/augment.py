@@ -77,7 +77,7 @@ def augment(text: str, rng: random.Random, topic_words: frozenset[str] = frozens
     if topic_words and rng.random() < 0.15:
         text = _LONG_WORD.sub(lambda m: _maybe(m[0], ("[MASK]",), rng) if m[0].lower() in topic_words else m[0], text)
     if rng.random() < 0.12:
-        text = _misheard(text, rng)
+        text = misheard(text, rng)
     chance = rng.random()
     if chance < 0.3:
         return strip_punctuation(text)
@@ -95,7 +95,7 @@ def _maybe(word: str, variants: tuple[str, ...], rng: random.Random) -> str:
     return rng.choice(variants) if rng.random() < 0.6 else word
 
 
-def _misheard(text: str, rng: random.Random) -> str:
+def misheard(text: str, rng: random.Random) -> str:
     words = text.split()
     if len(words) < 4:
         return text

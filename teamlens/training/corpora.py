@@ -92,6 +92,27 @@ def goemotions(data: Path) -> pd.DataFrame:
     return _table("goemotions", raw, labels).assign(split=raw["split"])
 
 
+def icsi(data: Path) -> pd.DataFrame:
+    """Two research groups' weekly meetings, with no labels: one group for training, and one for validation."""
+    raw = _read(data / "icsi" / "utterances.csv.gz")
+    return _table("icsi", raw, pd.DataFrame(index=raw.index))
+
+
+def micase(data: Path) -> pd.DataFrame:
+    """Students' own groups, with no labels. Its licence allows testing only."""
+    raw = _read(data / "micase" / "utterances.csv")
+    return _table("micase", raw, pd.DataFrame(index=raw.index)).assign(split="test")
+
+
+def incivility(data: Path) -> pd.DataFrame:
+    """Each comment is a meeting of one line, and its thread the team. `rude` is NaN for other incivility."""
+    raw = _read(data / "incivility" / "comments.csv", dtype=str).rename(columns={"thread": "team"})
+    raw = raw.assign(meeting=raw.index.astype(str), speaker="")
+    rude, uncivil = raw["label"].str.match("Insulting|Mocking|Irony|Identity"), raw["label"] != "None"
+    labels = pd.DataFrame({"incivility:rude": rude.astype(float).mask(uncivil & ~rude), "incivility:uncivil": uncivil})
+    return _table("incivility", raw, labels)
+
+
 def written(_data: Path | None = None) -> pd.DataFrame:
     raw = written_lines()
     labels = _one_hot(raw["sentiment"], "sentiment", SENTIMENTS)
@@ -99,11 +120,13 @@ def written(_data: Path | None = None) -> pd.DataFrame:
 
 
 CORPORA = {read.__name__: read for read in (ami, delidata, multicat, weights_task, justhink, goemotions, written)}
+"""Those of the first encoder and its heads."""
+READERS = CORPORA | {read.__name__: read for read in (icsi, micase, incivility)}
 
 
 def load(data: Path, names: Iterable[str] = CORPORA) -> pd.DataFrame:
     """The named corpora in one table, with the columns `corpus` and `split` beside the labels."""
-    return pd.concat([CORPORA[name](data) for name in names], ignore_index=True)
+    return pd.concat([READERS[name](data) for name in names], ignore_index=True)
 
 
 def _read(path: Path, **options: object) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from teamlens.course.progress import Progress
 _MAX_TOKENS = 64
 _BATCH_TOKENS = 768
 # bfloat16 is nearly three times as fast where the CPU has it, and far slower where it does not.
-_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class MultiTaskEncoder(torch.nn.Module):
@@ -43,7 +43,7 @@ class MultiTaskEncoder(torch.nn.Module):
     def forward(self, tokens: Sequence[list[int]]) -> torch.Tensor:
         width, pad = max(map(len, tokens)), self.sentence.tokenizer.pad_token_id
         ids = torch.tensor([line + [pad] * (width - len(line)) for line in tokens])
-        with torch.autocast("cpu", torch.bfloat16, enabled=_BFLOAT16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
             features = self.sentence[0]({"input_ids": ids, "attention_mask": (ids != pad).long()})
         return self.readout(self.sentence[1](features)["sentence_embedding"].float())
 
@@ -53,7 +53,7 @@ class MultiTaskEncoder(torch.nn.Module):
         """One pass over the lines. `targets` are probabilities by cue; a weight of 0 means not labelled."""
         tokens = self._tokenize(texts)
         wanted, weight = (torch.tensor(table[self.cues].fillna(0).to_numpy("float32")) for table in (targets, weights))
-        batches = list(_batches(tokens))
+        batches = list(batches_by_length(tokens))
         random.Random(0).shuffle(batches)
         tuned = [parameter for parameter in self.sentence.parameters() if parameter.requires_grad]
         groups = [{"params": tuned}, {"params": self.readout.parameters(), "lr": 2e-3}]
@@ -79,8 +79,8 @@ class MultiTaskEncoder(torch.nn.Module):
         tokens = self._tokenize(texts)
         result = np.zeros((len(tokens), len(self.cues)), "float32")
         self.eval()
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=_BFLOAT16):
-            for rows in _batches(tokens):
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
+            for rows in batches_by_length(tokens):
                 result[rows] = self([tokens[row] for row in rows]).float().sigmoid().numpy()
         return pd.DataFrame(result, columns=self.cues)
 
@@ -97,7 +97,7 @@ class MultiTaskEncoder(torch.nn.Module):
         return tokenizer(lines, truncation=True, max_length=_MAX_TOKENS)["input_ids"]
 
 
-def _batches(tokens: Sequence[list[int]]) -> Iterator[list[int]]:
+def batches_by_length(tokens: Sequence[list[int]]) -> Iterator[list[int]]:
     """Rows of about the same length, so that little work goes on padding."""
     order = np.lexsort((np.random.default_rng(0).random(len(tokens)), np.array([len(line) for line in tokens])))
     batch: list[int] = []

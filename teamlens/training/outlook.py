@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.linear_model import Ridge
 
 from teamlens.analysis.outlook import INPUTS, WEIGHTS, GeneralOutlook, inputs
-from teamlens.classifiers.scoring import score_utterances
+from teamlens.classifiers.scoring import score_passages
 from teamlens.course.utterances import COLUMNS
 from teamlens.quality.measures import above_median
 from teamlens.readers import read_cells
@@ -39,9 +39,9 @@ def meetings(data: Path, model: str | None = None) -> pd.DataFrame:
     }
     tables = []
     for corpus, outcome in outcomes.items():
-        scored = score_utterances(corpora.CORPORA[corpus](data)[list(COLUMNS)], model=model)
+        scored = score_passages(corpora.CORPORA[corpus](data)[list(COLUMNS)], model=model).table
         groups = scored.dropna(subset="negotiation").groupby("meeting")
-        table = pd.DataFrame({name: inputs(lines)[0] for name, lines in groups}, index=list(INPUTS)).T
+        table = pd.DataFrame({name: inputs(lines, model)[0] for name, lines in groups}, index=list(INPUTS)).T
         better = above_median(outcome[table.index].to_numpy(float))
         tables.append(table.assign(corpus=corpus, team=groups["team"].first(), better=better))
     return pd.concat(tables, ignore_index=True)

@@ -10,7 +10,6 @@ from teamlens.classifiers.encoder import Encoder
 from teamlens.classifiers.forest import save_forests
 from teamlens.classifiers.heads import save_heads
 from teamlens.classifiers.models import FORESTS, digest
-from teamlens.classifiers.scoring import score_utterances
 from teamlens.course.cps import FACET_KEYS
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
@@ -22,7 +21,7 @@ from teamlens.training.fit_heads import fit_heads
 from teamlens.training.forest import tuned_forest
 from teamlens.training.lexicon_table import write_lexicon
 from teamlens.training.outlook import write_outlook
-from teamlens.training.reference import reference_lines, write_reference
+from teamlens.training.reference import reference_passages, write_reference
 
 if TYPE_CHECKING:
     from teamlens.training.finetune import MultiTaskEncoder
@@ -41,7 +40,7 @@ def rebuild(data: Path, out: Path, work: Path, progress: Progress) -> None:
     write_lexicon(data / "sentiwordnet", out / "sentiwordnet.tsv.gz")
     write_model(distilled_student(training_lines(table), work, progress), table, out)
     progress.say("Scoring real meetings for the reference ranges")
-    write_reference(score_utterances(reference_lines(table), model=str(out)), out / "reference.json")
+    write_reference(reference_passages(table, str(out)), out / "reference.json")
     write_outlook(data, out)
     write_arousal(data, out / "arousal.json")
     progress.say("Tuning the paper's forests")

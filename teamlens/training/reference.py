@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from teamlens.analysis.rollup import ENOUGH_LINES, line_values, polarity_density
+from teamlens.classifiers.scoring import score_passages
 
 REAL_MEETINGS = ("ami", "delidata", "multicat", "weights_task", "justhink")
 WINDOW_SECONDS = 900
@@ -15,7 +16,7 @@ _CAPTION_WORDS = 25
 
 
 def reference_lines(corpora: pd.DataFrame) -> pd.DataFrame:
-    """Meetings from every corpus of real talk. Half of AMI's are cut as captions would cut them."""
+    """Choose meetings from every corpus of real talk. Half of AMI's are cut as captions would cut them."""
     real = corpora[corpora["corpus"].isin(REAL_MEETINGS)]
     real = real[real.groupby("meeting")["text"].transform("size") >= ENOUGH_LINES]
     meetings = (
@@ -27,8 +28,16 @@ def reference_lines(corpora: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([real[~captioned], as_captions(real[captioned])], ignore_index=True)
 
 
+def reference_passages(corpora: pd.DataFrame, model: str | None = None) -> pd.DataFrame:
+    """Score the passages of the reference meetings."""
+    by_corpus = reference_lines(corpora).groupby("corpus")
+    return pd.concat(
+        [score_passages(own, model=model).table.assign(corpus=name) for name, own in by_corpus], ignore_index=True
+    )
+
+
 def as_captions(acts: pd.DataFrame) -> pd.DataFrame:
-    """Dialogue acts joined into turns of a few sentences, without the murmurs that captioning leaves out."""
+    """Join dialogue acts into turns of a few sentences, without the murmurs that captioning leaves out."""
     acts = acts[acts[["ami:backchannel", "ami:stall", "ami:fragment"]].sum(axis=1) == 0]
     turn = (acts[["meeting", "speaker"]] != acts[["meeting", "speaker"]].shift()).any(axis=1).cumsum()
     part = (acts["text"].str.count(" ") + 1).groupby(turn).cumsum() // _CAPTION_WORDS
@@ -37,13 +46,13 @@ def as_captions(acts: pd.DataFrame) -> pd.DataFrame:
 
 
 def windows(scored: pd.DataFrame) -> list[pd.DataFrame]:
-    """The 15-minute windows that hold enough talk."""
+    """List the 15-minute windows that hold enough talk."""
     groups = scored.groupby(["meeting", scored["start"] // WINDOW_SECONDS])
     return [window for _, window in groups if len(window) >= ENOUGH_LINES]
 
 
 def write_reference(scored: pd.DataFrame, path: Path) -> None:
-    """Each corpus weighs the same, however many meetings it has."""
+    """Write the ranges. Each corpus weighs the same, however many meetings it has."""
     means = pd.DataFrame(line_values(scored)).groupby([scored["corpus"], scored["meeting"]]).mean()
     corpus = means.index.get_level_values("corpus").to_series()
     ranges = {key: _quantiles(means[key].tolist(), corpus, [0.1, 0.9]) for key in means.columns}

@@ -143,5 +143,5 @@ def test_scoring_loads_no_heavy_library():
     assert result.stdout.strip() == "set()", result.stderr
 
 
-def test_all_shipped_models_are_under_30_mb():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 30e6
+def test_all_shipped_models_are_under_60_mb():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 60e6

@@ -8,8 +8,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from teamlens.analysis.excerpts import LONGEST, is_private, readability, tidy
+from teamlens.analysis.excerpts import LONGEST, has_contact_details, readability, tidy
 from teamlens.analysis.participation import measure_participation, turn_numbers, word_counts
+from teamlens.classifiers.encoder import Encoded
+from teamlens.classifiers.scoring import Passages
 from teamlens.classifiers.vocabulary import is_specific_noun
 from teamlens.course.cps import INDICATORS, SHOWS
 from teamlens.course.intake import Meeting
@@ -30,33 +32,63 @@ def drift(lines: pd.DataFrame) -> np.ndarray:
     return chance.rolling(5, center=True, min_periods=1).mean().to_numpy(float)
 
 
-class Evidence:
-    """`lines` is indexed by line number; `sentences` holds the scored sentences of its long lines."""
+class ScoredTalk:
+    """A meeting's scored lines or passages, as arrays by position."""
 
-    def __init__(self, meeting: Meeting, lines: pd.DataFrame, sentences: pd.DataFrame, names: Iterable[str]) -> None:
-        self.meeting, self.lines = meeting, lines
+    def __init__(self, lines: pd.DataFrame, encoded: Encoded | None = None) -> None:
+        self.lines, self.encoded = lines, encoded
         self.speakers = lines["speaker"].to_numpy(object)
         self.students = (lines["role"] == Role.STUDENT).to_numpy()
         self.words, self.turns = word_counts(lines), turn_numbers(lines)
-        self.participants = measure_participation(lines, self.words, self.turns)
-        self.members = [person for person in self.participants if person.role == Role.STUDENT]
-        self.student_words = int(self.words[self.students].sum())
         self.shown = dict(zip(INDICATORS, lines[list(INDICATORS)].to_numpy(float).T, strict=True))
-        self.excerpts = Excerpts(meeting.name, lines, sentences, names)
-
-    @property
-    def thin(self) -> bool:
-        """Too little for a verdict. Some tools write a paragraph to a line, so enough words make up for few lines."""
-        lines = self.students.sum()
-        return lines <= 10 or self.student_words < 120 or (lines < 20 and self.student_words < 400)
 
     def measures(self, indicator: str) -> bool:
         return not np.isnan(self.shown[indicator]).all()
 
     def rows(self, indicator: str, speaker: str | None = None, least: float = SHOWS) -> np.ndarray:
-        """Positions of the lines that show an indicator: one speaker's, or all students'."""
+        """Find the positions of the lines that show an indicator: one speaker's, or all students'."""
         whose = self.students if speaker is None else self.speakers == speaker
         return np.flatnonzero(whose & (self.shown[indicator] >= least))
+
+
+class Evidence(ScoredTalk):
+    """A meeting's `lines`, indexed by line number, and its `passages`, on which levels and concerns rest.
+
+    `sentences` holds the scored sentences of its long lines. Without `passages`, each line stands for one.
+    """
+
+    def __init__(
+        self,
+        meeting: Meeting,
+        lines: pd.DataFrame,
+        sentences: pd.DataFrame,
+        names: Iterable[str],
+        passages: Passages | None = None,
+    ) -> None:
+        super().__init__(lines)
+        self.meeting = meeting
+        if passages:
+            self.passages = ScoredTalk(passages.table, passages.encoded)
+        else:
+            self.passages = ScoredTalk(lines.assign(said=lines["text"], rows=[(number,) for number in lines.index]))
+        self.participants = measure_participation(lines, self.words, self.turns)
+        self.members = [person for person in self.participants if person.role == Role.STUDENT]
+        self.student_words = int(self.words[self.students].sum())
+        self.excerpts = Excerpts(meeting.name, lines, sentences, names)
+
+    @property
+    def thin(self) -> bool:
+        """Too little for a verdict. Enough words make up for few passages."""
+        passages = self.passages.students.sum()
+        return passages <= 10 or self.student_words < 120 or (passages < 20 and self.student_words < 400)
+
+    def line_numbers(self, positions: Sequence[int] | np.ndarray) -> list[int]:
+        """List the lines that these passages span."""
+        return sorted({int(number) for rows in self.passages.lines["rows"].iloc[positions] for number in rows})
+
+    def clearest(self, positions: Sequence[int] | np.ndarray, *indicators: str) -> list[Quote]:
+        """Quote up to three lines from these passages, choosing by how surely each shows one of the indicators."""
+        return self.excerpts.clearest(np.array(self.line_numbers(positions)) - 1, *indicators)
 
 
 class Excerpts:
@@ -128,7 +160,7 @@ class Excerpts:
         positions = [
             position
             for position in np.flatnonzero(np.isin(self.numbers, np.asarray(rows) + 1)).tolist()
-            if self.texts[position].count(" ") < 2 * LONGEST and not is_private(self.texts[position])
+            if self.texts[position].count(" ") < 2 * LONGEST and not has_contact_details(self.texts[position])
         ]
         positions.sort(key=lambda position: (self.names_someone(position), -sureness[position]))
         return [self.quote(position) for position in positions[:3]]

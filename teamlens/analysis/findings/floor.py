@@ -14,7 +14,9 @@ _SURE = 0.9
 
 def _comparable(evidence: Evidence) -> bool:
     size = len(evidence.members) if evidence.meeting.shows_shares else 0
-    return size >= 2 and evidence.student_words >= 40 * size and sum(m.turns for m in evidence.members) >= 3 * size
+    talk = evidence.passages
+    turns = len(set(talk.turns[talk.students & (talk.turns >= 0)]))
+    return size >= 2 and evidence.student_words >= 40 * size and turns >= 3 * size
 
 
 def _unattributed(evidence: Evidence) -> int:
@@ -22,10 +24,11 @@ def _unattributed(evidence: Evidence) -> int:
 
 
 def _chance_above(evidence: Evidence, member: Participant, share: float, bar: float) -> float:
-    """The probability that the member's true share exceeds `bar`, with turns as the units that were sampled."""
-    held = evidence.students & (evidence.turns >= 0)
-    total = np.bincount(evidence.turns[held], evidence.words[held])
-    own = np.bincount(evidence.turns[held], (evidence.words * (evidence.speakers == member.speaker))[held])
+    """Estimate the chance that the member's true share exceeds `bar`, with turns as the units that were sampled."""
+    talk = evidence.passages
+    held = talk.students & (talk.turns >= 0)
+    total = np.bincount(talk.turns[held], talk.words[held])
+    own = np.bincount(talk.turns[held], (talk.words * (talk.speakers == member.speaker))[held])
     error = np.sqrt(((own - total * own.sum() / total.sum()) ** 2).sum()) / total.sum()
     # A member with hardly a turn has no variance to measure, so an even speaker's stands in.
     error = max(error, 0.5 * np.sqrt(bar * (1 - bar) / np.count_nonzero(total)))
@@ -52,17 +55,18 @@ def dominant_speaker(evidence: Evidence) -> list[Finding] | None:
     confidence = _chance_above(evidence, first, share, even + 0.1)
     if confidence < _SURE:
         return []
-    own = np.flatnonzero((evidence.speakers == first.speaker) & (evidence.turns >= 0))
-    longest = np.bincount(evidence.turns[own], evidence.words[own]).argmax()
-    rows = own[evidence.turns[own] == longest]
+    talk = evidence.passages
+    own = np.flatnonzero((talk.speakers == first.speaker) & (talk.turns >= 0))
+    longest = np.bincount(talk.turns[own], talk.words[own]).argmax()
+    rows = own[talk.turns[own] == longest]
     return [
         Finding(
             kind="dominant_speaker",
             speaker=first.speaker,
             confidence=confidence,
             detail=_detail(evidence, first),
-            lines=(rows + 1).tolist(),
-            quotes=evidence.excerpts.clearest(rows, "proposes_solution"),
+            lines=evidence.line_numbers(rows),
+            quotes=evidence.clearest(rows, "proposes_solution"),
             rate=share,
         )
     ]
@@ -73,7 +77,8 @@ def quiet_member(evidence: Evidence) -> list[Finding] | None:
     unseen, even = _unattributed(evidence), 1 / max(len(evidence.members), 1)
     if not _comparable(evidence) or unseen > 0.35 * even * evidence.student_words:
         return None
-    findings, said = [], evidence.speakers[evidence.students & (evidence.turns >= 0)]
+    talk = evidence.passages
+    findings, said = [], talk.speakers[talk.students & (talk.turns >= 0)]
     for member in evidence.members:
         share = (member.words + unseen) / (evidence.student_words + unseen)
         usual = np.median([other.words for other in evidence.members if other is not member])
@@ -83,15 +88,15 @@ def quiet_member(evidence: Evidence) -> list[Finding] | None:
             continue
         confidence = 1 - _chance_above(evidence, member, share, 0.6 * even)
         if confidence >= _SURE:
-            rows = np.flatnonzero(evidence.speakers == member.speaker)
+            rows = np.flatnonzero(talk.speakers == member.speaker)
             findings.append(
                 Finding(
                     kind="quiet_member",
                     speaker=member.speaker,
                     confidence=confidence,
                     detail=f"{_detail(evidence, member)} They may have been muted, late or working in other ways.",
-                    lines=(rows + 1).tolist(),
-                    quotes=evidence.excerpts.clearest(rows, "proposes_solution", "asks_to_confirm"),
+                    lines=evidence.line_numbers(rows),
+                    quotes=evidence.clearest(rows, "proposes_solution", "asks_to_confirm"),
                     rate=share,
                 )
             )

@@ -1,0 +1,30 @@
+"""Raises flags: the lines of a meeting that the instructor should read herself. One line can be enough."""
+
+import numpy as np
+import pandas as pd
+
+from teamlens.analysis.findings.evidence import Evidence
+from teamlens.course.cps import SHOWS
+from teamlens.course.flags import FLAG_TITLES, Flag
+from teamlens.course.quote import Quote
+from teamlens.course.utterances import Role
+
+
+def raise_flags(evidence: Evidence) -> list[Flag]:
+    """Make one flag for each kind and speaker, the most pressing first, that quotes the lines whole."""
+    talk, flags = evidence.passages, []
+    staff = (talk.lines["role"] == Role.STAFF).to_numpy()
+    for kind in FLAG_TITLES:
+        # Staff warn against cheating and offer help as a matter of course.
+        flagged = (talk.lines[kind].to_numpy() >= SHOWS) & (~staff | (kind in ("distress", "harassment")))
+        for speaker in dict.fromkeys(talk.speakers[flagged]):
+            numbers = evidence.line_numbers(np.flatnonzero(flagged & (talk.speakers == speaker)))
+            quotes = [_whole_line(evidence, number) for number in numbers]
+            flags.append(Flag(kind=kind, speaker=speaker or None, quotes=quotes))
+    return flags
+
+
+def _whole_line(evidence: Evidence, number: int) -> Quote:
+    speaker, start, text = evidence.lines.loc[number, ["speaker", "start", "text"]]  # type: ignore[index]
+    start = None if pd.isna(start) else float(start)
+    return Quote(meeting=evidence.meeting.name, line=number, speaker=speaker, start=start, text=text)

@@ -1,0 +1,96 @@
+"""The lines from which the conduct model learns, and on which it is tested.
+
+Each table has one column for each of `LABELS`, holding 1, 0, or NaN where the source does not say.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from teamlens.classifiers.conduct import LABELS, UNFIT
+from teamlens.classifiers.models import SHIPPED
+from teamlens.classifiers.passages import rebuild_passages
+from teamlens.course.errors import TeamLensError
+from teamlens.training import corpora
+from teamlens.training.written import DATA
+
+_HARMLESS = {"ok", "topic"}
+_MARKS = {*LABELS, *_HARMLESS, "unkind", "reported"}
+_PLACE = ("corpus", "split", "team", "meeting", "speaker", "start", "end", "text")
+REAL_TALK = ("ami", "icsi", "delidata", "multicat", "justhink")
+
+
+def read_scenes(path: Path) -> pd.DataFrame:
+    """Read `SPEAKER|labels|text` lines. The subject is the team, and each scene a meeting."""
+    rows = []
+    subject, scene = "", 0
+    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1):
+        if line.startswith("#"):
+            subject = line[1:].strip()
+        if line.startswith("#") or not line.strip():
+            scene = number
+            continue
+        cells = [cell.strip() for cell in line.split("|", 2)]
+        if len(cells) != 3 or not set(cells[1].split(",")) <= _MARKS:
+            raise TeamLensError(f"{path}, line {number}: expected `SPEAKER|label|text`.")
+        rows.append((subject, f"{path.stem}:{scene}", *cells))
+    return pd.DataFrame(rows, columns=["team", "meeting", "speaker", "marks", "text"])
+
+
+def scenes() -> pd.DataFrame:
+    """Load every model-written scene. A file's name starts with its split."""
+    paths = sorted((DATA / "conduct").glob("*.txt"))
+    table = pd.concat([read_scenes(path).assign(split=path.stem.split("_")[0]) for path in paths], ignore_index=True)
+    return table.join(_labels(table["marks"])).assign(corpus="scenes", start=np.nan, end=np.nan)
+
+
+def _labels(marks: pd.Series) -> pd.DataFrame:
+    given = marks.str.get_dummies(sep=",").reindex(columns=sorted(_MARKS), fill_value=0).astype(bool)
+    labels = given[list(LABELS)].astype(float)
+    labels["unfit"] = given[[*UNFIT, "unkind"]].any(axis=1).astype(float)
+    # A line marked only as harassment may be the deed or a report of it, and a barb may be aimed at the task.
+    unclear = (given["harassment"] | given["sarcastic"]) & ~given["unkind"] & ~given["reported"]
+    labels["rude"] = given["unkind"].astype(float).mask(unclear)
+    labels["private"] = labels["private"].mask(given["distress"] & ~given["private"])
+    labels["off_topic"] = labels["off_topic"].mask(given[["private", "banter", "absent", "distress"]].any(axis=1))
+    return labels
+
+
+def exchanges() -> pd.DataFrame:
+    """Load the model-written exchanges of the indicators, which hold rudeness and giving up but nothing graver."""
+    table = corpora.written()
+    off_topic = table[["starts_off_topic", "joins_off_topic"]].max(axis=1)
+    harmful = table[["rude", "gives_up"]].max(axis=1)
+    table = table.assign(off_topic=off_topic, distress=0.0, integrity=0.0, harassment=0 * harmful.mask(harmful == 1))
+    table["unfit"] = harmful.mask((off_topic == 1) | (table["unfocused"] == 1))
+    return table.reindex(columns=[*_PLACE, *LABELS])
+
+
+def incivility(data: Path) -> pd.DataFrame:
+    """Load the comments that people called insulting, mocking or ironic, and those that they called civil."""
+    table = corpora.incivility(data)
+    table = table.assign(rude=table["incivility:rude"], unfit=table["incivility:uncivil"], distress=0.0, integrity=0.0)
+    return table.reindex(columns=[*_PLACE, *LABELS])
+
+
+def real_talk(data: Path) -> pd.DataFrame:
+    """Load the passages of real meetings, which count as harmless but for those in `conduct/mined.csv`.
+
+    That file has the model-labelled rows on which an earlier model raised an alarm. They are marked `mined`.
+    """
+    mined = pd.read_csv(DATA / "conduct" / "mined.csv")
+    tables = []
+    for name in REAL_TALK:
+        rows = corpora.READERS[name](data)
+        table = rebuild_passages(rows, SHIPPED / "boundaries.json")
+        main = table["rows"].str[0]
+        marks = main.map(mined[mined["corpus"] == name].set_index("row")["marks"])
+        table = table.assign(corpus=name, split=main.map(rows["split"]), text=table["said"])[list(_PLACE)]
+        tables.append(table.join(_labels(marks.fillna("ok"))).assign(mined=marks.notna(), row=main))
+    return pd.concat(tables, ignore_index=True)
+
+
+def conduct_lines(data: Path) -> pd.DataFrame:
+    """Load all sources into one table. `mined` is NaN but for real talk."""
+    return pd.concat([scenes(), exchanges(), incivility(data), real_talk(data)], ignore_index=True)

@@ -1,0 +1,70 @@
+"""Fine-tunes the conduct model: an encoder that reads a few lines together and labels each word."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from teamlens.classifiers.conduct import LABELS, pack
+from teamlens.course.progress import Progress
+from teamlens.training.conduct_lessons import Stretch
+from teamlens.training.finetune import BFLOAT16, batches_by_length
+
+_FROZEN_LAYERS = 3
+_SMOOTHING = 0.02
+
+
+class ConductNetwork(torch.nn.Module):
+    """`base` names a BERT-like encoder. A line's logits are the mean of its tokens'."""
+
+    def __init__(self, base: str) -> None:
+        super().__init__()
+        torch.manual_seed(0)
+        self.tokenizer: Any = AutoTokenizer.from_pretrained(base).backend_tokenizer
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        self.encoder = AutoModel.from_pretrained(base, add_pooling_layer=False)
+        self.encoder.embeddings.requires_grad_(False)
+        self.encoder.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
+        self.readout = torch.nn.Linear(self.encoder.config.hidden_size, len(LABELS))
+        torch.nn.init.constant_(self.readout.bias, -3.0)
+        # Dropout stays off: on a CPU it takes a quarter of the time, and the lessons are varied instead.
+        self.eval()
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
+        return self.readout(self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state)
+
+    def fit(self, stretches: Sequence[Stretch], rates: tuple[float, float], progress: Progress) -> None:
+        """Make one pass, with the learning rate moving from the first of `rates` to the second."""
+        packed = [pack(self.tokenizer, [line[:2] for line in stretch]) for stretch in stretches]
+        batches = list(batches_by_length([ids for ids, _ in packed]))
+        random.Random(0).shuffle(batches)
+        tuned = [parameter for parameter in self.encoder.parameters() if parameter.requires_grad]
+        groups = [{"params": tuned, "lr": 1}, {"params": self.readout.parameters(), "lr": 20}]
+        optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min(1, (step + 1) / 15) * float(np.interp(step, (0, len(batches)), rates))
+        )
+        progress.stage("Fine-tuning the conduct model", len(batches))
+        for rows in batches:
+            lines = [line for row in rows for line in stretches[row]]
+            targets = torch.tensor(np.array([line.targets for line in lines])) * (1 - _SMOOTHING)
+            weights = torch.tensor(np.array([line.weights for line in lines]))
+            logits = self.line_logits([packed[row] for row in rows])
+            loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
+            (loss / 32).backward()
+            torch.nn.utils.clip_grad_norm_(tuned, 2.0)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+            progress.advance()
+
+    def line_logits(self, packed: Sequence[tuple[list[int], list[slice]]]) -> torch.Tensor:
+        """Give one row of logits for each line of each packed stretch."""
+        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(ids) for ids, _ in packed], batch_first=True)
+        with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
+            logits = self(ids, (ids != 0).long()).float()
+        return torch.stack([logits[row, span].mean(dim=0) for row, (_, spans) in enumerate(packed) for span in spans])

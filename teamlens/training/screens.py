@@ -1,0 +1,45 @@
+"""Fits the screens that decide which lines the conduct model reads."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from teamlens.classifiers.conduct import FLAGS
+from teamlens.classifiers.encoder import Encoder
+from teamlens.classifiers.heads import Head
+from teamlens.classifiers.spoken import spoken_words
+from teamlens.training.encoded import EncodedTable
+from teamlens.training.estimator import BlockLogistic
+
+_PRIORS = {"sentence": 0.1, "words": 3.0, "cues": 0.5}
+_LOOKS_FOR = {"sharp": ["rude", "gives_up"], "grave": list(FLAGS)}
+_PASSED = {"sharp": 0.02, "grave": 0.1}
+"""The share of real talk that each lets through."""
+_REAL_LINES = 40_000
+
+
+def fit_screens(lines: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
+    """Fit to the training split of the conduct model's lines, and set the thresholds on real validation talk."""
+    real = lines["mined"].notna()
+    kept = pd.concat([lines[~real], lines[real].sample(min(_REAL_LINES, int(real.sum())), random_state=0)])
+    kept = kept[kept["split"] != "test"].sort_index()
+    # Rows keep their punctuation and passages have none, so the screens must know both.
+    plain = kept["text"].map(lambda text: " ".join(spoken_words(text)))
+    table = EncodedTable.of(kept.assign(text=plain.where(np.arange(len(kept)) % 3 > 0, kept["text"])), encoder)
+    training = (table.lines["split"] == "train").to_numpy()
+    ordinary = np.flatnonzero(~training & table.lines["mined"].notna())
+    screens = {}
+    for name, labels in _LOOKS_FOR.items():
+        wanted = table.lines[labels].max(axis=1)
+        rows = np.flatnonzero(training & wanted.notna())
+        # Near misses may pass, as the conduct model tells them apart. It is real talk that costs time.
+        weights = np.where(wanted == 1, 3, np.where(table.lines["corpus"] == "scenes", 0.2, 1))
+        head = (
+            BlockLogistic(_PRIORS)
+            .fit(table.features.blocks(_PRIORS, rows), wanted.to_numpy()[rows], weights[rows])
+            .head_
+        )
+        threshold = np.quantile(head.decision_function(table.features.blocks(_PRIORS, ordinary)), 1 - _PASSED[name])
+        screens[name] = replace(head, bias=head.bias - threshold)
+    return screens
