@@ -69,9 +69,9 @@ def label(attempt: Attempt, transcript: Transcript) -> str:
 
 def draft_three_ways(course: Course, progress: Progress) -> tuple[list[Contest], LLMReport]:
     """Draft every message that is due by the agent, by a plain request and by rules. The queue is left as it is."""
-    settings, store, prompts = course.settings, course.store, Prompts(course.folder)
-    provider = choose_provider(settings)
+    provider = choose_provider(course.settings)
     course.refresh(progress)
+    settings, store, prompts = course.settings, course.store, Prompts(course.folder)
     jobs, plain = _due(course, prompts), {}
     progress.say(f"Sending pseudonymised lines to {provider.place}.")
     progress.stage("Drafting", 2 * len(jobs))
