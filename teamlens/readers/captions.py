@@ -1,4 +1,4 @@
-"""Cues between two times: WebVTT, SRT and the older Word export of Teams.
+"""Cues between two times: WebVTT, SRT, SubViewer and the older Word export of Teams.
 
 webvtt-py is not used: it leaves entities in, misreads Teams' unpadded times and drops a cue that holds an arrow.
 """
@@ -8,16 +8,22 @@ from dataclasses import dataclass
 
 from teamlens.course.errors import TeamLensError
 from teamlens.readers.labels import could_be_name, looks_like_name, split_labels
+from teamlens.readers.noscribe import MARK, PAUSE
 from teamlens.readers.transcript import POORLY_SEPARATED, Transcript, spoken, unescape
 
 _TIME = r"(?:(\d{1,3}):)?([0-5]?\d):([0-5]?\d)(?:[.,](\d{1,7}))?"
 _ARROW = r"[ \t\xa0]*(?:-->|[–—]>|→)[ \t\xa0]*"
-_TIMING = re.compile(rf"\s*{_TIME}{_ARROW}{_TIME}(?:\s+\w+:\S+)*")
+_COMMA = r"(?<=\.\d\d)\s?,\s?|(?<=\.\d\d\d)\s?,\s?"
+_TIMING = re.compile(rf"\s*{_TIME}(?:{_ARROW}|{_COMMA}){_TIME}(?:\s+\w+:\S+)*")
 _BRACKETED = re.compile(rf"\[{_TIME}{_ARROW}{_TIME}\](.*)")
 _NEARLY_TIMING = re.compile(r"\s*-?\d{1,3}:[\w:.,]{1,16} *-{1,3} ?>(?: *-?\w{1,3}:[\w:.,]*| *$)")
 _PRECISE = re.compile(r"\s*\d+:\w+[:.,]")
 """Tells a timing that no empty line sets off from speech such as "10:30 --> 11:00"."""
-_IDENTIFIER = re.compile(r"\s*(?:\d{1,9}|[0-9a-f-]{36}(?:[/-][\d-]+)?)")
+_WEBEX = re.compile(r'\s*(?:\d{1,9} )?"(.{0,200})"(?: \([^()]{0,60}\))?')
+"""Webex names the speaker in a cue's identifier."""
+_MEET_VOICE = re.compile(r"\((.{1,80})\)")
+"""The captions of a Meet recording name the speaker in brackets, on a line above the words."""
+_IDENTIFIER = re.compile(r'\s*(?:\d{1,9}(?: ".{0,200}"(?: \([^()]{0,60}\))?)?|[0-9a-f-]{36}(?:[/-][\d-]+)?)')
 _COMMENT = re.compile(r"\s*(?:WEBVTT|NOTE|STYLE|REGION)\b")
 _VOICE = re.compile(r"<v(?:\.[\w.-]{1,80})?(?:\s([^<>]{0,200}))?>")
 _MARKUP = re.compile(
@@ -25,7 +31,7 @@ _MARKUP = re.compile(
     r"|\{\\[^{}]{1,40}\}",
     re.IGNORECASE,
 )
-_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+_BREAK = re.compile(r"<br ?/?>|\[br\]", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -33,6 +39,7 @@ class _Cue:
     number: int
     times: tuple[str | None, ...]
     lines: list[str]
+    identifier: str = ""
 
 
 def read_captions(lines: list[str]) -> Transcript | None:
@@ -45,7 +52,8 @@ def read_captions(lines: list[str]) -> Transcript | None:
         return None
     if not vtt and (cues := _teams_paragraphs(lines)):
         return _transcript("Teams transcript (older Word)", cues, named_above=True)
-    transcript = _transcript("WebVTT" if vtt else "SRT", _cues(lines))
+    arrows = any(">" in line or "→" in line for line in head)
+    transcript = _transcript("WebVTT" if vtt else "SRT" if arrows else "SubViewer", _cues(lines))
     transcript.separated = f"NOTE {POORLY_SEPARATED}" not in head
     return transcript
 
@@ -66,14 +74,15 @@ def _cues(lines: list[str]) -> list[_Cue]:
             if block:
                 _place(block, first, cues, lines)
             block, open_cue = [], False
-        elif open_cue and (">" not in line or not _PRECISE.match(line)):
+        elif open_cue and not (_PRECISE.match(line) and (">" in line or _TIMING.fullmatch(line))):
             cues[-1].lines.append(line)
         elif timing := _TIMING.fullmatch(line):
+            identifier = block[-1] if block else ""
             if open_cue and len(cues[-1].lines) > 1 and _IDENTIFIER.fullmatch(cues[-1].lines[-1]):
-                cues[-1].lines.pop()
+                identifier = cues[-1].lines.pop()
             elif len(block) > 1:
                 _place(block[:-1], first, cues, lines)
-            cues.append(_Cue(number, timing.groups(), []))
+            cues.append(_Cue(number, timing.groups(), [], identifier))
             block, open_cue = [], True
         elif _NEARLY_TIMING.match(line) and not (block and _COMMENT.match(block[0])):
             raise _broken(number, "its times cannot be read")
@@ -115,7 +124,11 @@ def _teams_paragraphs(lines: list[str]) -> list[_Cue]:
         elif _IDENTIFIER.fullmatch(line):
             return []
     named = sum(len(cue.lines) > 1 and ":" not in cue.lines[0] and looks_like_name(cue.lines[0]) for cue in cues)
-    return cues if named * 2 >= len(cues) else []
+    return (
+        cues
+        if named * 2 >= len(cues) and not any(cue.lines[0].startswith("(") for cue in cues[:1] if cue.lines)
+        else []
+    )
 
 
 def _transcript(format: str, cues: list[_Cue], named_above: bool = False) -> Transcript:
@@ -127,7 +140,14 @@ def _transcript(format: str, cues: list[_Cue], named_above: bool = False) -> Tra
             for cue, text in zip(cues, texts, strict=True)
         ]
     elif any("<v" in text and _VOICE.search(text) for text in texts):
-        format, turns = f"{format} with voice tags", [_voices(text) for text in texts]
+        format, turns = f"{format} with voice tags", _without_noscribe_marks(cues, [_voices(text) for text in texts])
+    elif any(names_given := [_WEBEX.fullmatch(cue.identifier) for cue in cues]):
+        format = "Webex"
+        turns = [
+            [(unescape(name[1]) if name else "", _plain(text))] for name, text in zip(names_given, texts, strict=True)
+        ]
+    elif sum(len(cue.lines) > 1 and _names_voice(cue.lines[0]) for cue in cues) * 2 > len(cues):
+        format, turns = "Google Meet captions", [_meet_voices(cue.lines) for cue in cues]
     else:
         turns = [[pair] for pair in split_labels([_plain(text).strip() for text in texts])]
     unpadded = _is_unpadded(cues)
@@ -156,8 +176,38 @@ def _voices(text: str) -> list[tuple[str, str]]:
     return voices
 
 
+def _without_noscribe_marks(cues: list[_Cue], turns: list[list[tuple[str, str]]]) -> list[list[tuple[str, str]]]:
+    """noScribe's editor gives each label, time mark and pause a cue of its own. A label's is timed as the words."""
+    kept = []
+    for cue, following, voices in zip(cues, [*cues[1:], None], turns, strict=True):
+        if len(voices) == 1:
+            speaker, text = voices[0][0], voices[0][1].strip().removeprefix("//").removesuffix("//").strip()
+            label = text.endswith(":") and following and following.times == cue.times and could_be_name(text[:-1])
+            if label or not text or MARK.fullmatch(text) or PAUSE.fullmatch(text):
+                voices = []
+            elif speaker and text.startswith(f"{speaker}: "):
+                voices = [(speaker, MARK.sub("", text.removeprefix(f"{speaker}: ")))]
+        kept.append(voices)
+    return kept
+
+
+def _names_voice(line: str) -> bool:
+    found = _MEET_VOICE.fullmatch(line.strip())
+    return found is not None and looks_like_name(found[1]) and not found[1].islower()
+
+
+def _meet_voices(lines: list[str]) -> list[tuple[str, str]]:
+    voices: list[tuple[str, list[str]]] = [("", [])]
+    for line in lines:
+        if _names_voice(line):
+            voices.append((line.strip()[1:-1], []))
+        elif line.strip() != "-":
+            voices[-1][1].append(line)
+    return [(speaker, _plain(" ".join(words))) for speaker, words in voices]
+
+
 def _plain(text: str) -> str:
-    return unescape(_MARKUP.sub("", _BREAK.sub(" ", text)) if "<" in text or "{" in text else text)
+    return unescape(_MARKUP.sub("", _BREAK.sub(" ", text)) if "<" in text or "{" in text or "[" in text else text)
 
 
 def _is_unpadded(cues: list[_Cue]) -> bool:

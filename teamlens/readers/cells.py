@@ -69,7 +69,7 @@ def from_rows(rows: list[list[str]], also: Iterable[str] = (), sheet: str = "", 
     header = [clean(name) for name in rows[at]] if rows else []
     if not separator:
         header += [""] * (max(map(len, rows), default=0) - len(header))
-    _check_cells(len(header) * len(rows))
+    check_cells(len(header) * len(rows))
     width, kept, numbers, fault = len(header), [], [], ""
     for number, row in enumerate(rows[at + 1 :], at + 2):
         if not (row and row[0].strip()) and not "".join(row).strip():
@@ -85,7 +85,7 @@ def from_rows(rows: list[list[str]], also: Iterable[str] = (), sheet: str = "", 
     return Grid(header, kept, numbers, sheet, separator == ";", fault)
 
 
-def _check_cells(cells: int) -> None:
+def check_cells(cells: int) -> None:
     if cells > MAX_CELLS:
         raise TeamLensError(f"It has more than the limit of {MAX_CELLS:,} cells. Remove the columns not needed.")
 
@@ -125,14 +125,14 @@ def has_header(text: str, also: Iterable[str], surely_table: bool) -> bool:
         return surely_table and names > 0
     below = [row for row in rows[at + 1 :] if row]
     even = sum(len(row) == len(rows[at]) for row in below) * 2 > len(below)
-    return even and not any(": " in cell for cell in rows[at])
+    return even and (names > 2 or not any(": " in cell for cell in rows[at]))
 
 
 def from_text(text: str, also: Iterable[str] = ()) -> Grid:
     also = list(also)
     separator = _survey(text, also)[0]
     check_lines(text)
-    _check_cells(text.count(separator))
+    check_cells(text.count(separator))
     text = text.replace("\0", "")
     if '" ' in text:
         text = re.sub(r'" +$', '"', text, flags=re.MULTILINE)

@@ -8,12 +8,24 @@ from teamlens.course.errors import TeamLensError
 
 EPOCH = datetime.date(1970, 1, 1)
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"(?<![a-z])(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+_MONTH_NAMES = (
+    "jan january januar januari janv janvier ene enero janeiro gen gennaio",
+    "feb february februar februari févr fév février febrero fev fevereiro febbraio",
+    "mar march mär märz mrz maart mrt mars marzo março",
+    "apr april avr avril abr abril aprile",
+    "may mai mei mayo maio mag maggio",
+    "jun june juni juin junio junho giu giugno",
+    "jul july juli juil juillet julio julho lug luglio",
+    "aug august augustus août ago agosto",
+    "sep sept september septembre septiembre set setembro settembre",
+    "oct october okt oktober octobre octubre out outubro ott ottobre",
+    "nov november novembre noviembre novembro",
+    "dec december dez dezember déc décembre dic diciembre dezembro dicembre",
 )
-_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+"""In English, German, Dutch, French, Spanish, Portuguese and Italian."""
+_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_MONTH = rf"(?<![a-z])(?P<m>{'|'.join(sorted(_MONTHS, key=len, reverse=True))})"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?"
 _YEAR = r"(?P<y>(?:19|20)\d\d)"
 _UNAMBIGUOUS = [
     re.compile(rf"(?<!\d){pattern}(?!\d)", re.IGNORECASE)
@@ -21,11 +33,12 @@ _UNAMBIGUOUS = [
         rf"{_YEAR}(?P<gap>[-_./ ])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)",
         rf"{_YEAR}(?P<m>\d\d)(?P<d>\d\d)",
         rf"{_MONTH}[-_. ]{{0,2}}{_DAY}[-_, ]{{1,2}}{_YEAR}",
-        rf"(?<!week)(?<!week ){_DAY}[-_. ]{{0,2}}{_MONTH}[-_., ]{{0,2}}{_YEAR}",
+        rf"(?<!week)(?<!week ){_DAY}[-_. ]{{0,2}}(?:de )?{_MONTH}[-_., ]{{0,2}}(?:del? )?{_YEAR}",
+        rf"{_YEAR} ?[年년] ?(?P<m>\d\d?) ?[月월] ?(?P<d>\d\d?)",
         rf"(?P<d>\d\d?)-{_MONTH}-(?P<y>\d\d)",
     )
 ]
-_NUMERIC = re.compile(r"(?<!\d)(\d\d?)([-_./])(\d\d?)\2((?:19|20)\d\d|(?<=/)\d\d|(?<=^\d\d[-.]\d\d[-.])\d\d$)(?!\d)")
+_NUMERIC = re.compile(r"(?<!\d)(\d\d?)([-_./])(\d\d?)\2((?:19|20)\d\d|(?<=/)\d\d|\d\d(?=,?$))(?!\d)")
 
 
 class AmbiguousDate(TeamLensError):
@@ -38,21 +51,23 @@ class AmbiguousDate(TeamLensError):
 
 @lru_cache(maxsize=4096)
 def find_date(text: str, order: str | None = None) -> datetime.date | None:
-    """The date that a text holds, if any. Raises AmbiguousDate for 03/04/2026 unless `order` is given."""
+    """Find the date that a text holds, if any. Raises AmbiguousDate for 03/04/2026 unless `order` is given."""
     for pattern in _UNAMBIGUOUS:
         for found in pattern.finditer(text):
             month = found["m"]
-            number = int(month) if month.isdecimal() else _MONTHS.index(month[:3].casefold().replace("ı", "i")) + 1
+            number = int(month) if month.isdecimal() else _MONTHS.get(month.casefold(), 0)
             if date := _date(found["y"], number, int(found["d"])):
                 return date
     numeric = _NUMERIC.search(text)
-    if not numeric:
+    # Within a longer text, 1.2.10 is more likely a version or a section.
+    if not numeric or (len(numeric[4]) == 2 and numeric[2] != "/" and numeric.start() > 0):
         return None
     first, second = int(numeric[1]), int(numeric[3])
     readings = {"day-first": _date(numeric[4], second, first), "month-first": _date(numeric[4], first, second)}
     possible = {date for date in readings.values() if date}
     if len(possible) < 2:
         return next(iter(possible), None)
+    order = order or ("day-first" if numeric[2] == "." else None)  # wherever dots are used, the day comes first
     if not order:
         raise AmbiguousDate(numeric[0])
     return readings[order]

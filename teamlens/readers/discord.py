@@ -8,7 +8,7 @@ from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.utterances import Medium
 from teamlens.readers.cells import Grid
 from teamlens.readers.headers import key
-from teamlens.readers.source import Source, Unrelated, field
+from teamlens.readers.source import DIRECT, Source, Unrelated, field
 from teamlens.readers.times import TimeColumn, read_times
 from teamlens.readers.transcript import NAN, Transcript, clean, from_wall_clock, spoken
 
@@ -17,7 +17,6 @@ _NOTICE = re.compile(
     r"|Changed the channel icon|Left the group|(?:Added|Removed) (?:a recipient|.{1,40} (?:to|from) the group))\."
     r"|Changed the channel name[.:].*"
 )
-_DIRECT = "It holds direct messages, which are never read."
 
 
 def read_discord_json(document: Any, source: Source, settings: ReadingSettings) -> Transcript | None:
@@ -31,7 +30,7 @@ def read_discord_json(document: Any, source: Source, settings: ReadingSettings) 
     channel = field(document, "channel", dict, "The export")
     server = field(document, "guild", dict, "The export").get("name")
     if key(field(channel, "type", str, "The channel")).startswith("direct") or server == "Direct Messages":
-        raise Unrelated(_DIRECT)
+        raise Unrelated(DIRECT)
     posts = []
     for number, message in enumerate(messages, 1):
         where = f"Message {number}"
@@ -49,7 +48,7 @@ def read_discord_csv(grid: Grid, source: Source, settings: ReadingSettings) -> T
         return None
     # The exporter names a file "Server - Category - channel [id]", and the rows do not say what kind it is.
     if source.stem.startswith("Direct Messages"):
-        raise Unrelated(_DIRECT)
+        raise Unrelated(DIRECT)
     columns = (grid.column(grid.keys.index(key)) for key in ("author", "date", "content"))
     posts = [post for post in zip(grid.numbers, *columns, strict=True) if not _NOTICE.fullmatch(post[3])]
     name = re.sub(r" \[\d+\].*", "", source.stem).rpartition(" - ")[2]

@@ -68,7 +68,10 @@ def unzip(source: Source) -> Iterator[tuple[Source, TeamLensError | None]]:
     except TeamLensError as error:
         yield source, error
         return
+    generated = {PurePosixPath(name).parent for name in archive.namelist() if name.endswith(GENERATED_MARKER)}
     for name in sorted(dict.fromkeys(archive.namelist()), key=natural_key):
         member = PurePosixPath(name)
+        if generated.intersection(member.parents):
+            continue
         if not name.endswith("/") and not any(map(_IGNORED.fullmatch, member.parts)):
             yield Source(source.path / name.lstrip("/"), member, archive), None

@@ -13,23 +13,26 @@ def listed(names: str) -> tuple[str, ...]:
 _TEAM = listed(
     """team teamname groupname group groups teams projectteam projectgroup teamnumber teamno teamnum groupnumber groupno
     groupnum teamid groupid gruppe gruppen groupe groupes équipe equipo grupo grupos groep groepen gruppi
-    breakoutroom"""
+    breakoutroom gruppo gruppenname nomdugroupe nombredelgrupo nombredegrupo groepsnaam groupcode gruppencode
+    codedugroupe codedegroupe códigodegrupo códigodelgrupo códigodogrupo groepscode"""
 )
 TRANSCRIPT = {
     "text": listed(
         """text utterance message sentence transcript utterancetext messagetext transcription content speech dialogue
-        dialog body said msg messagebody messagecontent chatmessage turntext caption nachricht texte texto mensaje"""
+        dialog body said msg messagebody messagecontent chatmessage turntext caption nachricht texte texto mensaje
+        testo tekst äußerung beitrag"""
     ),
     "speaker": listed(
-        """speaker speakername speakernickname speakerlabel speakerid interlocutor participant participantname author
-        sender sendername from who name fullname username user student studentname person nickname displayname actor
-        member participantid userid studentid sprecher locuteur hablante"""
+        """speaker speakername speakerdisplayname speakernickname speakerlabel speakerid interlocutor
+        participant participantname author sender sendername from who name fullname username user student studentname
+        person nickname displayname actor member participantid userid studentid sprecher locuteur hablante
+        absender auteur autor spreker"""
     ),
     "start": listed(
         """start starttime begin begintime onset timestampstart starttimestamp timestamp time datetime timecode sentat
-        createdat sent ts elapsed elapsedtime zeit"""
+        createdat sent ts elapsed elapsedtime startoffset zeit zeitstempel uhrzeit beginn début heure inicio hora"""
     ),
-    "end": listed("end endtime stop stoptime finish timestampend endtimestamp ende"),
+    "end": listed("end endtime stop stoptime finish timestampend endtimestamp endoffset ende fin"),
     "duration": listed("duration"),
     "team": _TEAM,
     "conversation": listed("conversationnum conversationid conversation conversationnumber channel"),
@@ -41,7 +44,8 @@ TRANSCRIPT = {
 ROSTER = {
     "name": listed(
         """name fullname studentname student displayname participantname member membername teammember participant
-        learner sortablename names students vollständigername nomcomplet nombrecompleto"""
+        learner sortablename names students vollständigername nomcomplet nombrecompleto
+        lastnamefirst lastnamefirstname"""
     ),
     "first": listed("firstname first givenname givennames forename vorname prénom nombre voornaam nome"),
     "last": listed(
@@ -52,10 +56,14 @@ ROSTER = {
         adressedecourriel adresseemail courriel direccióndecorreo correo correoelectrónico emailadres endereçodeemail
         indirizzoemail"""
     ),
-    "login": listed("sisloginid loginid login username netid address"),
+    "login": listed(
+        """sisloginid loginid login username netid address benutzername nomdutilisateur nombredeusuario gebruikersnaam
+        nomedeusuário"""
+    ),
     "id": listed(
         """canvasuserid identifier id idnumber studentid studentnumber studentno userid sisuserid participantid idnummer
-        matrikelnummer numérodidentification númerodeid"""
+        matrikelnummer numérodidentification númerodeid orgdefinedid teilnehmerid studentenid iddeestudiante
+        iddelestudiante iddoaluno idétudiant codeétudiant studentnummer"""
     ),
     "team": _TEAM,
     "role": listed("role roles rolle rôle rol"),
@@ -89,3 +97,12 @@ def locate(header: Sequence[str], meanings: Mapping[str, tuple[str, ...]], given
         if ours not in found and (at := next(free, None)) is not None:
             found[ours] = at
     return found
+
+
+def unmatched(meanings: Mapping[str, object], found: Mapping[str, int], given: Mapping[str, str]) -> list[str]:
+    """Say which of the user's names for columns matched nothing, where no other column stood in."""
+    return [
+        f'{ours} = "{theirs}" under [reading.columns] matched none of its columns.'
+        for ours, theirs in given.items()
+        if ours in meanings and ours not in found
+    ]

@@ -1,4 +1,4 @@
-"""The text of a Word file and the cells of an Excel one."""
+"""The text of a Word file and the cells of a spreadsheet."""
 
 import datetime
 import io
@@ -12,6 +12,7 @@ from teamlens.readers.source import unpacking
 
 WORD_PART = "word/document.xml"
 EXCEL_PART = "xl/workbook.xml"
+OPEN_DOCUMENT_SHEET = b"application/vnd.oasis.opendocument.spreadsheet"
 MAX_CELLS = 20_000_000
 MAX_DEPTH = 200
 
@@ -66,6 +67,32 @@ def excel_sheets(data: bytes) -> dict[str, list[list[str]]]:
     except Exception as error:  # openpyxl raises a dozen unrelated types for a damaged workbook.
         raise TeamLensError("It is a damaged Excel file. Open it in Excel and save it again, or as CSV.") from error
     return sheets
+
+
+def other_sheets(data: bytes) -> dict[str, list[list[str]]]:
+    """The rows of each visible sheet of an `.xls` or `.ods` file, as text.
+
+    calamine reads `.xlsx` too, but holds a whole sheet, and one stray cell there can make that billions of cells.
+    """
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [
+            workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            for sheet in workbook.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        ]
+    except CalamineError as error:
+        raise TeamLensError(
+            "It is a damaged spreadsheet, or is locked with a password. Open it and save it again, or as CSV."
+        ) from error
+    if sum((sheet.total_height + 1) * (sheet.total_width + 1) for sheet in sheets) > MAX_CELLS:
+        raise TeamLensError(f"It has more than the limit of {MAX_CELLS:,} cells. Save it as CSV.")
+    return {
+        sheet.name: [[cell_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
+        for sheet in sheets
+    }
 
 
 def cell_text(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Tables of people: Canvas and Moodle downloads, and any list of names with addresses, ids or teams."""
+"""Tables of people: learning platforms' downloads, and any list of names with addresses, ids or teams."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,9 +7,11 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
 from teamlens.course.utterances import SCORE_COLUMNS, Role
+from teamlens.readers import lms
 from teamlens.readers.cells import Grid
-from teamlens.readers.headers import ROSTER, TRANSCRIPT, locate
+from teamlens.readers.headers import ROSTER, TRANSCRIPT, locate, unmatched
 from teamlens.readers.tables import filled_down, whole
+from teamlens.readers.team_column import find_team_column
 
 CANVAS_GRADEBOOK = "Canvas gradebook"
 CANVAS_GROUPS = "Canvas groups"
@@ -55,16 +57,24 @@ def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> 
     at = _locate(grid, settings)
     if grid.fault and at.keys() & {"opted_out", "consent"}:
         raise ConsentUnknown(f"{grid.fault} Until then it is not known who opted out.")
-    format = _format(grid)
+    download = lms.download_of(grid)
+    if "id" not in at and download.group_categories and (place := lms.id_column(grid)) is not None:
+        at["id"] = place
     named = "name" in at or "first" in at
+    if named and download.teams and not grid.fault:
+        _settle_teams(grid, at, download, settings)
     facts = at.keys() & {"email", "id", "team", "role", "opted_out", "consent"}
-    if not (named and (facts or surely)) and not ("email" in at and facts - {"email", "id"}) and not _by_id(grid, at):
+    if (
+        not (named and (facts or surely or download.class_list))
+        and not ("email" in at and facts - {"email", "id"})
+        and not _by_id(grid, at)
+    ):
         return None
-    if format == "Roster" and not surely and not at.keys() & {"opted_out", "consent"} and other_kind(grid, at):
+    if not download.class_list and not surely and not at.keys() & {"opted_out", "consent"} and other_kind(grid, at):
         return None
-    roster = Roster(format, [], [] if named else ["It has no column of names, so another roster must give them."])
-    roster.id_rank = {CANVAS_GROUPS: 0, CANVAS_GRADEBOOK: 0, MOODLE_WORKSHEET: 2}.get(format, 1)
-    roster.joins_groups = format == MOODLE_PARTICIPANTS
+    notes = [] if named else ["It has no column of names, so another roster must give them."]
+    notes += unmatched(ROSTER, at, settings.columns)
+    roster = Roster(download.name, [], notes, id_rank=download.id_rank, joins_groups=download.joins_groups)
     columns = {ours: grid.column(place) for ours, place in at.items()}
     if at.get("team") == 0 and _has_merged_teams(columns["team"]):
         columns["team"] = filled_down(columns["team"])
@@ -74,6 +84,28 @@ def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> 
         if student := _student(cells, named, number, roster):
             roster.students.append(student)
     return roster
+
+
+def _settle_teams(grid: Grid, at: dict[str, int], download: lms.Download, settings: ReadingSettings) -> None:
+    """Add the column of teams to `at`, or refuse a roster whose teams would be lost or mixed up."""
+    sets = next((place for place, name in enumerate(grid.keys) if name in ("groupcategoryname", "groupset")), None)
+    try:
+        if sets is not None and "team" in at and len(names := set(grid.column(sets)) - {""}) > 1:
+            raise TeamLensError(
+                f"It holds several sets of groups ({', '.join(sorted(names))}). Keep only the teams' rows."
+            )
+        if "team" not in at and (place := find_team_column(grid, at.values(), download.group_categories)) is not None:
+            if "team" in settings.columns:
+                raise TeamLensError(
+                    f"{unmatched({'team': ()}, at, settings.columns)[0]} Its teams seem to be under "
+                    f'"{grid.header[place]}". Correct the setting in teamlens.toml, or the header.'
+                )
+            at["team"] = place
+    except TeamLensError as error:
+        if at.keys() & {"opted_out", "consent"}:
+            raise ConsentUnknown(f"{error} Until then it is not known who opted out.") from error
+        if download.class_list or not other_kind(grid, at):
+            raise
 
 
 def _one_row_each(grid: Grid) -> Grid:
@@ -137,6 +169,8 @@ def _locate(grid: Grid, settings: ReadingSettings) -> dict[str, int]:
         at |= {"first": at.pop("name")} if "name" in at else {"name": at.pop("last")}
     elif "first" in at and "last" not in at and "name" in at and grid.keys[at["first"]] == "vorname":
         at["last"] = at.pop("name")
+    if "team" not in settings.columns and "groupcode" in grid.keys and grid.keys[at["team"]] in ("groupid", "teamid"):
+        at["team"] = grid.keys.index("groupcode")
     if "groupname" in grid.keys and "team" not in settings.columns:
         at["team"] = grid.keys.index("team" if "team" in grid.keys else "groupname")
     return at
@@ -147,30 +181,18 @@ def _by_id(grid: Grid, at: dict[str, int]) -> bool:
     return "id" in at and grid.keys[at["id"]] != "id" and bool(at.keys() & {"team", "opted_out", "consent"})
 
 
-def _format(grid: Grid) -> str:
-    keys = set(grid.keys)
-    if "canvasuserid" in keys:
-        return CANVAS_GROUPS
-    if {"id", "section"} <= keys and keys & {"sisloginid", "sisuserid", "currentscore"}:
-        return CANVAS_GRADEBOOK
-    if "identifier" in keys and keys & {"feedbackcomments", "gradecanbechanged", "maximumgrade"}:
-        return MOODLE_WORKSHEET
-    moodle = "lastname" in keys and "groups" in keys
-    return MOODLE_PARTICIPANTS if moodle or keys & {"gruppen", "groupes", "grupos", "groepen"} else "Roster"
-
-
 def _student(cells: dict[str, str], named: bool, number: int, roster: Roster) -> Student | None:
     split = " ".join(filter(None, (cells.get("first"), cells.get("last"))))
     name = split if cells.get("last") or not cells.get("name") else first_last(cells["name"])
-    written = cells.get("email", "")
-    address = _ADDRESS.search(written[:300]) or _ADDRESS.fullmatch(cells.get("login", ""))
-    id = whole(cells.get("id", ""))
-    if name.lower() in ("points possible", "test student", "total") or not (name or address or (id and not named)):
+    written, login = cells.get("email", ""), cells.get("login", "").removeprefix("#")
+    address = _ADDRESS.search(written[:300]) or _ADDRESS.fullmatch(login)
+    id = whole(cells.get("id", "").removeprefix("#"))
+    if name.lower() in lms.PLACEHOLDERS or name.endswith("_PreviewUser") or not (name or address or (id and not named)):
         return None
     if written and not _ADDRESS.search(written[:300]):
         roster.notes.append(f'Row {number} has "{written[:60]}" for an address, which was left out.')
     team = whole(cells.get("team", ""))
-    aliases = [alias.strip() for alias in re.split("[;|]", cells.get("aliases", ""))] + [cells.get("login", "")]
+    aliases = [alias.strip() for alias in re.split("[;|]", cells.get("aliases", ""))] + [login]
     return Student(
         name=name,
         email=address[0] if address else None,

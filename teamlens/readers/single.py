@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def read_cells(path: Path | str) -> "pd.DataFrame":
-    """A CSV, TSV or Excel table as text, under its header. Of several sheets, the one with the most known columns."""
+    """Read a table as text, under its header. Of several sheets, take the one with the most known columns."""
     import pandas as pd
 
     with naming(path):
@@ -34,12 +34,12 @@ def read_cells(path: Path | str) -> "pd.DataFrame":
 
 @collector_paused()
 def read_file(path: Path | str, settings: ReadingSettings | None = None, keep_extra: bool = False) -> Content:
-    """The transcript or roster in a file, a zip or a Slack export's folder.
+    """Read the transcript or roster in a file, a zip or a Slack export's folder.
 
     With no `settings` it is read by those of the course that it lies in. It knows nobody's consent.
     """
     path = Path(path)
-    reader = Reader(settings or settings_near(path).reading, keep_extra)
+    reader = Reader(settings or settings_near(path).reading, keep_extra, chosen=True)
     with naming(path):
         source = on_disk(path)
         if path.is_dir() or source.suffix == ".zip":
@@ -62,9 +62,30 @@ def read_transcript(
     keep_extra: bool = False,
     settings: ReadingSettings | None = None,
 ) -> "pd.DataFrame":
-    """One row for each entry that has text, in input order: `COLUMNS`, `medium` and, on request, the other columns.
+    """Read a transcript or a chat into a table, with a row for each entry that has text, in the file's order.
 
-    `columns` maps our column names to the table's. Settings come by default from a `teamlens.toml` above the file.
+    Parameters
+    ----------
+    source : path or DataFrame
+        A file in any format that TeamLens reads, or a table of talk.
+    columns : dict, optional
+        Our name for a column to the table's, where that is not recognised.
+    keep_extra : bool
+        Whether to keep a table's other columns, as text.
+    settings : ReadingSettings, optional
+        By default those of a `teamlens.toml` above the file.
+
+    Returns
+    -------
+    DataFrame
+        With the columns team, meeting, speaker, start, end, text and medium. Times are seconds, or NaN.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> talk = pd.DataFrame({"speaker": ["Ann"], "Was": ["Shall we start?"]})
+    >>> list(read_transcript(talk, {"text": "Was"}).text)
+    ['Shall we start?']
     """
     import pandas as pd
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.utterances import Medium
-from teamlens.readers.source import Source, Unrelated, as_text, field, parse_json
+from teamlens.readers.source import DIRECT, Source, Unrelated, as_text, field, parse_json
 from teamlens.readers.transcript import NAN, Transcript, clean, from_wall_clock, spoken, unescape
 
 INDEX_FILES = frozenset({"users.json", "channels.json", "groups.json", "dms.json", "mpims.json"})
@@ -31,10 +31,17 @@ class Workspace:
     def is_direct(self, source: Source) -> bool:
         """Whether the file lies in the folder of a direct conversation."""
         folder = source.location.parent.name
-        listed = (entry for name in ("../dms.json", "../mpims.json") for entry in self._index(source.beside(name)))
-        return bool(_DIRECT.fullmatch(folder)) or any(
-            folder in (entry.get("id"), entry.get("name")) for entry in listed
-        )
+        return bool(_DIRECT.fullmatch(folder)) or self._lists(source, "../dms.json", "../mpims.json")
+
+    def is_channel(self, source: Source) -> bool:
+        """Whether the file lies in a channel's folder of an export."""
+        if source.beside("../channels.json"):
+            return self._lists(source, "../channels.json", "../groups.json")
+        return bool(source.beside("../users.json"))
+
+    def _lists(self, source: Source, *indexes: str) -> bool:
+        entries = (entry for name in indexes for entry in self._index(source.beside(name)))
+        return any(source.location.parent.name in (entry.get("id"), entry.get("name")) for entry in entries)
 
     def users(self, source: Source) -> tuple[dict[str, str], set[str]]:
         """Names by id, and the ids of bots."""
@@ -59,11 +66,26 @@ def _name(profile: Any) -> str:
     return next((clean(name) for name in names if isinstance(name, str) and name.strip()), "")
 
 
-def read_slack(document: Any, source: Source, workspace: Workspace) -> Transcript | None:
-    if not isinstance(document, list) or not any(isinstance(entry, dict) and "ts" in entry for entry in document):
+def _is_post(entry: Any) -> bool:
+    return isinstance(entry, dict) and "ts" in entry and bool(entry.keys() & {"user", "user_profile", "bot_id", "type"})
+
+
+def _only_in_channels(entry: Any) -> bool:
+    """Whether it is a notice of someone joining a channel or setting its topic."""
+    return isinstance(entry, dict) and str(entry.get("subtype")).startswith("channel_")
+
+
+def read_slack(document: Any, source: Source, workspace: Workspace, chosen: bool) -> Transcript | None:
+    """Read a day's file. Unless the user has `chosen` this very file, it must be known to be a channel's."""
+    if not isinstance(document, list) or not any(map(_is_post, document)):
         return None
     if workspace.is_direct(source):
-        raise Unrelated("It holds direct messages, which are never read.")
+        raise Unrelated(DIRECT)
+    if not (chosen or workspace.is_channel(source) or any(map(_only_in_channels, document))):
+        raise Unrelated(
+            "It may hold direct messages: nothing shows that it is from a Slack channel. Put the export in the course "
+            "whole, or at least the channel's folder with channels.json beside it."
+        )
     listed, bots = workspace.users(source)
     posts = [(f"Message {number}", message) for number, message in enumerate(document, 1)]
     users = [field(message, "user", str, where) for where, message in posts]

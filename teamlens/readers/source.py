@@ -28,6 +28,7 @@ MAX_MEMBERS = 50_000
 
 SOUND_ONLY = frozenset({".m4a", ".mp3", ".wav", ".flac", ".ogg", ".opus", ".aac"})
 RECORDINGS = SOUND_ONLY | {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv"}
+DIRECT = "It holds direct messages, which are never read."
 
 _FENCED = re.compile(r"\s*```\w* *\n(.*)```\s*", re.DOTALL)
 
@@ -169,6 +170,13 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
+        if (
+            error.msg == "Extra data"
+            and text.lstrip()[0] == "{"
+            and error.colno == 1
+            and "\n" not in text[: error.pos].strip()
+        ):  # JSON Lines
+            return parse_json("[" + ",\n".join(filter(str.strip, text.split("\n"))) + "]")
         raise TeamLensError(f"It is not valid JSON at line {error.lineno} ({error.msg}). Export it again.") from error
     except (RecursionError, ValueError) as error:
         raise TeamLensError("Its JSON is nested too deeply or holds an endless number. Export it again.") from error

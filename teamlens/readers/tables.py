@@ -9,7 +9,7 @@ from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.utterances import Medium
 from teamlens.readers.cells import Grid
 from teamlens.readers.dates import AmbiguousDate, find_date, order_of
-from teamlens.readers.headers import ROSTER, TRANSCRIPT, locate
+from teamlens.readers.headers import ROSTER, TRANSCRIPT, locate, unmatched
 from teamlens.readers.source import Unrelated
 from teamlens.readers.times import TimeColumn, Times, read_times
 from teamlens.readers.transcript import Line, Transcript, from_wall_clock
@@ -34,7 +34,7 @@ def read_table(grid: Grid, settings: ReadingSettings, keep_extra: bool = False) 
     for ours in ("text", "speaker"):
         if ours in at and grid.header.count(grid.header[at[ours]]) > 1:
             raise TeamLensError(f'Two columns are headed "{grid.header[at[ours]]}". Rename the one not to be read.')
-    texts, notes = grid.column(at["text"]), []
+    texts, notes = grid.column(at["text"]), unmatched(TRANSCRIPT, at, settings.columns)
     groups: dict[str, list[str]] = {
         ours: filled_down(grid.column(at[ours])) for ours in ("team", "conversation", "meeting") if ours in at
     }
@@ -72,6 +72,11 @@ def no_text_column(grid: Grid, settings: ReadingSettings, kind: str = "") -> Tea
         return Unrelated(f"It looks like {kind}, and has {found}")
     at = locate(grid.header, TRANSCRIPT, settings.columns)
     meant = "speaker" in at and ("start" in at or "name" not in locate(grid.header, ROSTER, {}))
+    if missed := unmatched(
+        {"text": (), "name": ()}, at | locate(grid.header, ROSTER, settings.columns), settings.columns
+    ):
+        advice = "Correct the setting in teamlens.toml, or the header."
+        return (TeamLensError if meant else Unrelated)(f"It has {found} {' '.join(missed)} {advice}")
     return (TeamLensError if meant else Unrelated)(
         f'It has {found} Head the column of words "text", or name it in teamlens.toml: [reading.columns] text = "...". '
         "A roster needs names, with addresses, ids or teams."

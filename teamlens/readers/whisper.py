@@ -3,18 +3,19 @@
 from typing import Any
 
 from teamlens.course.errors import TeamLensError
+from teamlens.readers.headers import TRANSCRIPT, locate
 from teamlens.readers.source import field
 from teamlens.readers.transcript import NAN, Transcript, spoken
 
 
 def read_whisper(document: Any) -> Transcript | None:
-    if isinstance(document, list) and document and isinstance(document[0], dict):
-        document = {"segments": document} if {"start", "text"} <= document[0].keys() else None
     if not isinstance(document, dict):
         return None
     cpp = isinstance(document.get("transcription"), list)
     segments = document.get("transcription" if cpp else "segments")
     if not isinstance(segments, list):
+        return None
+    if not cpp and segments and isinstance(first := segments[0], dict) and _is_another_tools(first):
         return None
     entries = []
     for number, segment in enumerate(segments, 1):
@@ -31,6 +32,14 @@ def read_whisper(document: Any) -> Transcript | None:
         raise TeamLensError('Its segments have no "text". Export the transcript, not only who spoke when.')
     named = any(speaker for speaker, *_ in entries)
     return Transcript("whisper.cpp JSON" if cpp else "WhisperX JSON" if named else "Whisper JSON", spoken(entries))
+
+
+def _is_another_tools(segment: dict[str, Any]) -> bool:
+    """Others call their rows segments too, but head them otherwise or write times as on a clock."""
+    header = list(segment)
+    at = locate(header, TRANSCRIPT, {})
+    renamed = any(header[at[ours]] != ours for ours in ("text", "speaker", "start") if ours in at)
+    return renamed or ":" in str(segment.get("start")) or isinstance(segment.get("speaker"), dict)
 
 
 def _time(entry: dict[str, Any], key: str, where: str) -> float:

@@ -5,29 +5,22 @@ import re
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.utterances import Medium
+from teamlens.readers.reactions import Chat
 from teamlens.readers.times import TimeColumn, past_midnight, read_times, seconds
 from teamlens.readers.transcript import NAN, Transcript, from_wall_clock, spoken
 
 _HMS = r"\d{1,3}:[0-5]\d:[0-5]\d"
 _CAPTION = re.compile(rf"(?:\[(.{{0,200}})\]\s+)?({_HMS})")
 _CLOUD = re.compile(rf"({_HMS})(?:\t| {{2,8}})([^\t]{{1,200}}(?=:\t)|[^\t]{{1,200}}?):(?:\s|$)(.*)", re.DOTALL)
-_STAMPED = re.compile(rf"((?:\d[\d./-]{{5,9}},? )?{_HMS}(?: ?[AP]M)?)(\s+)(.*)", re.DOTALL)
-_FROM = re.compile(r"(?:From|De|Von|Van|Da)\s+(.*)", re.DOTALL)
-_TO = r"\s(?:to|To|TO|à|an|a|para|aan|naar)\s"
+_STAMPED = re.compile(rf"((?:\d[\d./-]{{5,9}},? )?{_HMS}(?:\s?[AP]M)?)(\s+)(.*)", re.DOTALL)
+_FROM = re.compile(r"(?:From|De|Von|Van|Da|Från|Fra)\s+(.*)", re.DOTALL)
+_TO = r"\s(?:to|To|TO|à|À|an|An|a|para|Para|aan|Aan|naar|till|til)\s"
 _PUBLIC = re.compile(
-    rf"(.*\S)\s*{_TO}\s*(?i:everyone|everybody|tout le monde|alle|todos|iedereen|tutti)(?i: in (?:the )?meeting)?"
+    rf"(?i)(.*\S)\s*{_TO}\s*(?:everyone|everybody|tout le monde|tous|alle|todos|iedereen|tutti|alla)"
+    r"(?: in (?:the )?meeting)?"
 )
 _RECIPIENT = re.compile(r"\s(?:to|To|TO)\s")
 _PRIVATE = re.compile(r"[(（] ?(?:privately|direct message) ?[)）] {0,3}:", re.IGNORECASE)
-_REACTION = re.compile(
-    r"""Reacted\ to\ (?:["“].{0,200}["”]|.{1,40}(?:\.\.\.|…))\ with\ \S{1,20}
-    |Reacted\ to\ .{1,200}\ with\ ["“]?[^\x00-\x7f]{1,20}"?
-    |Removed\ an?\ \S{1,20}\ (?:reaction\ )?from\ ["“].{0,200}["”]""",
-    re.DOTALL | re.VERBOSE,
-)
-_REPLY = re.compile(
-    r'Replying to ["“](?:.{0,60}?(?:\.\.\.|…)["”]|.{0,200}?["”](?=:?[ \t]*(?:[\n\u2028]|$))|.{0,200}?["”]):?', re.DOTALL
-)
 
 
 def read_saved_captions(lines: list[str]) -> Transcript | None:
@@ -77,16 +70,18 @@ def _cloud_chat(lines: list[str]) -> Transcript:
             entries.append((found[2], seconds(found[1]), [found[3]]))
         elif entries:
             entries[-1][2].append(line)
-    public = (entry for entry in entries if not _PRIVATE.search(entry[0] + ":"))
-    return Transcript(
-        "Zoom cloud chat", spoken((who, time, NAN, _message(body)) for who, time, body in public), Medium.CHAT
-    )
+    chat = Chat(who for who, _, _ in entries)
+    said = [(who, time, NAN, chat.own_words(body)) for who, time, body in entries]
+    public = (entry for entry in said if not _PRIVATE.search(entry[0] + ":"))
+    return Transcript("Zoom cloud chat", spoken(public), Medium.CHAT)
 
 
 def _saved_chat(lines: list[str], settings: ReadingSettings) -> Transcript:
     entries: list[tuple[str | None, str, int, list[str]]] = []
     for number, line in enumerate(lines, 1):
-        stamped = _STAMPED.fullmatch(line)
+        # An answer in a thread is indented, header and all. Below a private message it is private too.
+        threaded = bool(entries and entries[-1][0]) and line.endswith(":")
+        stamped = _STAMPED.fullmatch(line.lstrip() if threaded and _FROM.search(line) else line)
         if stamped and (sent := _FROM.match(stamped[3])) and ":" in sent[1]:
             sender, text = _sender(sent[1], english=stamped[3].startswith("From"), older="\t" in stamped[2])
             entries.append((sender, stamped[1], number, [text]))
@@ -100,11 +95,11 @@ def _saved_chat(lines: list[str], settings: ReadingSettings) -> Transcript:
     else:
         times = read_times(stamps, None, settings)
         starts, notes = times.starts, times.notes
-    timed, origin = from_wall_clock(
-        spoken(
-            (who, start, NAN, _message(body)) for (who, _, _, body), start in zip(entries, starts, strict=True) if who
-        )
-    )
+    chat = Chat(who for who, *_ in entries if who)
+    said = [
+        (who or "", start, NAN, chat.own_words(body)) for (who, _, _, body), start in zip(entries, starts, strict=True)
+    ]
+    timed, origin = from_wall_clock(spoken(entry for entry in said if entry[0]))
     return Transcript("Zoom saved chat", timed, Medium.CHAT, origin, notes=notes)
 
 
@@ -139,14 +134,3 @@ def _sender(rest: str, english: bool, older: bool) -> tuple[str | None, str]:
     if public := _PUBLIC.fullmatch(header):
         return public[1], text
     return (None if (_RECIPIENT.search(header) if english else re.search(_TO, header)) else header), text
-
-
-def _message(body: list[str]) -> str:
-    """A message's own words: none for a reaction, and for a reply not the line that it quotes."""
-    text = "\n".join(body).strip()
-    if not text.startswith("Re"):
-        return text
-    if _REACTION.fullmatch(text):
-        return ""
-    reply = _REPLY.match(text)
-    return text[reply.end() :] if reply else text

@@ -38,9 +38,10 @@ def test_content_decides_whatever_the_name_encoding_and_line_ends(path, encoding
 
 
 @pytest.mark.shared
-def test_the_cases_are_the_shared_ones():
-    shared = Path(__file__).parents[3] / "shared" / "formats"
+@pytest.mark.parametrize(("theirs", "ours"), [("formats", CASES), ("cases/files", CASES / "layouts")])
+def test_the_cases_are_the_shared_ones(theirs, ours):
+    shared = Path(__file__).parents[3] / "shared" / theirs
     originals = [path for path in shared.rglob("*.*") if path.name != "README.md"]
-    assert len(originals) == 2 * len(FILES)
+    assert originals
     for path in originals:
-        assert (CASES / path.relative_to(shared)).read_bytes() == path.read_bytes()
+        assert (ours / path.relative_to(shared)).read_bytes() == path.read_bytes()
