@@ -6,7 +6,7 @@ from teamlens.readers.cells import Grid
 
 
 @dataclass(frozen=True)
-class Download:
+class Export:
     """A kind of roster. `Roster` explains the fields that it takes over."""
 
     name: str
@@ -20,19 +20,19 @@ class Download:
     """Its columns of teams are headed with whatever the instructor called each set of groups."""
 
 
-PLAIN = Download("Roster", class_list=False)
-CANVAS_GRADEBOOK = Download("Canvas gradebook", id_rank=0, teams=False)
-CANVAS_GROUPS = Download("Canvas groups", id_rank=0)
-MOODLE_PARTICIPANTS = Download("Moodle participants", joins_groups=True)
-MOODLE_WORKSHEET = Download("Moodle grading worksheet", id_rank=2)
-BLACKBOARD = Download("Blackboard class list")
-BRIGHTSPACE = Download("Brightspace class list", group_categories=True)
+PLAIN = Export("Roster", class_list=False)
+CANVAS_GRADEBOOK = Export("Canvas gradebook", id_rank=0, teams=False)
+CANVAS_GROUPS = Export("Canvas groups", id_rank=0)
+MOODLE_PARTICIPANTS = Export("Moodle participants", joins_groups=True)
+MOODLE_WORKSHEET = Export("Moodle grading worksheet", id_rank=2)
+BLACKBOARD = Export("Blackboard class list")
+BRIGHTSPACE = Export("Brightspace class list", group_categories=True)
 
 PLACEHOLDERS = frozenset({"points possible", "test student", "total", "demo student", "zzdemo zzstudent"})
 """Rows that the platforms add, and that are nobody."""
 
 
-def download_of(grid: Grid) -> Download:
+def export_of(grid: Grid) -> Export:
     keys = set(grid.keys)
     if "canvasuserid" in keys:
         return CANVAS_GROUPS

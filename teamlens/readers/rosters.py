@@ -57,24 +57,24 @@ def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> 
     at = _locate(grid, settings)
     if grid.fault and at.keys() & {"opted_out", "consent"}:
         raise ConsentUnknown(f"{grid.fault} Until then it is not known who opted out.")
-    download = lms.download_of(grid)
-    if "id" not in at and download.group_categories and (place := lms.id_column(grid)) is not None:
+    export = lms.export_of(grid)
+    if "id" not in at and export.group_categories and (place := lms.id_column(grid)) is not None:
         at["id"] = place
     named = "name" in at or "first" in at
-    if named and download.teams and not grid.fault:
-        _settle_teams(grid, at, download, settings)
+    if named and export.teams and not grid.fault:
+        _settle_teams(grid, at, export, settings)
     facts = at.keys() & {"email", "id", "team", "role", "opted_out", "consent"}
     if (
-        not (named and (facts or surely or download.class_list))
+        not (named and (facts or surely or export.class_list))
         and not ("email" in at and facts - {"email", "id"})
         and not _by_id(grid, at)
     ):
         return None
-    if not download.class_list and not surely and not at.keys() & {"opted_out", "consent"} and other_kind(grid, at):
+    if not export.class_list and not surely and not at.keys() & {"opted_out", "consent"} and other_kind(grid, at):
         return None
     notes = [] if named else ["It has no column of names, so another roster must give them."]
     notes += unmatched(ROSTER, at, settings.columns)
-    roster = Roster(download.name, [], notes, id_rank=download.id_rank, joins_groups=download.joins_groups)
+    roster = Roster(export.name, [], notes, id_rank=export.id_rank, joins_groups=export.joins_groups)
     columns = {ours: grid.column(place) for ours, place in at.items()}
     if at.get("team") == 0 and _has_merged_teams(columns["team"]):
         columns["team"] = filled_down(columns["team"])
@@ -86,7 +86,7 @@ def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> 
     return roster
 
 
-def _settle_teams(grid: Grid, at: dict[str, int], download: lms.Download, settings: ReadingSettings) -> None:
+def _settle_teams(grid: Grid, at: dict[str, int], export: lms.Export, settings: ReadingSettings) -> None:
     """Add the column of teams to `at`, or refuse a roster whose teams would be lost or mixed up."""
     sets = next((place for place, name in enumerate(grid.keys) if name in ("groupcategoryname", "groupset")), None)
     try:
@@ -94,7 +94,7 @@ def _settle_teams(grid: Grid, at: dict[str, int], download: lms.Download, settin
             raise TeamLensError(
                 f"It holds several sets of groups ({', '.join(sorted(names))}). Keep only the teams' rows."
             )
-        if "team" not in at and (place := find_team_column(grid, at.values(), download.group_categories)) is not None:
+        if "team" not in at and (place := find_team_column(grid, at.values(), export.group_categories)) is not None:
             if "team" in settings.columns:
                 raise TeamLensError(
                     f"{unmatched({'team': ()}, at, settings.columns)[0]} Its teams seem to be under "
@@ -104,7 +104,7 @@ def _settle_teams(grid: Grid, at: dict[str, int], download: lms.Download, settin
     except TeamLensError as error:
         if at.keys() & {"opted_out", "consent"}:
             raise ConsentUnknown(f"{error} Until then it is not known who opted out.") from error
-        if download.class_list or not other_kind(grid, at):
+        if export.class_list or not other_kind(grid, at):
             raise
 
 

@@ -11,7 +11,6 @@ from teamlens.course.settings import load_settings
 from teamlens.readers import read_file
 from teamlens.readers.formats import Reader
 from teamlens.readers.source import Unrelated, on_disk
-from tests.readers import writers
 from tests.readers.writers import docx, save, zipped
 
 ANN, BO = "Ann Lee", "Bo Chan"
@@ -293,7 +292,10 @@ def test_lists_reports_and_logs_are_no_meeting(read, text):
 
 
 def test_a_slack_day_is_not_taken_into_a_course_until_it_is_known_to_be_a_channels(tmp_path):
-    day = save(tmp_path / "red/2026-10-06.json", writers.slack([(ANN, 0, 0, "Hi"), (BO, 9, 0, "Yes")]))
+    day = save(
+        tmp_path / "red/2026-10-06.json",
+        json.dumps([{"user": who, "ts": "1791300000.0", "text": "Hi"} for who in (ANN, BO)]),
+    )
 
     def found():
         return Reader(load_settings(tmp_path).reading).read(on_disk(day))

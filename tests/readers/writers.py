@@ -159,7 +159,9 @@ def slack(rows):
         }
         for who, a, _, text in rows
     ]
-    return json.dumps(posts)
+    return json.dumps(
+        [*posts, {"user": "U0", "ts": f"{NOON.timestamp()}", "subtype": "channel_join", "text": "joined"}]
+    )
 
 
 def discord_json(rows, kind="GuildTextChat"):
