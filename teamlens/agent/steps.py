@@ -36,7 +36,7 @@ class MeetingNotes:
 
 class LLMSteps:
     def __init__(self, client: Client, store: Store, settings: Settings, prompts: Prompts) -> None:
-        self._people = store.meetings.intake().people
+        self._people = store.meetings.intake().everyone
         self._client, self._store, self._prompts, self._course = client, store, prompts, settings.course
         self._judge = Judge(client, prompts, settings.course.assignment, notes=True)
         self._reconciler = Reconciler(client, prompts, settings.agent.tool_calls)

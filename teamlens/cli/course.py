@@ -104,13 +104,17 @@ def drafts(
     course: CourseFolder, full: Annotated[bool, typer.Option("--full", help="Print each message's text too.")] = False
 ) -> None:
     """List the messages with their ids and states."""
-    from teamlens.pipeline import Course
+    from teamlens.pipeline import Course, approval, login
 
     with Course(course) as opened:
-        for item in opened.feedback():
+        items, intake = opened.feedback(), opened.store.meetings.intake()
+        if full:
+            approval.note_shown(opened.store, (item for item in items if item.revision), login())
+        for item in items:
             if item.status != "superseded":
                 to = ", ".join(item.to) or "nobody yet"
-                say(f"{item.id}  {item.status:8}  {item.team}, {item.period}  to {to}  (drafted by {item.drafted_by})")
+                when = intake.week_title(item.period)
+                say(f"{item.id}  {item.status:8}  {item.team}, {when}  to {to}  (drafted by {item.drafted_by})")
                 if item.note:
                     say(f"  Note: {item.note}")
                 if full:
@@ -122,7 +126,7 @@ def approve(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="As `teamlens drafts` lists them.")],
     name: Actor = None,
 ) -> None:
-    """Approve the named drafts, as they now stand."""
+    """Approve the named drafts. One that a colleague has edited or rejected must be read first."""
     from teamlens.pipeline import Course
 
     with Course(course) as opened:
@@ -131,9 +135,11 @@ def approve(
 
 def export(course: CourseFolder, _: Annotated[bool, typer.Option("--json", help="The only format.")] = True) -> None:
     """Print the meetings' scores and findings, and all feedback, as JSON."""
+    from teamlens.cli.changes import catch_up
     from teamlens.pipeline import Course
 
     with Course(course) as opened:
+        catch_up(opened)
         # Unbuffered, Python lets a write that fills the disk pass. The next one fails.
         typer.echo(json.dumps(opened.export()), nl=False)
         typer.echo()

@@ -71,11 +71,10 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
 
 def speakers(course: Annotated[Path, typer.Argument(help="The course's folder.")]) -> None:
     """List the speaker labels that wait for you to say who they are."""
-    from teamlens.course.settings import load_settings
-    from teamlens.intake.course import read_course
     from teamlens.intake.identity import ANSWERS_FILE, SPECIAL_ANSWERS
+    from teamlens.pipeline.speakers import read_speakers
 
-    intake, _ = read_course(course, load_settings(course))
+    intake = read_speakers(course)
     for question in intake.questions:
         lines = [f"{question.label}  ({', '.join(filter(None, (question.team, question.meeting)))})", question.reason]
         if question.candidates:

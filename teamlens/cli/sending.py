@@ -41,9 +41,11 @@ def send(
     as_json: AsJSON = False,
 ) -> None:
     """Send the approved feedback, once. Exits with 1 if any failed or is in doubt, and 3 if any must wait."""
+    from teamlens.cli.changes import catch_up
     from teamlens.pipeline import Course
 
     with Course(course, moodle=worksheet and {"worksheet": worksheet.resolve()}) as opened:
+        withdrawn = catch_up(opened).withdrawn
         parcels = opened.preview(via.value)
         if dry_run:
             _show_dry_run(parcels, via, as_json)
@@ -59,6 +61,8 @@ def send(
         _show_outcomes(opened, outcomes, via, as_json)
     if statuses := {outcome.status for outcome in outcomes} - {"sent"}:
         raise typer.Exit(SOME_WAIT if statuses == {"waiting"} else 1)
+    if withdrawn:
+        raise typer.Exit(SOME_WAIT)
 
 
 def _facts(parcel: "Parcel") -> dict[str, Any]:
@@ -187,10 +191,13 @@ def report(
     as_json: AsJSON = False,
 ) -> None:
     """Write HTML pages and tables for the instructor, and separate pages that are fit for students."""
+    from teamlens.cli.changes import catch_up
     from teamlens.pipeline import Course
 
-    with Course(course) as opened, progress_bar() as progress:
-        written = opened.report(out, progress=progress)
+    with Course(course) as opened:
+        catch_up(opened)
+        with progress_bar() as progress:
+            written = opened.report(out, progress=progress)
     if as_json:
         typer.echo(json.dumps(written.summary))
         return

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from teamlens.cli.changes import withdrawn
 from teamlens.cli.terminal import say
 from teamlens.course.feedback import RULES, Status
 from teamlens.course.flags import FLAG_LIMITS, FLAG_TITLES
 from teamlens.course.intake import FileReport
 from teamlens.course.text import count
 from teamlens.pipeline import Course, RunResult
+
+_NAMED = 20
 
 
 def summary(course: Course, result: RunResult) -> dict[str, Any]:
@@ -31,6 +34,9 @@ def summary(course: Course, result: RunResult) -> dict[str, Any]:
             for flag in one.flags
             if not flag.read
         ],
+        "changes": result.changes,
+        "undrafted": result.undrafted,
+        "doubts": intake.doubts,
         "drafted": len(result.drafted),
         "withdrawn": [item.id for item in result.withdrawn],
         "waiting": len(waiting),
@@ -52,22 +58,36 @@ def _file(report: FileReport) -> str:
     return ", ".join(part for part in (report.format, teams, *held) if part)
 
 
-def print_summary(course: Course, result: RunResult, folder: str) -> None:
-    facts = summary(course, result)
-    for report in result.intake.files:
+def _print_files(result: RunResult) -> None:
+    """List the files that are new or changed, name those that are still left out, and say what else has changed."""
+    for report in result.fresh:
         say(f"{report.path}: {_file(report)}")
         for note in report.notes:
             say(f"  Note: {note}")
+    fresh = {report.path for report in result.fresh}
+    rest = [report for report in result.intake.files if report.path not in fresh]
+    if unchanged := sum(bool(report.content and not report.skipped) for report in rest):
+        say(f"{count(unchanged, 'file')} as at the last run.")
+    if skipped := [report.path for report in rest if report.skipped]:
+        more = f" and {len(skipped) - _NAMED} more" if len(skipped) > _NAMED else ""
+        say(f"Skipped as before: {', '.join(skipped[:_NAMED])}{more}. --json lists every file, with the reason.")
+    for change in result.changes:
+        say(change)
+
+
+def print_summary(course: Course, result: RunResult, folder: str) -> None:
+    facts = summary(course, result)
+    _print_files(result)
     say(
         f"\n{count(facts['meetings'], 'meeting')} of {count(facts['teams'], 'team')}; {facts['scored']} new or changed."
     )
     for meeting in facts["unscored"]:
         say(f"{meeting} is not in English, the only language that the models cover. Only participation was measured.")
     say(f"{count(facts['drafted'], 'new draft')}; {facts['waiting']} waiting for review.")
-    for line in result.experiment:
+    for line in (*result.undrafted, *result.experiment, *map(withdrawn, result.withdrawn)):
         say(line)
-    for item in result.withdrawn:
-        say(f"The approval of {item.id}, for {item.addressee or item.team}, was withdrawn. {item.note}")
+    for doubt in result.intake.doubts:
+        say(f"Please settle: {doubt}")
     if llm := result.llm:
         say(f"LLM: {count(llm.calls, 'call')} and {count(llm.tokens, 'token')}; {llm.cached} stored replies reused.")
         for meeting in llm.unjudged:

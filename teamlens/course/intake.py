@@ -56,6 +56,8 @@ class FileReport(BaseModel):
     path: str
     format: str = ""
     teams: list[str] = []
+    tabular: bool = False
+    """Whether it is a table of talk, which may have further columns."""
     speakers: int = 0
     lines: int = 0
     students: int = 0
@@ -72,6 +74,12 @@ class FileReport(BaseModel):
     """The entries in the cache of recordings that may be kept for it."""
     withheld: bool = False
     """Whether it is a recording that may hold the voice or face of a student who opted out."""
+    content: str = ""
+    """A hash of its lines or rows."""
+    arrived: int = 0
+    """When the course first saw that content, as a number that is higher for a newer file."""
+    edited: bool = False
+    """Whether it has been changed in place, which makes it the instructor's own correction."""
 
 
 class SpeakerQuestion(BaseModel):
@@ -92,16 +100,27 @@ class Intake(BaseModel):
     meetings: list[Meeting] = []
     people: list[Student] = []
     """The roster, by the names that the `speaker` column uses, each with the labels matched to them as aliases."""
+    former: list[Student] = []
+    """Those who have left the roster, unless they opted out."""
+    mentioned: list[str] = []
+    """Words in the talk that are also a forgotten student's name, such as "Grace"."""
     team_uids: dict[str, str] = {}
     """Each team's own id, by its present name."""
     first_day: datetime.date | None = None
     """Of the term, if the course has set it."""
     files: list[FileReport] = []
     questions: list[SpeakerQuestion] = []
+    doubts: list[str] = []
+    """What could not be known from the files, each with what the instructor can do to settle it."""
     options: dict[str, Any] = {}
     """Those that the run was given, so that the review can run the course again in the same way."""
     from_tables: bool = False
     """Whether it was also given tables that are not in the folder."""
+
+    @property
+    def everyone(self) -> list[Student]:
+        """All whose names an LLM must not see."""
+        return [*self.people, *self.former, *(Student(name=word) for word in self.mentioned)]
 
     def week_title(self, period: str) -> str:
         """Word a period for people, as "Week 3" or "the week of 21 September"."""
@@ -109,5 +128,5 @@ class Intake(BaseModel):
 
     def student(self, team: str, name: str) -> Student | None:
         """Find who a speaker of this team's meetings is. Without a roster, each team may have its own "Alex"."""
-        named = [person for person in self.people if person.name == name]
+        named = [person for person in (*self.people, *self.former) if person.name == name]
         return next((person for person in named if person.team == team), named[0] if len(named) == 1 else None)

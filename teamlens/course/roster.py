@@ -22,3 +22,15 @@ class Student(BaseModel):
     consent_listed: bool = False
     """A roster has a column for it, so `opted_out` is an answer even where it is False."""
     aliases: list[str] = []
+    listed: bool = False
+    """A roster has or had them. Anyone else is known only by a speaker's label or from the settings."""
+    left: bool = False
+    """No roster has them any more. Their lines stay theirs, and they are sent nothing."""
+    former_names: list[str] = []
+    """The names and addresses that earlier rosters gave them."""
+    suffix: str = ""
+    """What `name` ends in to tell them from a namesake, as in "Alex Kim (akim2)"."""
+
+    @property
+    def plain_name(self) -> str:
+        return self.name.removesuffix(self.suffix)

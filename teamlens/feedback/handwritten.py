@@ -18,7 +18,7 @@ def roster_recipients(intake: Intake, team: str, addressee: str) -> list[Recipie
     return [
         Recipient(name=person.name, email=person.email, id=person.id, uid=person.uid)
         for person in sorted(people, key=lambda person: person.name)
-        if not person.opted_out
+        if not person.opted_out and not person.left
     ]
 
 

@@ -1,12 +1,14 @@
 """Plans the agent's jobs for a course, and puts their results in the queue."""
 
 import re
+from collections.abc import Collection
 from itertools import groupby
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback
 from teamlens.course.records import Analysis
 from teamlens.course.settings import Settings
+from teamlens.course.text import count
 from teamlens.feedback.brief import Brief
 from teamlens.feedback.job import Attempt, Job
 from teamlens.feedback.team_queue import TeamQueue, close_queue, hold_back
@@ -30,7 +32,7 @@ class Queue:
         return team
 
     def _basis(self, brief: Brief) -> str:
-        return brief.basis(self._prompts.version, self._settings.course.model_dump())
+        return brief.basis(self._prompts.version, brief.team, self._settings.course.model_dump())
 
     def _attempt(self, brief: Brief) -> Attempt:
         return Attempt(Wording(brief, self._prompts, self._settings.course))
@@ -70,17 +72,45 @@ class Queue:
         return [draft for draft in added if draft]
 
     def refresh(self, name: str) -> None:
-        """After a finding was dismissed or restored: redo the team's untouched drafts, and flag the others."""
+        """Redo a team's untouched drafts by rules where there is something else to say, and flag the others."""
         hold_back(self._store)
         team = self._open(self._store.meetings.analyses(name))
-        live = [item for item in self._store.feedback.all(name) if item.untouched and item.period in team.periods]
-        briefs = [team.brief(item.period, item.addressee) for item in live]
-        team.tidy({"": briefs})
-        for item, brief in zip(live, briefs, strict=True):
-            if item.basis != self._basis(brief):
+        live = [
+            (item, team.brief(period, item.addressee))
+            for item in self._store.feedback.all(name)
+            if item.untouched and (period := team.period_of(item))
+            if not item.addressee or team.recipients(period, item.addressee)
+        ]
+        team.tidy({"": [brief for _, brief in live]})
+        for item, brief in live:
+            if (item.basis, item.period) != (self._basis(brief), brief.period):
                 attempt = self._attempt(brief)
                 attempt.fall_back()
                 self.offer(team.job(brief.period, [attempt]))
+
+    def follow(self, changed: Collection[str]) -> None:
+        """Between runs: redo the drafts of the teams whose meetings `changed`, and readdress those of the others."""
+        for name in self._store.feedback.teams():
+            if not (analyses := self._store.meetings.analyses(name)):
+                close_queue(self._store, name)
+            elif name in changed:
+                self.refresh(name)
+            else:
+                self._open(analyses).check()
+
+    def undrafted(self, new: Collection[str]) -> list[str]:
+        """After `plan`: name the `new` meetings that no draft covers, and the drafts that were superseded unread."""
+        notes = [note for team in self._teams.values() for note in team.undrafted(new)]
+        by_period: dict[str, list[Feedback]] = {}
+        for item in (item for team in self._teams.values() for item in team.superseded):
+            by_period.setdefault(self._intake.week_title(item.period), []).append(item)
+        for when, items in by_period.items():
+            teams = ", ".join(dict.fromkeys(item.team for item in items))
+            notes.append(
+                f"Superseded by a later meeting before review: {count(len(items), 'draft')} for {when} ({teams}). "
+                "To draft them again, run with --all."
+            )
+        return notes
 
     def again(self, seen: Feedback, note: str) -> Job:
         """The job that words one message anew."""

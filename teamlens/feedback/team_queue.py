@@ -1,5 +1,7 @@
 """Which drafts a team is due, and what becomes of those that it already has."""
 
+from collections.abc import Collection, Iterator
+
 from teamlens.course.feedback import Feedback, Recipient, Status
 from teamlens.course.intake import Intake, Meeting
 from teamlens.course.records import Analysis
@@ -27,7 +29,10 @@ class TeamQueue:
         self.team = analyses[0].meeting.team
         self.analyses, self._intake = analyses, intake
         # Without a roster, labels repeat from team to team, and this team's own come last so that they win.
-        self._people = {person.name: person for person in sorted(intake.people, key=lambda p: p.team == self.team)}
+        people = sorted((*intake.people, *intake.former), key=lambda person: person.team == self.team)
+        self._people = {person.name: person for person in people}
+        self.superseded: list[Feedback] = []
+        """The drafts that `tidy` took out of the queue because their period is no longer the newest."""
         self._questions = [question for question in intake.questions if question.team == self.team]
         self._periods = {analysis.meeting.name: _period(analysis.meeting, settings) for analysis in analyses}
         self.periods: dict[str, list[Analysis]] = {}
@@ -43,9 +48,14 @@ class TeamQueue:
             names = {addressee} if present.get(addressee) in (Role.STUDENT, Role.PEER_LEADER) else set()
         else:
             names = {name for name, role in present.items() if role == Role.STUDENT}
-            names |= {name for analysis in analyses for name in analysis.meeting.absent}
+            names |= {name for analysis in analyses for name in analysis.meeting.absent if self._is_member(name)}
         people = [self._people.get(name) or Student(name=name) for name in sorted(names - self._in_doubt(analyses))]
-        return [Recipient(name=p.name, email=p.email, id=p.id) for p in people if not p.opted_out]
+        return [
+            Recipient(name=p.name, email=p.email, id=p.id, uid=p.uid) for p in people if not p.opted_out and not p.left
+        ]
+
+    def _is_member(self, name: str) -> bool:
+        return name not in self._people or self._people[name].team == self.team
 
     def _in_doubt(self, analyses: list[Analysis]) -> set[str]:
         """Students who may be behind a label that waits for the instructor. They are sent nothing until then."""
@@ -80,7 +90,7 @@ class TeamQueue:
     def _newest(self) -> list[str]:
         """An undated meeting cannot be placed among dated ones, so it never keeps the newest of those from review."""
         last = self.analyses[-1]
-        dated = [analysis for analysis in self.analyses if analysis.meeting.date]
+        dated = [analysis for analysis in self.analyses if analysis.meeting.week[:1].isdecimal()]
         newest = [*dated[-1:], last] if not dated or last.measured else dated[-1:]
         return list(dict.fromkeys(self._periods[analysis.meeting.name] for analysis in newest))
 
@@ -110,7 +120,10 @@ class TeamQueue:
             if item.addressee == brief.addressee
             and item.status != Status.SUPERSEDED
             and not item.handwritten
-            and (item.period == brief.period or (not item.untouched and self.period_of(item) == brief.period))
+            and (
+                item.period == brief.period
+                or (not item.untouched and brief.period in map(self._periods.get, item.meetings))
+            )
         ]
         return min(found, key=lambda item: item.untouched, default=None)
 
@@ -136,8 +149,34 @@ class TeamQueue:
             for item in self._store.feedback.all(self.team):
                 if item.untouched and (item.period, item.addressee) not in wanted:
                     self._store.feedback.change(item, SYSTEM, "supersede", status=Status.SUPERSEDED)
+                    if self.period_of(item) not in ("", *due):
+                        self.superseded.append(item)
                 elif item.status in _UNSENT:
                     self._check(item)
+
+    def check(self) -> None:
+        """Keep every unsent message true to the roster and the meetings, and supersede none."""
+        with self._store.database.transaction():
+            for item in self._store.feedback.all(self.team):
+                if item.status in _UNSENT:
+                    self._check(item)
+
+    def undrafted(self, new: Collection[str]) -> Iterator[str]:
+        """Say which of the `new` meetings, given by their ids, no draft will cover, and what can be done."""
+        drafted = self.periods if self._settings.all_periods else self._newest()
+        for meeting in (analysis.meeting for analysis in self.analyses if analysis.meeting.uid in new):
+            period = self._periods[meeting.name]
+            own = [i for i in self._existing if i.status != Status.SUPERSEDED and self.period_of(i) == period]
+            title, when = f"{meeting.name} of {self.team}", self._intake.week_title(period)
+            if any(item.attempted for item in own):
+                yield (
+                    f"{title} is not in the feedback for {when}, which was already sent. Write a message in the "
+                    'review, or set period = "meeting" in teamlens.toml to draft for each meeting.'
+                )
+            elif not all(item.untouched for item in own):
+                yield f"{title} is not in the reviewed drafts for {when}. Redraft them in the review to include it."
+            elif period not in drafted:
+                yield f"{title} has no draft, as the team has a later meeting. To draft for {when} too, run with --all."
 
     def _check(self, item: Feedback) -> None:
         period = self.period_of(item)
@@ -147,7 +186,8 @@ class TeamQueue:
             recipients = self.recipients(period, item.addressee)
         change = self._store.feedback.change
         if recipients != item.recipients:
-            note = item.note if item.untouched else _READDRESSED
+            same = item.seal() == item.model_copy(update={"recipients": recipients}).seal()
+            note = item.note if item.untouched or same else _READDRESSED
             item = change(item, SYSTEM, "change recipients", recipients=recipients, note=note)
         if not item.untouched and period and (fault := self._outdated(item, period)) and fault != item.note:
             status = Status.DRAFT if item.status == Status.APPROVED else item.status
@@ -155,7 +195,8 @@ class TeamQueue:
 
     def _outdated(self, item: Feedback, period: str) -> str:
         """Why a message that someone has worked on is no longer borne out, if it is not."""
-        for quote in item.quotes:
+        retold = (line for claim in item.claims if claim.text in item.text for line in claim.lines)
+        for quote in (*item.quotes, *retold):
             lines = self._store.meetings.lines(self.team, quote.meeting)
             own = lines["text"][lines["speaker"] == quote.speaker].tolist() if len(lines) else []
             if not any(quote.text in text for text in own):

@@ -14,16 +14,18 @@ from teamlens.store.forgotten import Forgotten
 
 
 class Consent:
-    def __init__(self, teams: Teams, speakers: Speakers, forgotten: Forgotten | None) -> None:
+    def __init__(self, teams: Teams, speakers: Speakers, forgotten: Forgotten) -> None:
         self._teams, self._speakers, self._forgotten = teams, speakers, forgotten
 
     def bars(self, team: str) -> bool:
         """Whether a recording of this team, or with "" of any team, may hold someone who opted out or was forgotten."""
-        gone = self._forgotten and (self._forgotten.has("team", team) if team else self._forgotten.has("someone"))
-        return bool(gone) or self._speakers.may_record_opted_out(team)
+        gone = (
+            self._forgotten.in_team("team", self._teams.known.names(team)) if team else self._forgotten.has("someone")
+        )
+        return gone or self._speakers.may_record_opted_out(team)
 
     def was_forgotten(self, identity: str) -> bool:
-        return bool(self._forgotten and self._forgotten.has("recording", identity))
+        return self._forgotten.has("recording", identity)
 
     def team(self, take: RecordingSet) -> str:
         """By the names on its tracks, by your answers about its voices, or by its place. "" if nothing shows it."""
@@ -32,19 +34,15 @@ class Consent:
     def allows_mix(self, take: RecordingSet) -> bool:
         """Whether the track that holds all the voices may be transcribed."""
         part = self._outline(take, self._labels(take))
-        teams = {part.team, self._outline(take, []).team or part.team}
+        teams = {part.team, self._outline(take, []).team or part.team, self._teams.earlier_team(part) or part.team}
         return not any(map(self.bars, teams)) and not self._speakers.answered_opted_out(part)
 
     def allowed_tracks(self, take: RecordingSet) -> list[Recording]:
         """All but those of a student who opted out and, where one may be present, those that are not surely others'."""
         part = self._outline(take, self._labels(take))
-        wary = self.bars(part.team)
-
-        def allowed(label: str) -> bool:
-            gone = self._forgotten and self._forgotten.has("label", part.team, label)
-            return not gone and self._speakers.consents(label, part, surely=wary)
-
-        return [track for track, label in zip(take.tracks, self._labels(take), strict=False) if allowed(label)]
+        wary = self.bars(part.team) or self.bars(self._teams.earlier_team(part) or part.team)
+        labelled = zip(take.tracks, self._labels(take), strict=False)
+        return [track for track, label in labelled if self._speakers.consents(label, part, surely=wary)]
 
     def _labels(self, take: RecordingSet) -> list[str]:
         tracks = [track_speaker(track.source.path) or "" for track in take.tracks]
@@ -59,4 +57,5 @@ def outline(path: str, labels: Sequence[str], teams: Teams) -> Part:
     lines = [Line(label, NAN, NAN, "") for label in labels]
     part = Part([FileReport(path=path)], Transcript("", lines), lines, [Medium.SPEECH] * len(lines), whole=True)
     teams.assign(part)
+    part.team_names = [*teams.known.names(part.team), *teams.known.names(teams.earlier_team(part))]
     return part

@@ -1,11 +1,12 @@
 """Recognise the same meeting saved twice, or in two formats."""
 
+import math
 import string
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 
-from teamlens.intake import paths
+from teamlens.intake import paths, versions
 from teamlens.intake.names import is_anonymous
 from teamlens.intake.parts import Part
 from teamlens.readers.transcript import DAY
@@ -18,7 +19,7 @@ _SHARED = 0.4
 """Two speech recognisers that agree on 85% of the words agree on about half of the runs of four."""
 
 
-class Wording:
+class PartWords:
     """A part's words, compared without case, punctuation, speakers or the breaks between lines."""
 
     def __init__(self, part: Part) -> None:
@@ -47,22 +48,66 @@ class Wording:
     def worth(self) -> tuple[object, ...]:
         """Of two copies the better has names, then clearly more of the talk, then more times."""
         part, head = self.part, self.part.lines[:20]
-        timed = sum((line.start == line.start) + (line.end == line.end) for line in head) / len(head)
-        length = sum([len(line.text) for line in part.lines]) * (1 + timed / 10)
-        by_account = part.transcript.format == "Discord CSV"
-        return bool(self.names), bool(part.labels), not by_account, length, -len(part.path.name)
+        timed = sum(not math.isnan(time) for line in head for time in (line.start, line.end)) / len(head)
+        length = _length(part) * (1 + timed / 10)
+        return bool(self.names), bool(part.labels), not part.transcript.by_account, length, -len(part.path.name)
 
 
-def are_copies(one: Wording, other: Wording) -> bool:
+def are_copies(one: PartWords, other: PartWords) -> bool:
     a, b = one.part, other.part
     if a.transcript is b.transcript or a.is_chat != b.is_chat or (a.team and b.team and a.team != b.team):
         return False
     strangers = one.names and other.names and not one.names & other.names
     if strangers and a.transcript.format == b.transcript.format:
         return False
+    if a.earlier and a.earlier is b.earlier:
+        return True
     if one.text == other.text and len(one.text) > _SHORT and not (a.meeting and b.meeting):
         return True
     return not _distinct(a, b) and _alike(one, other)
+
+
+def choose_version(copies: list[Part], doubts: list[str]) -> Part:
+    """Choose which copy of a meeting to read. They come best first, but a correction counts for more than length."""
+    edited = [part for part in copies if part.reports[0].edited]
+    chosen = max(edited, key=lambda part: part.reports[0].arrived) if edited else copies[0]
+    for part in copies:
+        if _may_replace(part, chosen) and versions.is_newer(part.reports[0], chosen.reports[0]):
+            chosen = part
+    rivals = [
+        part
+        for part in copies
+        if _may_replace(part, chosen)
+        and not versions.is_newer(chosen.reports[0], part.reports[0])
+        and not part.transcript.channel
+    ]
+    if rivals:
+        # Until the instructor answers, no line is read that she may have deleted.
+        chosen, other = sorted((chosen, rivals[0]), key=lambda part: (_length(part), len(part.path.name)))
+        doubts.append(
+            f"{chosen.path} and {other.path} are two versions of one meeting, and it cannot be known which is newer. "
+            f"Remove the one that is out of date. Until then {chosen.path} is read."
+        )
+    return chosen
+
+
+def _length(part: Part) -> int:
+    return sum(len(line.text) for line in part.lines)
+
+
+def differs(one: Part, other: Part) -> bool:
+    """Whether two copies in one format do not have the same lines."""
+    same_format = (one.transcript.format, one.path.suffix) == (other.transcript.format, other.path.suffix)
+    return same_format and [(s, t) for s, _, _, t in one.lines] != [(s, t) for s, _, _, t in other.lines]
+
+
+def _may_replace(part: Part, chosen: Part) -> bool:
+    """Whether it is another version of the same file, and not a fragment or one that has lost its names."""
+    return (
+        differs(part, chosen)
+        and 2 * _length(part) >= _length(chosen)
+        and bool(PartWords(part).names) >= bool(PartWords(chosen).names)
+    )
 
 
 def _distinct(a: Part, b: Part) -> bool:
@@ -76,7 +121,7 @@ def _distinct(a: Part, b: Part) -> bool:
     return a.meeting != b.meeting if a.meeting and b.meeting else paths.in_one_series(a.path, b.path)
 
 
-def _alike(one: Wording, other: Wording) -> bool:
+def _alike(one: PartWords, other: PartWords) -> bool:
     small, large = sorted((one, other), key=lambda wording: len(wording.text))
     if len(small.probes) >= 20:
         places = [large.runs[run] for run in small.probes if run in large.runs]

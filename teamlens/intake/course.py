@@ -2,113 +2,86 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import FileReport, Intake, Meeting
+from teamlens.course.names import name_words
 from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
+from teamlens.course.registry import KnownMeeting, Registry, Renames
 from teamlens.course.roster import Student
-from teamlens.course.settings import SETTINGS_FILE, Settings
-from teamlens.course.text import natural_key
-from teamlens.course.utterances import Role
-from teamlens.intake import identity, meetings, moves, people
+from teamlens.course.settings import Settings
+from teamlens.intake import identity, meetings, versions
+from teamlens.intake.attendance import Membership, mark_absent
 from teamlens.intake.consent import Consent
-from teamlens.intake.files import Files, read_files
+from teamlens.intake.enrolment import enrol, issue_ids
+from teamlens.intake.files import CourseFiles, read_files
+from teamlens.intake.known_meetings import KnownMeetings, kept_part, kept_path, moved_files
+from teamlens.intake.lines import CourseLines
 from teamlens.intake.meetings import MeetingFiles
 from teamlens.intake.parts import Part, cut
 from teamlens.intake.recordings import Recordings
 from teamlens.intake.speakers import Speakers
-from teamlens.intake.tasks import Work
+from teamlens.intake.tasks import Task
 from teamlens.intake.teams import Teams
-from teamlens.readers.single import frame
 from teamlens.readers.source import collector_paused
-from teamlens.store import Store
-from teamlens.store.forgotten import Forgotten
+from teamlens.store.forgotten import ERASED
+from teamlens.store.known import Known, recall
 
 MAX_LABELS = 500
+
+_SEVERAL_TEAMS = "Its speakers are from several teams. If it is one team's, put it in a folder named after that team."
+
+
+@dataclass
+class CourseReading:
+    """What a folder holds, how that differs from what was known, and the work that is due."""
+
+    intake: Intake
+    table: pd.DataFrame
+    """The lines of all its meetings, under `COURSE_COLUMNS`."""
+    registry: Registry
+    renames: Renames
+    moved: dict[str, str]
+    """Where the answers about each file's labels go, or "" if they lapse."""
+    tasks: list[Task]
+    """Work on recordings. Once it is in the cache, the next reading has its results."""
+    wanted: list[Meeting]
+    """Meetings that no file holds any more. The next reading keeps them if it is given their stored lines."""
+
+    def __getitem__(self, at: int) -> Any:
+        return (self.intake, self.table)[at]
 
 
 @collector_paused()
 def read_course(
     folder: Path,
     settings: Settings,
+    known: Known | None = None,
     *,
     tables: Sequence[pd.DataFrame] = (),
     progress: Progress | None = None,
     skip: Collection[str] | None = None,
     map: ParallelMap = map,
-    work: Work | None = None,
-) -> tuple[Intake, pd.DataFrame]:
-    """What the folder holds, and the lines of all its meetings under `COURSE_COLUMNS`.
+    hold: bool = False,
+) -> CourseReading:
+    """Read the folder in the light of what is `known`. Nothing is written.
 
-    It writes one file, `identity.ANSWERS_FILE`, and only where labels wait or have waited for the instructor.
-    With `skip`, the paths of files to pass over, it sees only part of the course and so writes nothing.
-    Files are read through `map`. Recordings go to `work`, whose results are cached; without it, only those are used.
+    With `skip`, the paths of files to pass over, it sees only part of the course. Files are read through `map`.
+    With `hold` it only follows what has changed about the known meetings and people: it leaves out new meetings,
+    keeps those whose files are gone, and takes back nobody who opted out.
     """
     if not folder.is_dir():
         raise TeamLensError(f"{folder} is not a folder. Name the folder that holds the course's transcripts.")
-    earlier, generated, forgotten = _last_run(folder)
-    files = read_files(folder, settings, tables, generated, progress or Progress(), skip or (), map)
-    _check_rosters(folder, files.reports, earlier)
-    answers_report = FileReport(path=identity.ANSWERS_FILE, format="Answers about speakers")
-    parts = cut(files.transcripts, settings.reading)
-    recordings = Recordings(folder, settings, files, earlier, work)
-    moved = moves.moved_files(parts, earlier.meetings) | (recordings.moved() if skip is None else {})
-    for meeting in earlier.meetings:
-        meeting.files = [moved.get(path) or path for path in meeting.files]
-    speakers, unlisted = _speakers(folder, files, settings, earlier, answers_report, moved if skip is None else {})
-    if forgotten:
-        forgotten.opt_out(speakers.people)
-    teams = Teams(speakers, {file: meeting.team for meeting in earlier.meetings for file in meeting.files})
-    consent = Consent(teams, speakers, forgotten)
-    unplaced = {part for part in parts if not teams.assign(part)}
-    parts = [part for part in parts if part in unplaced or not _refuse_crowd(part)]
-    if files.recordings and skip is None:
-        heard = recordings.transcribe(_before_recordings(parts, unplaced, speakers), speakers, consent)
-        unplaced |= {part for part in heard if not teams.assign(part)}
-        parts += heard
-    gathered = _gathered(parts, unplaced, teams, recordings, speakers, earlier.meetings)
-    lines = _Lines()
-    found = [lines.add(sources, speakers) for sources in gathered]
-    for meeting, sources in zip(found, gathered, strict=True):
-        recordings.describe(meeting, sources)
-    _check_opt_outs(unlisted, speakers, files.reports)
-    _mark_absent(found, lines.heard, speakers)
-    intake = Intake(
-        meetings=_numbered([meeting for meeting in found if lines.heard[meeting.team, meeting.name]]),
-        people=speakers.everyone,
-        files=files.reports,
-        questions=speakers.questions,
-    )
-    intake, table = forgotten.leave_out(intake, lines.table()) if forgotten else (intake, lines.table())
-    if skip is None:
-        recordings.measure(intake, lines.staff, consent)
-        _update_answers(folder, intake, speakers, answers_report)
-    for report in intake.files:
-        report.notes = list(dict.fromkeys(report.notes))
-    return intake, table
-
-
-def _last_run(folder: Path) -> tuple[Intake, set[Path], Forgotten | None]:
-    """What it found, the files that TeamLens itself has written, and what must not be read again."""
-    if not Store.exists(folder):
-        return Intake(), set(), None
-    with Store(folder) as store:
-        return store.meetings.intake(), store.generated.paths(), Forgotten(store.database)
-
-
-def _refuse_crowd(part: Part) -> bool:
-    """No team is so large, and the work of drafting for each member grows with the square of their number."""
-    if crowded := len(part.labels) > MAX_LABELS:
-        part.reports[0].problem = (
-            f"One meeting in it has more than the limit of {MAX_LABELS} speakers. "
-            "Check which column names the speaker, or add columns for the team and the meeting."
-        )
-    return crowded
+    known = known or recall(folder)
+    files = read_files(folder, settings, tables, known, progress or Progress(), skip or (), map)
+    _check_rosters(folder, files.reports, known.intake)
+    return _Reader(folder, settings, known, files, skip, hold).read()
 
 
 def _check_rosters(folder: Path, reports: list[FileReport], earlier: Intake) -> None:
@@ -121,171 +94,249 @@ def _check_rosters(folder: Path, reports: list[FileReport], earlier: Intake) -> 
         )
 
 
-def _speakers(
-    folder: Path, files: Files, settings: Settings, earlier: Intake, report: FileReport, moved: dict[str, str]
-) -> tuple[Speakers, list[Student]]:
-    roster = people.merge(files.rosters)
-    has_roster = people.has_students(roster)
-    people.tell_apart(roster)
-    if kept := people.keep_opt_outs(roster, earlier.people):
-        note = (
-            f"Still opted out, as an earlier roster said: {', '.join(kept)}. "
-            'To take someone back, list them in a roster with "no" under "opted out".'
+class _Reader:
+    def __init__(
+        self,
+        folder: Path,
+        settings: Settings,
+        known: Known,
+        files: CourseFiles,
+        skip: Collection[str] | None,
+        hold: bool,
+    ) -> None:
+        self._folder, self._settings, self._known, self._files, self._hold = folder, settings, known, files, hold
+        self._partial, self._earlier_people = skip is not None, [*known.intake.people, *known.intake.former]
+        self._registry = known.registry.model_copy(
+            update={"readings": known.registry.readings + 1, "versions": dict(known.registry.versions)}
         )
-        files.reports.append(FileReport(path="earlier rosters", format="Opt-outs", notes=[note]))
-    unlisted = people.apply_settings(roster, settings.reading)
-    try:
-        identity.follow_moves(folder, moved)
-        answers = identity.load_answers(folder)
-    except TeamLensError as error:
-        answers, report.problem = [], str(error)
-    return Speakers(roster, answers, has_roster), unlisted
+        versions.date_arrivals(files.reports, known.intake.files, self._registry)
+        self._enrolment = enrol(files.rosters, settings.reading, known, hold=hold)
+        seen = [one for one in known.registry.meetings if set(one.meeting.files).isdisjoint(skip or ())]
+        self._meetings = KnownMeetings(seen, {report.path for report in files.reports if report.problem})
+        self._recordings = Recordings(folder, settings, files, known)
+        self._answers_report = FileReport(path=identity.ANSWERS_FILE, format=identity.FORMAT)
+        self._wanted: list[Meeting] = []
+
+    def read(self) -> CourseReading:
+        parts = cut(self._files.transcripts, self._settings.reading)
+        self._meetings.recognise(parts)
+        moved, saved_over = {}, []
+        if not self._partial:
+            saved_over = self._meetings.saved_over(parts)
+            moved = moved_files(parts, self._known.intake.meetings) | self._recordings.moved()
+            moved |= {one.meeting.files[0]: kept_path(one.meeting) for one in saved_over}
+        speakers = self._speakers(moved)
+        files = {moved.get(file) or file: m.team for m in self._known.intake.meetings for file in m.files}
+        teams = Teams(speakers, files, self._enrolment.teams)
+        consent = Consent(teams, speakers, self._known.forgotten)
+        gathered = self._gather(parts, saved_over, speakers, teams, consent)
+        lines, found = self._resolve(gathered, speakers)
+        intake = self._intake(found, lines, speakers, self._identify(gathered, found, lines, speakers))
+        if not self._partial:
+            self._recordings.measure(intake, lines.staff, consent)
+        self._report(intake, speakers)
+        renames = self._renames(found, intake)
+        return CourseReading(intake, lines.table(), self._registry, renames, moved, self._recordings.due, self._wanted)
+
+    def _speakers(self, moved: dict[str, str]) -> Speakers:
+        enrolment, names = self._enrolment, {person.uid: person.name for person in self._earlier_people}
+        renamed = {names[p.uid]: p.name for p in enrolment.people if p.uid and names.get(p.uid, p.name) != p.name}
+        try:
+            answers = identity.load_answers(self._folder, moved, renamed)
+        except TeamLensError as error:
+            answers, self._answers_report.problem = [], str(error)
+        return Speakers(enrolment, answers, self._known.forgotten)
+
+    def _gather(
+        self, parts: list[Part], saved_over: list[KnownMeeting], speakers: Speakers, teams: Teams, consent: Consent
+    ) -> list[MeetingFiles]:
+        """Put the parts together as meetings, each with its team, week, name and id."""
+        known_teams, doubts = self._enrolment.teams, self._enrolment.doubts
+        unplaced = {part for part in parts if not teams.assign(part)}
+        parts = [part for part in parts if part in unplaced or not _refuse_crowd(part)]
+        known_teams.follow_meetings(part for part in parts if part not in unplaced)
+        if self._files.recordings and not self._partial:
+            heard = self._recordings.transcribe(_before_recordings(parts, unplaced, speakers), speakers, consent)
+            self._meetings.recognise(heard)
+            unplaced |= {part for part in heard if not teams.assign(part)}
+            parts += heard
+        gathered = meetings.gather([part for part in parts if part not in unplaced], doubts)
+        teams.name_the_rest([sources.everything for sources in gathered])
+        known_teams.follow_meetings(sources.parts[0] for sources in gathered)
+        self._recordings.attach(gathered)
+        gathered += self._kept(saved_over, consent)
+        meetings.link_to_earlier(gathered)
+        meetings.place_in_weeks(gathered, self._settings.course.first_day, doubts)
+        taken = [
+            (known_teams.now(k.meeting.team), k.meeting.name, k.meeting.uid) for k in self._known.registry.meetings
+        ]
+        meetings.give_names(gathered, taken)
+        _report_left_out(gathered, unplaced)
+        gathered = [sources for sources in self._not_forgotten(gathered) if sources.earlier or not self._hold]
+        for sources in (ordered := meetings.in_order(gathered)):
+            sources.uid = sources.earlier.meeting.uid if sources.earlier else self._registry.issue("m")
+        return ordered
+
+    def _kept(self, saved_over: list[KnownMeeting], consent: Consent) -> Iterator[MeetingFiles]:
+        """A meeting goes when its file is removed, but not when that is saved over or cannot be read this once."""
+        replaced = {one.meeting.uid for one in saved_over}
+        for one in () if self._partial else self._meetings.unfound():
+            meeting, team = one.meeting, self._enrolment.teams.now(one.meeting.team)
+            stays = one.lines or meeting.uid in replaced or self._hold or self._meetings.is_unreadable(meeting)
+            if not stays or (meeting.by_voice and consent.bars(team)):
+                continue
+            if lines := one.lines or self._known.lines.get(meeting.uid):
+                part = kept_part(one, kept_path(meeting) if meeting.uid in replaced else meeting.files[0], lines)
+                part.team = team
+                yield MeetingFiles([part])
+            elif meeting.uid not in self._known.lines:
+                self._wanted.append(meeting)
+
+    def _not_forgotten(self, gathered: list[MeetingFiles]) -> list[MeetingFiles]:
+        marks, rest, erased = self._known.forgotten, [], []
+        for sources in gathered:
+            part = sources.parts[0]
+            gone = (
+                marks.stored
+                and not part.in_place
+                and (
+                    marks.is_meeting(sources.meeting(), part.shingles(), self._enrolment.teams.names(sources.team))
+                    or (part.whole and marks.has("content", part.reports[0].content))
+                    or (part.whole and marks.has("file", str(part.path), str(part.reports[0].lines)))
+                )
+            )
+            (erased if gone else rest).append(sources)
+        unused = {file for sources in erased for file in sources.files} - {f for sources in rest for f in sources.files}
+        for report in self._files.reports:
+            if report.path in unused:
+                report.skipped, report.cached, report.notes = ERASED, [], []
+        return rest
+
+    def _resolve(self, gathered: list[MeetingFiles], speakers: Speakers) -> tuple[CourseLines, list[KnownMeeting]]:
+        teams = self._enrolment.teams
+        self._membership = Membership(self._earlier_people, self._known.registry.meetings, teams)
+        for sources in gathered:
+            former = [sources.earlier.meeting.team, *sources.earlier.former_teams] if sources.earlier else []
+            for part in sources.parts:
+                part.meeting_uid, part.team_names = sources.uid, list(dict.fromkeys([*teams.names(part.team), *former]))
+                part.members, part.members_settled = (
+                    self._membership.possible(sources),
+                    bool(self._membership.settled(sources)),
+                )
+                speakers.note_presence(part)
+                for report in part.reports:
+                    if part.team not in report.teams:
+                        report.teams.append(part.team)
+        present = (person for person in speakers.people if person.name not in self._enrolment.forgotten)
+        self._others = {word for person in present for word in name_words(person.name)}
+        lines, found = CourseLines(), []
+        for sources in gathered:
+            redact = self._known.forgotten.redactor(sources.parts[0].team_names, self._others)
+            found.append(lines.add(sources, speakers, redact))
+            self._recordings.describe(found[-1].meeting, sources)
+        return lines, found
+
+    def _identify(
+        self, gathered: list[MeetingFiles], found: list[KnownMeeting], lines: CourseLines, speakers: Speakers
+    ) -> list[Student]:
+        """Give everyone their id, and remember who was in each meeting's team and behind its labels."""
+        enrolment = self._enrolment
+        spoken = [(s.earlier, s.signature, lines.people[s.uid]) for s in gathered if s.earlier]
+        everyone = [person for person in speakers.everyone if person.name not in enrolment.forgotten]
+        everyone = issue_ids(everyone, self._earlier_people, spoken, enrolment.teams, self._registry)
+        for sources, known in zip(gathered, found, strict=True):
+            before = sources.earlier.labels if sources.earlier and sources.parts[0].kept else {}
+            known.labels = before | {label: person.uid for label, person in lines.people[sources.uid].items()}
+            self._membership.record(known, sources, [person for person in speakers.members(sources.team) if person.uid])
+        mark_absent(found, lines.heard, everyone)
+        return everyone
+
+    def _intake(
+        self, found: list[KnownMeeting], lines: CourseLines, speakers: Speakers, everyone: list[Student]
+    ) -> Intake:
+        teams, registry = self._enrolment.teams, self._registry
+        present = [*(team for person in everyone for team in person.teams), *(known.meeting.team for known in found)]
+        registry.teams = teams.register(present, registry)
+        uids = {known.meeting.uid for known in found}
+        registry.meetings = found + [
+            _gone(one, teams.now(one.meeting.team))
+            for one in self._known.registry.meetings
+            if one.meeting.uid not in uids
+        ]
+        names = [name for team in registry.teams for name in (team.name, *team.former_names)]
+        return Intake(
+            meetings=_numbered([known.meeting for known in found if lines.heard[known.meeting.uid]]),
+            people=[person for person in everyone if not person.left or person.opted_out],
+            former=[person for person in everyone if person.left and not person.opted_out],
+            mentioned=self._known.forgotten.mentioned((row[3] for row in lines.rows), names),
+            team_uids={team.name: team.uid for team in registry.teams},
+            first_day=self._settings.course.first_day,
+            files=[*self._files.reports, *self._enrolment.reports, *self._enrolment.check_opt_outs(speakers.matched)],
+            questions=speakers.questions,
+            doubts=self._enrolment.doubts,
+        )
+
+    def _report(self, intake: Intake, speakers: Speakers) -> None:
+        """Finish what the instructor will read, which must hold no forgotten name."""
+        report, marks, teams = self._answers_report, self._known.forgotten, self._enrolment.teams
+        report.problem = report.problem or " ".join(dict.fromkeys(speakers.faults))
+        if report.problem:
+            intake.files.append(report)
+        redact = marks.redactor([name for team in intake.team_uids for name in teams.names(team)], self._others)
+        intake.doubts = list(dict.fromkeys(map(redact, intake.doubts)))
+        for report in intake.files:
+            report.notes = list(dict.fromkeys(map(redact, report.notes)))
+        for question in intake.questions:
+            question.samples = list(map(marks.redactor(teams.names(question.team), self._others), question.samples))
+
+    def _renames(self, found: list[KnownMeeting], intake: Intake) -> Renames:
+        renames = Renames(dict(self._enrolment.teams.renamed))
+        places = {known.meeting.uid: (known.meeting.team, known.meeting.name) for known in found}
+        for old in (one.meeting for one in self._known.registry.meetings if one.meeting.uid in places):
+            if places[old.uid] != renames.meeting(old.team, old.name):
+                renames.meetings[old.team, old.name] = places[old.uid]
+        names = {person.uid: person.name for person in (*intake.people, *intake.former)}
+        for person in self._earlier_people:
+            if names.get(person.uid, person.name) != person.name:
+                renames.students["" if person.listed else person.team or "", person.name] = names[person.uid]
+        return renames
+
+
+def _gone(one: KnownMeeting, team: str) -> KnownMeeting:
+    meeting = one.meeting.model_copy(update={"team": team, "absent": []})
+    return one.model_copy(update={"meeting": meeting, "gone": True, "lines": []})
+
+
+def _refuse_crowd(part: Part) -> bool:
+    """No team is so large, and the work of drafting for each member grows with the square of their number."""
+    if crowded := len(part.labels) > MAX_LABELS:
+        part.reports[0].problem = (
+            f"One meeting in it has more than the limit of {MAX_LABELS} speakers. "
+            "Check which column names the speaker, or add columns for the team and the meeting."
+        )
+    return crowded
 
 
 def _before_recordings(parts: list[Part], unplaced: set[Part], speakers: Speakers) -> list[MeetingFiles]:
     """The meetings that have a transcript already. They also show who is in which team, and so who may be recorded."""
-    gathered = meetings.gather([part for part in parts if part not in unplaced])
+    gathered = meetings.gather([part for part in parts if part not in unplaced], [])
     for part in (part for sources in gathered for part in sources.parts if part.team):
         speakers.note_presence(part)
     return [*gathered, *(MeetingFiles([part]) for part in unplaced)]
 
 
-def _gathered(
-    parts: list[Part],
-    unplaced: set[Part],
-    teams: Teams,
-    recordings: Recordings,
-    speakers: Speakers,
-    earlier: list[Meeting],
-) -> list[MeetingFiles]:
-    gathered = meetings.gather([part for part in parts if part not in unplaced])
-    teams.name_the_rest([sources.everything for sources in gathered])
-    recordings.attach(gathered)
-    meetings.give_names(gathered, earlier)
+def _report_left_out(gathered: list[MeetingFiles], unplaced: set[Part]) -> None:
     used = {id(report) for sources in gathered for part in sources.parts for report in part.reports}
-    for part, why in _left_out(gathered, unplaced):
+    left_out = [(part, _SEVERAL_TEAMS) for part in unplaced]
+    left_out += [
+        (copy, meetings.why_not_read(copy, sources.parts[0])) for sources in gathered for copy in sources.copies
+    ]
+    for part, why in left_out:
         for report in part.reports:
             if id(report) in used:
                 report.notes.append(f"Some of it was left out. {why}")
             else:
                 report.skipped = why
-    for sources in gathered:
-        for part in sources.parts:
-            speakers.note_presence(part)
-            for report in part.reports:
-                report.teams += [part.team] * (part.team not in report.teams)
-    return meetings.in_order(gathered)
-
-
-def _left_out(gathered: list[MeetingFiles], unplaced: set[Part]) -> Iterator[tuple[Part, str]]:
-    for part in unplaced:
-        yield (
-            part,
-            "Its speakers are from several teams. If it is one team's, put it in a folder named after that team.",
-        )
-    for sources in gathered:
-        for copy in sources.copies:
-            yield copy, f"It is the same meeting as {sources.parts[0].path}."
-
-
-@dataclass
-class _Lines:
-    """The course's table as it grows. Lines of students who opted out never enter it."""
-
-    rows: list[tuple[str, float, float, str, str, str]] = field(default_factory=list)
-    teams: list[str] = field(default_factory=list)
-    meetings: list[str] = field(default_factory=list)
-    heard: dict[tuple[str, str], set[str]] = field(default_factory=dict)
-    """For each meeting, who has a line in it, or may have."""
-    staff: dict[tuple[str, str], list[tuple[float, float]]] = field(default_factory=dict)
-    """For each meeting that has a recording, when staff and peer leaders spoke."""
-
-    def add(self, sources: MeetingFiles, speakers: Speakers) -> Meeting:
-        order = meetings.timeline(sources)
-        shown: dict[Part, dict[str, tuple[str, str]]] = {}
-        heard = self.heard[sources.team, sources.name] = set()
-        for part in sources.parts:
-            labels = dict.fromkeys(line.speaker for line in part.lines)
-            verdicts = {label: speakers.resolve(label, part, sources.name) for label in labels}
-            shown[part] = {label: (v.name, v.role.value) for label, v in verdicts.items() if not v.withheld}
-            heard |= {name for name, _ in shown[part].values()}
-            doubtful = {name for v in verdicts.values() if v.question for name in v.question.candidates}
-            heard |= doubtful if heard else set()
-        before = len(self.rows)
-        for part, row in order:
-            label, start, end, text = part.lines[row]
-            if who := shown[part].get(label):
-                self.rows.append((who[0], start, end, text, who[1], part.media[row]))
-        kept = len(self.rows) - before
-        if sources.recordings:
-            leading = (row for row in self.rows[before:] if row[4] in (Role.STAFF, Role.PEER_LEADER))
-            self.staff[sources.team, sources.name] = [(start, end) for _, start, end, *_ in leading if end > start]
-        self.teams += [sources.team] * kept
-        self.meetings += [sources.name] * kept
-        if not kept:
-            sources.parts[0].reports[0].notes.append(
-                f"Every line of {sources.name} may be that of a student who opted out, so it was left out. To go on, "
-                "say who its speakers are (`teamlens speakers` lists them). If it is in no team's folder, move it."
-            )
-        return Meeting(
-            team=sources.team,
-            name=sources.name,
-            date=sources.date,
-            files=sources.files,
-            signature=sources.signature,
-            marks=moves.marks(sources.parts[0]),
-            withheld=len(order) - kept,
-        )
-
-    def table(self) -> pd.DataFrame:
-        table = frame(self.teams, self.meetings, self.rows)
-        table["role"] = pd.Series([row[4] for row in self.rows], dtype=str)
-        table["medium"] = pd.Series([row[5] for row in self.rows], dtype=str)
-        return table
-
-
-def _check_opt_outs(unlisted: list[Student], speakers: Speakers, reports: list[FileReport]) -> None:
-    """A misspelt name must not let a student's words through."""
-    missing = [f'"{person.name}"' for person in unlisted if person.opted_out and person.name not in speakers.matched]
-    if not missing:
-        return
-    fault = f"The setting reading.opted_out names {', '.join(missing)}"
-    if speakers.has_roster:
-        raise TeamLensError(f"{fault}, who is not on the roster. Write the name as the roster has it, or remove it.")
-    note = f"{fault}, but no speaker has that label. If they did speak, give their label there."
-    reports.append(FileReport(path=SETTINGS_FILE, format="Settings", notes=[note]))
-
-
-def _mark_absent(found: list[Meeting], heard: dict[tuple[str, str], set[str]], speakers: Speakers) -> None:
-    """Members with no line, except in a meeting from before they joined the team or one that names no speaker."""
-    members: dict[str, list[str]] = defaultdict(list)
-    for person in speakers.people:
-        if person.team and person.role == Role.STUDENT and not person.opted_out:
-            members[person.team].append(person.name)
-    visits: dict[str, list[Meeting]] = defaultdict(list)
-    for meeting in found:
-        for name in heard[meeting.team, meeting.name]:
-            visits[name].append(meeting)
-    for meeting in found:
-        present = heard[meeting.team, meeting.name]
-        if present.intersection(members[meeting.team]):
-            unheard = (name for name in members[meeting.team] if name not in present)
-            meeting.absent = [name for name in unheard if not _joined_later(meeting, visits[name])]
-
-
-def _joined_later(meeting: Meeting, visits: list[Meeting]) -> bool:
-    """Whether a student had not yet been heard in this team, and was still heard in another that week or after."""
-    here = [visit for visit in visits if visit.team == meeting.team]
-    elsewhere = [visit for visit in visits if visit.team != meeting.team]
-    if any(_not_after(visit, meeting) for visit in here):
-        return False
-    return any(_not_after(meeting, visit) or (visit.week and visit.week == meeting.week) for visit in elsewhere)
-
-
-def _not_after(one: Meeting, other: Meeting) -> bool:
-    if one.date and other.date:
-        return one.date <= other.date
-    return natural_key(one.name) <= natural_key(other.name)
 
 
 def _numbered(found: list[Meeting]) -> list[Meeting]:
@@ -294,14 +345,3 @@ def _numbered(found: list[Meeting]) -> list[Meeting]:
         meeting.position = positions[meeting.team]
         positions[meeting.team] += 1
     return found
-
-
-def _update_answers(folder: Path, intake: Intake, speakers: Speakers, report: FileReport) -> None:
-    try:
-        if not report.problem:
-            identity.list_waiting(folder, intake.questions)
-    except TeamLensError as error:
-        report.problem = str(error)
-    report.problem = report.problem or " ".join(dict.fromkeys(speakers.faults))
-    if report.problem:
-        intake.files.append(report)

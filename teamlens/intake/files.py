@@ -7,50 +7,62 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from teamlens.course.errors import TeamLensError
+from teamlens.course.feedback import digest
 from teamlens.course.intake import FileReport
 from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
 from teamlens.course.settings import OUTBOX_FOLDER, PROMPTS_FOLDER, REPORTS_FOLDER, SETTINGS_FILE, Settings
+from teamlens.intake import own_output
 from teamlens.intake.identity import ANSWERS_FILE
 from teamlens.intake.recording_sets import Recording
 from teamlens.readers.folder import walk
-from teamlens.readers.formats import CODING_SHEET, SCORES, Content, Reader, naming
+from teamlens.readers.formats import Content, Reader, naming
 from teamlens.readers.rosters import ConsentUnknown, Roster
 from teamlens.readers.single import read_frame
 from teamlens.readers.source import RECORDINGS, Source, Unrelated, collector_paused, on_disk
 from teamlens.readers.transcript import Transcript
+from teamlens.store.known import Known
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _OWN = frozenset({SETTINGS_FILE, ANSWERS_FILE, OUTBOX_FOLDER, REPORTS_FOLDER, PROMPTS_FOLDER})
+_ROW = {"name", "email", "team", "id", "role", "opted_out", "consent_listed", "aliases"}
 
 
 @dataclass
-class Files:
+class CourseFiles:
     reports: list[FileReport] = field(default_factory=list)
     transcripts: list[tuple[FileReport, Transcript]] = field(default_factory=list)
-    rosters: list[Roster] = field(default_factory=list)
+    rosters: list[tuple[FileReport, Roster]] = field(default_factory=list)
     recordings: list[Recording] = field(default_factory=list)
 
     def add(self, report: FileReport, contents: Sequence[Content]) -> None:
         report.format = " and ".join(dict.fromkeys(content.format for content in contents))
-        if report.format == SCORES:
-            raise Unrelated("It is a table of scores that TeamLens wrote.")
-        if report.format == CODING_SHEET:
-            raise Unrelated('It is a coding sheet. If it is a transcript after all, rename its column "passage".')
-        transcripts = [content for content in contents if isinstance(content, Transcript) and content.lines]
+        reasons = {content.no_meeting if isinstance(content, Transcript) else "" for content in contents}
+        if reasons and "" not in reasons:
+            raise Unrelated(min(reasons))
+        transcripts = [
+            content
+            for content in contents
+            if isinstance(content, Transcript) and content.lines and not content.no_meeting
+        ]
         rosters = [content for content in contents if isinstance(content, Roster) and content.students]
         if not transcripts and not rosters:
             raise Unrelated("It holds no public line with text, and no student.")
         report.notes = [note for content in contents for note in content.notes]
+        report.tabular = any(transcript.tabular for transcript in transcripts)
         report.lines = sum(len(transcript.lines) for transcript in transcripts)
         report.speakers = len({line.speaker for transcript in transcripts for line in transcript.lines} - {""})
         report.students = sum(len(roster.students) for roster in rosters)
         for roster in rosters:
             roster.notes = report.notes
+            for row in roster.students:
+                row.listed = True
         self.transcripts += [(report, transcript) for transcript in transcripts]
-        self.rosters += rosters
+        self.rosters += [(report, roster) for roster in rosters]
+        said = [[(line.speaker, line.text) for line in transcript.lines] for transcript in transcripts]
+        report.content = digest(said, [[row.model_dump(include=_ROW) for row in one.students] for one in rosters])[:16]
 
 
 @collector_paused()
@@ -66,20 +78,22 @@ def read_files(
     folder: Path,
     settings: Settings,
     tables: "Sequence[pd.DataFrame]",
-    generated: set[Path],
+    known: Known,
     progress: Progress,
     skip: Collection[str] = (),
     map: ParallelMap = map,
-) -> Files:
-    """A bad file in the folder is reported. A bad table or named roster is raised, since the caller chose it."""
-    files, reader = Files(), Reader(settings.reading)
-    passed_over = generated | {path.resolve() for path in (settings.roster, settings.quality_model) if path}
+) -> CourseFiles:
+    """Read every file. A bad one is reported, but a bad table or named roster is raised, since the caller chose it."""
+    files, reader = CourseFiles(), Reader(settings.reading)
+    passed_over = known.generated | {path.resolve() for path in (settings.roster, settings.quality_model) if path}
     sources = [
         (source, error)
         for source, error in walk(folder, _OWN)
         if str(source.path) not in skip
         and not (passed_over and not source.archive and Path(source.location).resolve() in passed_over)
     ]
+    ours = own_output.own_files(source for source, error in sources if not error)
+    sources = [(source, Unrelated(own_output.OURS) if source.path in ours else error) for source, error in sources]
     readable = [source for source, error in sources if not error and source.suffix not in RECORDINGS]
     contents = map(partial(read_source, reader), readable)
     progress.stage("Reading", len(sources))
@@ -93,6 +107,8 @@ def read_files(
         try:
             if isinstance(content := error or next(contents), TeamLensError):
                 raise content
+            if any(isinstance(one, Transcript) and own_output.is_feedback(one, known.messages) for one in content):
+                raise Unrelated(own_output.OURS)
             files.add(report, content)
         except ConsentUnknown as unknown:
             raise TeamLensError(f"{folder / source.path}: {unknown}") from unknown
@@ -109,7 +125,7 @@ def read_files(
     return files
 
 
-def _add_named_roster(files: Files, reader: Reader, path: Path, folder: Path) -> None:
+def _add_named_roster(files: CourseFiles, reader: Reader, path: Path, folder: Path) -> None:
     with naming(path):
         rosters = [c for c in reader.read(on_disk(path), as_roster=True) if isinstance(c, Roster) and c.students]
         if not rosters:

@@ -6,6 +6,7 @@ from pathlib import Path
 from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import SpeakerQuestion
 from teamlens.course.reading_settings import ReadingSettings
+from teamlens.course.registry import Renames
 from teamlens.course.settings import STATE_FOLDER
 from teamlens.output.tables import as_written, csv_bytes
 from teamlens.readers.formats import Reader, naming
@@ -13,6 +14,7 @@ from teamlens.readers.source import on_disk
 from teamlens.store.access import Access
 
 ANSWERS_FILE = "who-is-who.csv"
+FORMAT = "Answers about speakers"
 
 STAFF = "staff"
 PEER_LEADER = "peer leader"
@@ -45,16 +47,26 @@ def settle(folder: Path, question: SpeakerQuestion, answer: str) -> None:
         _write(folder, [*others, settled])
 
 
-def load_answers(folder: Path) -> list[Answer]:
-    return [Answer(*_key(row), row["who"]) for row in _rows(folder) if row["who"]]
+def load_answers(folder: Path, moved: dict[str, str], renamed: dict[str, str]) -> list[Answer]:
+    """Read the answers, as they apply now that files have `moved` and students have been `renamed`."""
+    rows = _followed(_rows(folder), moved)
+    return [Answer(*_key(row), renamed.get(row["who"], row["who"])) for row in rows if row["who"]]
 
 
-def follow_moves(folder: Path, moved: dict[str, str]) -> None:
-    """An answer about a file goes where the file went, and lapses when another meeting has taken the file's name."""
+def follow(folder: Path, moved: dict[str, str], renames: Renames) -> None:
+    """Rewrite the answers for new names of files, teams, meetings and students."""
     rows = _rows(folder)
-    kept = [row | {"file": moved.get(row["file"], row["file"])} for row in rows if moved.get(row["file"]) != ""]
-    if kept != rows:
-        _write(folder, kept)
+    followed = _followed(rows, moved)
+    for row in followed:
+        row["who"] = renames.student("", row["who"])
+        row["team"], row["meeting"] = renames.meeting(row["team"], row["meeting"])
+    if followed != rows:
+        _write(folder, followed)
+
+
+def _followed(rows: list[dict[str, str]], moved: dict[str, str]) -> list[dict[str, str]]:
+    """An answer about a file goes where the file went, and lapses when another meeting has taken the file's name."""
+    return [row | {"file": moved.get(row["file"], row["file"])} for row in rows if moved.get(row["file"]) != ""]
 
 
 def list_waiting(folder: Path, questions: list[SpeakerQuestion]) -> None:

@@ -1,15 +1,20 @@
-"""Put parts together as meetings: one for all the files of a sitting, with a lasting name and a place in time."""
+"""Put parts together as meetings: one for all the files of a call, with a lasting name and a place in time."""
 
 import datetime
+import itertools
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from teamlens.course.intake import Meeting
+from teamlens.course.registry import KnownMeeting
+from teamlens.course.sketch import sketch
 from teamlens.course.text import natural_key
-from teamlens.intake import moves, paths
-from teamlens.intake.copies import Wording, are_copies
+from teamlens.course.weeks import week_key
+from teamlens.intake import paths, versions, weeks
+from teamlens.intake.copies import PartWords, are_copies, choose_version, differs
 from teamlens.intake.parts import Part, sort_times
 from teamlens.readers.transcript import DAY, NAN, shifted
 
@@ -23,6 +28,9 @@ class MeetingFiles:
     copies: list[Part] = field(default_factory=list)
     recordings: list[str] = field(default_factory=list)
     name: str = ""
+    uid: str = ""
+    placed_in: str = ""
+    earlier: KnownMeeting | None = None
 
     @property
     def team(self) -> str:
@@ -32,9 +40,30 @@ class MeetingFiles:
     def date(self) -> datetime.date | None:
         return next((part.date for part in self.everything if part.date), None)
 
-    @cached_property
+    @property
+    def week(self) -> str:
+        return week_key(self.date) if self.date else self.placed_in
+
+    @property
     def signature(self) -> str:
-        return moves.signature(self.parts[0])
+        return self.parts[0].signature
+
+    @cached_property
+    def sketch(self) -> list[int]:
+        unchanged = self.earlier and self.earlier.meeting.signature == self.signature and self.earlier.sketch
+        return unchanged or sketch(self.parts[0].shingles())
+
+    def meeting(self) -> Meeting:
+        return Meeting(
+            team=self.team,
+            name=self.name,
+            uid=self.uid,
+            date=self.date,
+            placed_in=self.placed_in,
+            files=self.files,
+            signature=self.signature,
+            marks=self.parts[0].marks(),
+        )
 
     @property
     def everything(self) -> list[Part]:
@@ -52,9 +81,9 @@ class MeetingFiles:
             member.team = team
 
 
-def gather(parts: list[Part]) -> list[MeetingFiles]:
+def gather(parts: list[Part], doubts: list[str]) -> list[MeetingFiles]:
     """Leave copies out, then join each chat to its transcript."""
-    distinct = _without_copies(parts)
+    distinct = _without_copies(parts, doubts)
     by_team: dict[str, list[MeetingFiles]] = defaultdict(list)
     by_subject: dict[object, list[MeetingFiles]] = defaultdict(list)
     gathered = []
@@ -84,25 +113,34 @@ def _subject(part: Part) -> tuple[object, ...]:
     return subject and (part.path.parent, *subject)
 
 
-def _without_copies(parts: list[Part]) -> list[MeetingFiles]:
+def _without_copies(parts: list[Part], doubts: list[str]) -> list[MeetingFiles]:
     if len({id(part.transcript) for part in parts}) < 2:
         return [MeetingFiles([part]) for part in parts]
-    kept: dict[str, list[tuple[Wording, MeetingFiles]]] = defaultdict(list)
-    sitting_of: dict[Part, MeetingFiles] = {}
-    for wording in sorted(map(Wording, parts), key=Wording.worth, reverse=True):
+    kept: dict[str, list[tuple[PartWords, MeetingFiles]]] = defaultdict(list)
+    meeting_of: dict[Part, MeetingFiles] = {}
+    for wording in sorted(map(PartWords, parts), key=PartWords.worth, reverse=True):
         part = wording.part
         rivals = kept[part.team] + kept[""] if part.team else [entry for group in kept.values() for entry in group]
         original = next((s for other, s in rivals if are_copies(wording, other)), None)
         if original:
             original.add(part, original.copies)
         else:
-            sitting_of[part] = MeetingFiles([part])
-            kept[part.team].append((wording, sitting_of[part]))
-    return [sitting_of[part] for part in parts if part in sitting_of]
+            meeting_of[part] = MeetingFiles([part])
+            kept[part.team].append((wording, meeting_of[part]))
+    for sources in meeting_of.values():
+        chosen = choose_version(sources.everything, doubts)
+        sources.parts, sources.copies = [chosen], [part for part in sources.everything if part is not chosen]
+    return [meeting_of[part] for part in parts if part in meeting_of]
+
+
+def why_not_read(copy: Part, read: Part) -> str:
+    if differs(copy, read) and versions.is_newer(read.reports[0], copy.reports[0]):
+        return f"{read.path} is a newer version of it."
+    return f"It is the same meeting as {read.path}."
 
 
 def _host(part: Part, others: list[MeetingFiles], crowded: set[PurePosixPath]) -> MeetingFiles | None:
-    """The one sitting that a part belongs to: by the meeting that both name, by file name, or by date."""
+    """The one meeting that a part belongs to: by the meeting that both name, by file name, or by date."""
     others = [s for s in others if not part.team or s.team in ("", part.team)]
     others = [s for s in others if not (s.date and part.date and abs((s.date - part.date).days) > 1)]
     if part.meeting:
@@ -130,41 +168,79 @@ def _named_alike(path: PurePosixPath, gathered: list[MeetingFiles]) -> list[Meet
     return list(dict.fromkeys(alike or [sources for sources, _ in near if not subject]))
 
 
-def give_names(gathered: list[MeetingFiles], earlier: list[Meeting]) -> None:
-    """A name that is unique in its team. One that an earlier run gave stays, wherever its file has gone since."""
-    by_words = {(meeting.team, meeting.signature): meeting for meeting in earlier}
-    same = {sources: by_words.get((sources.team, sources.signature)) for sources in gathered}
-    known = {(meeting.team, file): meeting.name for meeting in earlier for file in meeting.files}
-    taken: set[tuple[str, str]] = set()
+def link_to_earlier(gathered: list[MeetingFiles]) -> None:
+    """Give each meeting the earlier one that its files were. Where two claim one, that with its very words has it."""
+    claims = [(sources, part, part.earlier) for sources in gathered for part in sources.everything if part.earlier]
+    taken = set()
+    for sources, _, earlier in sorted(
+        claims, key=lambda c: (c[1].signature != c[2].meeting.signature, not c[1].in_place)
+    ):
+        if not sources.earlier and earlier.meeting.uid not in taken:
+            sources.earlier = earlier
+            taken.add(earlier.meeting.uid)
 
-    def remembered(sources: MeetingFiles) -> list[str]:
-        files = (str(part.path) for part in sources.everything if part.whole and not part.meeting)
-        names = [name for file in (*files, *sources.recordings) if (name := known.get((sources.team, file)))]
-        return [meeting.name, *names] if (meeting := same[sources]) else names
 
-    for sources in sorted(gathered, key=lambda s: (not s.parts[0].meeting, not same[s], not remembered(s))):
-        if (meeting := same[sources]) and not sources.date:
-            sources.parts[0].date = meeting.date
+def place_in_weeks(gathered: list[MeetingFiles], first_day: datetime.date | None, doubts: list[str]) -> None:
+    """Date the meetings whose names lack only the year, and put the undated ones in the week that their names give."""
+    dates = sorted(sources.date for sources in gathered if sources.date)
+    before = (sources.earlier.meeting.date for sources in gathered if sources.earlier)
+    near = first_day or next(iter(dates[len(dates) // 2 :]), None) or next(filter(None, before), None)
+    for sources in (sources for sources in gathered if not sources.date):
         part = sources.parts[0]
+        # With nothing else to go by, a meeting is more likely months ago than months ahead.
+        around = near or datetime.date.today() - datetime.timedelta(days=120)
+        part.date = weeks.date_near([part.meeting, *reversed(part.path.parts)], around)
+        if not part.date and sources.earlier and part.week_number is None:
+            part.date = sources.earlier.meeting.date
+        near = near or part.date
+    numbered = [(sources, sources.parts[0].week_number) for sources in gathered]
+    calendar = weeks.Calendar(((n, s.date) for s, n in numbered if n is not None and s.date), first_day)
+    for sources, number in (pair for pair in numbered if not pair[0].date):
+        part = sources.parts[0]
+        sources.placed_in = weeks.calendar_week(part.meeting, str(part.path))
+        if not sources.placed_in and number is not None:
+            sources.placed_in = calendar.week(number)
+    kinds = {sources.week[:1].isdecimal() for sources in gathered if sources.week}
+    if len(kinds) > 1:
+        doubts.append(weeks.UNALIGNED)
+    for sources in (sources for sources in gathered if kinds and not sources.week):
+        sources.parts[0].reports[0].notes.append(weeks.NO_WEEK)
+
+
+def give_names(gathered: list[MeetingFiles], earlier: list[tuple[str, str, str]]) -> None:
+    """Give each meeting a name that is unique in its team. One that it had before stays, and is never another's.
+
+    `earlier` has the team, name and id of every meeting that the course has had, since stored feedback names them.
+    """
+    holders = {(team, name): uid for team, name, uid in earlier}
+    paths_of: dict[str, PurePosixPath] = {}
+    for at, sources in enumerate(sorted(gathered, key=lambda s: (not s.earlier, not s.parts[0].meeting))):
+        part, uid = sources.parts[0], sources.earlier.meeting.uid if sources.earlier else str(at)
         conversation = part.channel if not part.meeting and part.channel != sources.team and not part.whole else ""
         plain = part.meeting or " ".join(filter(None, (paths.meeting_name(part.path), conversation, part.ending)))
-        numbered = (f"{plain} ({number})" for number in range(2, len(gathered) + 2))
-        choices = (*([] if part.meeting else remembered(sources)), plain, f"{plain} ({part.path})")
+        choices = [plain]
+        if sources.earlier and sources.earlier.meeting.name.startswith(part.meeting and f"{part.meeting} ("):
+            choices.insert(0, sources.earlier.meeting.name)
+        if paths_of.get(holders.get((sources.team, plain), ""), part.path) != part.path:
+            choices.append(f"{plain} ({part.path})")
+        numbered = (f"{plain} ({number})" for number in itertools.count(2))
         sources.name = next(
-            name for names in (choices, numbered) for name in names if (sources.team, name) not in taken
+            name for name in itertools.chain(choices, numbered) if holders.get((sources.team, name), uid) == uid
         )
-        taken.add((sources.team, sources.name))
+        holders[sources.team, sources.name] = uid
+        if not part.kept:
+            paths_of[uid] = part.path
 
 
 def in_order(gathered: list[MeetingFiles]) -> list[MeetingFiles]:
-    """By team and date. An undated meeting keeps the place that its name gives it."""
+    """Sort by team, week and date. A meeting with no known week keeps the place that its name gives it."""
     teams: dict[str, list[MeetingFiles]] = defaultdict(list)
     for sources in sorted(gathered, key=lambda s: (natural_key(s.team), s.team, natural_key(s.name), s.name)):
         teams[sources.team].append(sources)
     ordered = []
     for own in teams.values():
-        dated = iter(sorted((s for s in own if s.date), key=lambda s: s.date or datetime.date.min))
-        ordered += [next(dated) if sources.date else sources for sources in own]
+        timed = sorted((s for s in own if s.week), key=lambda s: (natural_key(s.week), s.date or datetime.date.max))
+        ordered += [timed.pop(0) if sources.week else sources for sources in own]
     return ordered
 
 
@@ -181,7 +257,7 @@ def timeline(sources: MeetingFiles) -> list[tuple[Part, int]]:
         elif part.origin is not None and first.origin is not None:
             part.lines = shifted(part.lines, (part.origin - first.origin + DAY / 2) % DAY - DAY / 2)
         continues = part.is_chat == first.is_chat and set(part.labels) & set(first.labels)
-        if continues or times[-1] < 0 or part.lines[0].start != part.lines[0].start:
+        if continues or times[-1] < 0 or math.isnan(part.lines[0].start):
             after += own
         else:
             rows += own

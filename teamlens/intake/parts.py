@@ -1,18 +1,28 @@
 """Cut transcripts into parts that each belong to one team and one meeting."""
 
 import datetime
+import heapq
+import math
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import PurePosixPath
 
+from teamlens.course.feedback import digest
 from teamlens.course.intake import FileReport
 from teamlens.course.reading_settings import ReadingSettings
+from teamlens.course.registry import KnownMeeting
+from teamlens.course.sketch import shingles
 from teamlens.course.utterances import Medium
+from teamlens.intake.weeks import week_number
 from teamlens.readers.dates import EPOCH, first_date
 from teamlens.readers.single import joined, media
 from teamlens.readers.transcript import DAY, Line, Transcript, from_wall_clock, labels_of
+
+MARKS = 8
 
 
 @dataclass(eq=False)
@@ -36,6 +46,21 @@ class Part:
     """What sets it apart from the first part that its team has in the same file."""
     whole: bool = False
     """Whether it is all that its file holds."""
+    filed_under: str = ""
+    """The team that its table or folder names."""
+    earlier: KnownMeeting | None = None
+    """The meeting that an earlier reading made of it."""
+    in_place: bool = False
+    """Whether that reading found the meeting in this same file."""
+    kept: bool = False
+    """Whether it is made of stored lines, as no file holds it any more."""
+    meeting_uid: str = ""
+    team_names: list[str] = field(default_factory=list)
+    """All the names under which its meeting's team has been known."""
+    members: set[str] = field(default_factory=set)
+    """The ids of those who may have been in the team at the time, whoever is in it now."""
+    members_settled: bool = False
+    """Whether an earlier reading fixed `members`, so that nobody who has joined since was there."""
 
     @cached_property
     def path(self) -> PurePosixPath:
@@ -44,6 +69,25 @@ class Part:
     @cached_property
     def labels(self) -> list[str]:
         return labels_of(self.lines)
+
+    @cached_property
+    def signature(self) -> str:
+        """A hash of the words alone, so it outlasts a correction of the speakers."""
+        return digest([line.text for line in self.lines])[:16]
+
+    @cached_property
+    def week_number(self) -> int | None:
+        return week_number(self.meeting, str(self.path))
+
+    def shingles(self) -> set[int]:
+        return shingles(line.text for line in self.lines)
+
+    def line_pairs(self) -> set[int]:
+        return {zlib.crc32(f"{one.text}\n{other.text}".encode(errors="replace")) for one, other in pairwise(self.lines)}
+
+    def marks(self) -> list[int]:
+        """Sample the hashes of neighbouring lines. A corrected or longer file shares some; another meeting none."""
+        return heapq.nsmallest(MARKS, self.line_pairs())
 
     @property
     def is_chat(self) -> bool:
@@ -54,8 +98,9 @@ def cut(files: list[tuple[FileReport, Transcript]], settings: ReadingSettings) -
     """The parts of all files. The days of one Slack channel are joined first."""
     bundles: dict[object, list[tuple[FileReport, Transcript]]] = defaultdict(list)
     for at, (report, transcript) in enumerate(files):
-        slack = transcript.format.startswith("Slack")
-        bundles[(PurePosixPath(report.path).parent, transcript.channel) if slack else at].append((report, transcript))
+        bundles[(PurePosixPath(report.path).parent, transcript.channel) if transcript.by_day else at].append(
+            (report, transcript)
+        )
     return [part for bundle in bundles.values() for part in _parts(bundle, settings)]
 
 
@@ -121,7 +166,7 @@ def _gathered(transcript: Transcript, rows: list[int], settings: ReadingSettings
 def sort_times(lines: list[Line]) -> list[float]:
     """Times to sort by: a line that has none stays behind the line above it."""
     last = float("-inf")
-    return [last := line.start if line.start == line.start else last for line in lines]
+    return [last := last if math.isnan(line.start) else line.start for line in lines]
 
 
 def _by_silence(transcript: Transcript, rows: list[int], hours: float) -> Iterator[list[int]]:
@@ -132,8 +177,8 @@ def _by_silence(transcript: Transcript, rows: list[int], hours: float) -> Iterat
         if start - last > hours * 3600 or start - began > 7 * DAY:
             yield rows[first:at]
             first, began = at, start
-        if start == start:
-            began, last = began if began == began else start, start
+        if not math.isnan(start):
+            began, last = start if math.isnan(began) else began, start
     yield rows[first:]
 
 

@@ -1,23 +1,29 @@
 """One list of people from the course's rosters and settings."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from teamlens.course.errors import TeamLensError
+from teamlens.course.intake import FileReport
 from teamlens.course.names import name_words
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
 from teamlens.intake.names import Directory
-from teamlens.readers.rosters import CANVAS_GRADEBOOK, CANVAS_GROUPS, MOODLE_PARTICIPANTS, MOODLE_WORKSHEET, Roster
-
-_RANK = {CANVAS_GROUPS: 0, CANVAS_GRADEBOOK: 0, MOODLE_WORKSHEET: 2}
-"""The first file to give a student an id wins. Canvas needs its own; a worksheet's is good for one assignment."""
+from teamlens.intake.versions import is_newer
+from teamlens.readers.rosters import Roster
 
 
-def merge(rosters: list[Roster]) -> list[Student]:
-    """Join the files' rows by address, id or name. Where they disagree on a team, the later file prevails."""
+def merge(rosters: list[Roster], reports: Sequence[FileReport] = (), doubts: list[str] | None = None) -> list[Student]:
+    """Join the files' rows by address, id or name.
+
+    With their `reports`, the rosters come oldest first. Where two disagree on a team or an address the newer stands;
+    if it is not known which that is, neither does, and a question is added to `doubts`.
+    """
     people: list[Student] = []
-    for roster in sorted(rosters, key=lambda roster: _RANK.get(roster.format, 1)):
+    facts = _Facts([] if doubts is None else doubts)
+    for number, roster in enumerate(rosters if reports else sorted(rosters, key=lambda roster: roster.id_rank)):
+        report = reports[number] if reports else FileReport(path="", arrived=number)
         _split_groups(roster)
         earlier = Directory([person.model_copy() for person in people])
         by_email = {person.email.casefold(): person for person in people if person.email}
@@ -38,11 +44,44 @@ def merge(rosters: list[Roster]) -> list[Student]:
                 known = added[row.model_dump_json()] = row.model_copy(deep=True)
                 people.append(known)
                 _share_opt_out(known, namesakes, roster.notes)
+            facts.take(known, row, roster, report)
             by_email.setdefault((row.email or "@").casefold(), known)
             by_id.setdefault(row.id or " ", known)
     for person in people:
         person.name = person.name or person.email or person.id or ""
     return people
+
+
+class _Facts:
+    """Remembers which file gave each person's team, address and id, and decides between files that disagree."""
+
+    def __init__(self, doubts: list[str]) -> None:
+        self._doubts = doubts
+        self._given: dict[tuple[int, str], tuple[str, Roster, FileReport]] = {}
+
+    def take(self, person: Student, row: Student, roster: Roster, report: FileReport) -> None:
+        for fact in ("team", "email", "id"):
+            if value := getattr(row, fact):
+                old, source, file = self._given.setdefault((id(person), fact), (value, roster, report))
+                if old.casefold() == value.casefold():
+                    setattr(person, fact, old)
+                elif self._overrules(fact, (roster, report), (source, file)):
+                    setattr(person, fact, value)
+                    self._given[id(person), fact] = value, roster, report
+                elif fact == "team" or (fact == "email" and source.format == roster.format and file is not report):
+                    setattr(person, fact, None)
+                    self._doubts.append(
+                        f"{file.path} gives {person.name} the {fact} {old}, and {report.path} gives {value}. "
+                        "It cannot be known which is newer, so neither is used. Correct or remove the older file."
+                    )
+
+    @staticmethod
+    def _overrules(fact: str, new: tuple[Roster, FileReport], old: tuple[Roster, FileReport]) -> bool:
+        if new[1] is old[1]:
+            return fact == "team"
+        if fact == "id" and new[0].id_rank != old[0].id_rank:
+            return new[0].id_rank < old[0].id_rank
+        return is_newer(new[1], old[1])
 
 
 def has_students(people: list[Student]) -> bool:
@@ -57,6 +96,9 @@ def _agree(person: Student, row: Student) -> bool:
 
 def _by_name(row: Student, namesakes: list[Student], alone: bool) -> Student | None:
     fitting = [p for p in namesakes if not (p.email and row.email and p.email.casefold() != row.email.casefold())]
+    # With another address, it is the same student only in the same team, and only if no id says otherwise.
+    readdressed = [p for p in namesakes if p.team and p.team == row.team and (p.id or row.id) == (row.id or p.id)]
+    fitting = fitting or (readdressed if alone else [])
     if row.team:
         # In another team it is the same student only if nothing else differs.
         alike = [
@@ -81,8 +123,7 @@ def _add_to(person: Student, row: Student, notes: list[str]) -> None:
         notes.append(f"{person.name or row.name} is listed in {person.team} and in {row.team}.")
     if person.name and row.name and name_words(row.name) != name_words(person.name):
         person.aliases.append(row.name)
-    person.name, person.email, person.id = person.name or row.name, person.email or row.email, person.id or row.id
-    person.team = row.team or person.team
+    person.name = person.name or row.name
     person.teams = list(dict.fromkeys(person.teams + row.teams))
     person.aliases = list(dict.fromkeys(person.aliases + row.aliases))
     person.role = person.role if row.role == Role.STUDENT else row.role
@@ -97,7 +138,7 @@ def _split_groups(roster: Roster) -> None:
     members: dict[str, set[int]] = defaultdict(set)
     for at, row in enumerate(roster.students):
         parts = row.team.split(", ") if row.team else []
-        joined = roster.format == MOODLE_PARTICIPANTS and any(pieces[part] > 1 for part in parts)
+        joined = roster.joins_groups and any(pieces[part] > 1 for part in parts)
         row.teams = parts if joined or not row.team else [row.team]
         for team in row.teams:
             members[team].add(at)
@@ -108,23 +149,6 @@ def _split_groups(roster: Roster) -> None:
         for row in roster.students:
             row.teams = sorted((team for team in row.teams if team not in wide), key=lambda team: len(members[team]))
             row.team = next(iter(row.teams), None)
-
-
-def keep_opt_outs(people: list[Student], earlier: list[Student]) -> list[str]:
-    """A fresh download of the roster, or a forgotten `--roster`, is no change of mind. Returns whom that kept out."""
-    directory, kept = Directory(list(people)), []
-    for old in (person for person in earlier if person.opted_out and person.consent_listed):
-        same = [p for p in directory.people if p.email and p.email.casefold() == (old.email or "").casefold()]
-        same = same or [directory.people[at] for at in directory.match(old.name).full]
-        if not same:
-            people.append(old.model_copy(deep=True))
-            kept.append(old.name)
-        for person in (person for person in same if not person.consent_listed):
-            person.opted_out = True
-            kept.append(person.name)
-    for person in people:
-        person.consent_listed |= person.name in kept
-    return kept
 
 
 def apply_settings(people: list[Student], settings: ReadingSettings) -> list[Student]:
@@ -151,7 +175,9 @@ def tell_apart(people: list[Student]) -> None:
     by_name: dict[str, list[Student]] = defaultdict(list)
     for person in people:
         by_name[person.name.casefold()].append(person)
-    for namesakes in (group for group in by_name.values() if len(group) > 1):
+    # Transcripts from before a student's change of name still have the old one.
+    former = {name.casefold() for person in people for name in person.former_names}
+    for namesakes in (group for name, group in by_name.items() if len(group) > 1 or name in former):
         choices = (
             [(person.email or "").partition("@")[0] for person in namesakes],
             [person.id or "" for person in namesakes],
@@ -160,5 +186,6 @@ def tell_apart(people: list[Student]) -> None:
         )
         marks = next(marks for marks in choices if all(marks) and len(set(marks)) == len(marks))
         for person, mark in zip(namesakes, marks, strict=True):
-            person.aliases.append(person.name)
-            person.name = f"{person.name} ({mark})"
+            person.aliases = list(dict.fromkeys([*person.aliases, person.name]))
+            person.suffix = f" ({mark})"
+            person.name += person.suffix

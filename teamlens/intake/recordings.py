@@ -8,9 +8,8 @@ from typing import Any
 from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import Intake, Meeting
 from teamlens.course.settings import Settings
-from teamlens.intake import identity
 from teamlens.intake.consent import Consent
-from teamlens.intake.files import Files
+from teamlens.intake.files import CourseFiles
 from teamlens.intake.meetings import MeetingFiles
 from teamlens.intake.parts import Part, cut
 from teamlens.intake.recording_sets import (
@@ -21,9 +20,11 @@ from teamlens.intake.recording_sets import (
     gather_takes,
 )
 from teamlens.intake.speakers import Speakers
-from teamlens.intake.tasks import Kind, Task, Tasks, Work
+from teamlens.intake.tasks import Kind, Task, Tasks
 from teamlens.readers.source import unpacking
 from teamlens.readers.transcript import Transcript, spoken
+from teamlens.store.forgotten import ERASED
+from teamlens.store.known import Known
 from teamlens.store.recordings import RECORDING, identify
 
 _MEASURES: tuple[Kind, ...] = ("voice", "faces")
@@ -34,18 +35,19 @@ _BARRED = (
 
 
 class Recordings:
-    def __init__(self, folder: Path, settings: Settings, read: Files, earlier: Intake, work: Work | None) -> None:
+    def __init__(self, folder: Path, settings: Settings, read: CourseFiles, known: Known) -> None:
         files = read.recordings
-        self._folder, self._settings, self._files, self._reports = folder, settings, files, read.reports
-        self._takes, self._tasks = gather_takes(files), Tasks(folder, settings, work)
-        self._earlier = {report.path: report for report in earlier.files if report.format == RECORDING}
+        self._settings, self._files, self._reports = settings, files, read.reports
+        self._takes, self._tasks = gather_takes(files), Tasks(folder, settings, known.failures)
+        self.due = self._tasks.due
+        self._earlier = {report.path: report for report in known.intake.files if report.format == RECORDING}
         self._of: dict[tuple[str, str], list[RecordingSet]] = {}
         for file in files:
             file.report.format = RECORDING
             file.report.skipped = "It is a recording. The transcript beside it was read in its place."
 
     def moved(self) -> dict[str, str]:
-        """As `moves.moved_files`, for the recordings that the last run found without a transcript."""
+        """As `known_meetings.moved_files`, for the recordings that the last run found without a transcript."""
         known = {path: report.identity for path, report in self._earlier.items() if report.identity}
         now = {}
         for file in self._files if known else ():
@@ -57,7 +59,7 @@ class Recordings:
         return {path: paths.get(value, "") for path, value in gone.items() if value in paths or path in now}
 
     def transcribe(self, gathered: list[MeetingFiles], speakers: Speakers, consent: Consent) -> list[Part]:
-        """The parts of those recordings that have no transcript among the `sittings`."""
+        """The parts of those recordings that have no transcript among those `gathered`."""
         find_transcripts(self._takes, gathered)
         planned: list[tuple[RecordingSet, Task]] = []
         waiting = beside_broken_transcripts(self._takes, self._reports)
@@ -68,15 +70,8 @@ class Recordings:
                 file.report.skipped = f"It is the same recording as {take.sound.report.path}."
             with self._reporting(take.sound):
                 planned += [(take, task) for task in self._plan_transcript(take, speakers, consent)]
-
-        def forget_answers(task: Task) -> None:
-            # A new transcription numbers the voices anew.
-            if not task.tracks:
-                identity.follow_moves(self._folder, {task.name: ""})
-                speakers.drop_answers(task.name)
-
-        outcomes = self._tasks.run([task for _, task in planned], forget_answers)
-        for (take, _), outcome in zip(planned, outcomes, strict=True):
+        for take, task in planned:
+            outcome = self._tasks.outcome(task)
             take.sound.report.skipped = "It is a recording, which `teamlens run` has yet to transcribe."
             with self._reporting(take.sound):
                 if isinstance(outcome, TeamLensError):
@@ -96,7 +91,7 @@ class Recordings:
         report.withheld = bool(take.withheld_tracks) or (take.by_voice and not consent.allows_mix(take))
         report.identity = _identify(take.sound)
         if consent.was_forgotten(report.identity):
-            report.skipped = "It was erased with `teamlens forget`."
+            report.skipped = ERASED
             return
         if report.withheld and not tracks:
             report.skipped = _BARRED + _way_out(team, speakers)
@@ -133,6 +128,8 @@ class Recordings:
         """Say how the meeting's lines came about."""
         takes = [take for take in self._takes if take.part in sources.everything] if sources.recordings else []
         self._of[meeting.team, meeting.name] = takes
+        if sources.parts[0].kept:
+            return
         meeting.separated = all(part.transcript.separated for part in sources.parts)
         meeting.by_voice = any(take.by_voice for take in takes if take.part in sources.parts)
         meeting.withheld_tracks = sum(take.withheld_tracks for take in takes if take.part in sources.parts)
@@ -146,7 +143,8 @@ class Recordings:
             if takes := self._of[meeting.team, meeting.name]:
                 barred = bool(meeting.withheld or meeting.withheld_tracks or consent.bars(meeting.team))
                 planned += self._plan_measures(meeting, takes, barred, staff[meeting.team, meeting.name])
-        for (meeting, file, task), outcome in zip(planned, self._tasks.run([t for *_, t in planned]), strict=True):
+        for meeting, file, task in planned:
+            outcome = self._tasks.outcome(task)
             if isinstance(outcome, TeamLensError):
                 file.report.problem = file.report.problem or f"--{task.kind} could not be applied. {outcome}"
             elif outcome:

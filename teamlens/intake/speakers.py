@@ -1,5 +1,6 @@
 """Decide who each label is, or that only the instructor can."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -8,9 +9,11 @@ from teamlens.course.names import name_words
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role, clock
 from teamlens.intake import identity, names
+from teamlens.intake.enrolment import Enrolment
 from teamlens.intake.identity import Answer
 from teamlens.intake.names import Directory
 from teamlens.intake.parts import Part
+from teamlens.store.forgotten import TOKEN, Forgotten
 
 _SAMPLES = 3
 _ROLE_ANSWERS = {identity.STAFF: Role.STAFF, identity.PEER_LEADER: Role.PEER_LEADER}
@@ -27,11 +30,15 @@ class Verdict:
     role: Role
     withheld: bool = False
     question: SpeakerQuestion | None = None
+    person: Student | None = None
 
 
 class Speakers:
-    def __init__(self, people: list[Student], answers: list[Answer], has_roster: bool) -> None:
-        self.people, self.has_roster = people, has_roster
+    def __init__(self, enrolment: Enrolment, answers: list[Answer], forgotten: Forgotten) -> None:
+        people = self.people = enrolment.people
+        self.has_roster, self._teams = enrolment.has_roster, enrolment.teams
+        self._marks, self._forgotten = forgotten, enrolment.forgotten
+        self._by_uid = {person.uid: at for at, person in enumerate(people) if person.uid}
         self.faults: list[str] = []
         """Answers that name nobody."""
         self.matched: set[str] = set()
@@ -42,7 +49,7 @@ class Speakers:
             self._answers[answer.label].append(answer)
         self._members: dict[str, set[int]] = defaultdict(set)
         for at, person in enumerate(people):
-            for team in person.teams or [""]:
+            for team in person.teams or ([] if person.left else [""]):
                 self._members[team].add(at)
         self._others: dict[tuple[str, str], Student] = {}
         self._questions: dict[tuple[str, str, str, str], SpeakerQuestion] = {}
@@ -68,7 +75,10 @@ class Speakers:
         """Whoever speaks in a team under their whole name is among its people, whatever the roster says now."""
         for label in part.labels:
             if len(full := self._directory.match(label).full) == 1:
-                self._members[part.team] |= full
+                self._members[part.team] |= {at for at in full if self.people[at].opted_out or not self.people[at].left}
+
+    def members(self, team: str) -> list[Student]:
+        return [self.people[at] for at in sorted(self._members[team])]
 
     def team_size(self, team: str) -> int:
         """How many students and peer leaders the roster lists in it."""
@@ -91,13 +101,9 @@ class Speakers:
     def answered_opted_out(self, part: Part) -> bool:
         """Whether the instructor has said that one of its numbered voices is a student who opted out."""
         answers = (a for label, given in self._answers.items() if names.is_numbered(label) for a in given)
-        matches = (self._directory.match(a.who) for a in answers if _applies(a, part, a.meeting))
+        matches = (self._directory.match(a.who) for a in answers if self._applies(a, part, a.meeting))
         near = self._members[part.team]
         return any(self.people[at].opted_out for match in matches for at in match.full or match.partial & near)
-
-    def drop_answers(self, file: str) -> None:
-        for answers in self._answers.values():
-            answers[:] = [answer for answer in answers if answer.file != file]
 
     def consents(self, label: str, part: Part, *, surely: bool) -> bool:
         """Whether the label's lines would be kept and, with `surely`, are known to be one person's. Nobody is asked."""
@@ -108,23 +114,66 @@ class Speakers:
         return not verdict.withheld and (known or not surely)
 
     def resolve(self, label: str, part: Part, meeting: str) -> Verdict:
+        """Decide who a label is in this part, and whether its lines may be read."""
         if not label:
-            return Verdict("", Role.UNSETTLED, self._may_be_opted_out(part.team))
-        match = self._directory.match(label)
-        if verdict := self._answered(label, part, meeting):
+            return Verdict("", Role.UNSETTLED, self._may_hide_someone(part))
+        answer = self._answer(label, part, meeting)
+        forgotten = self._marks.has("someone") and self._was_forgotten(label, answer, part)
+        verdict = None if forgotten else self._resolve(label, answer, part, meeting)
+        if verdict and not (verdict.person and verdict.name in self._forgotten):
             return verdict
+        if part.meeting_uid:
+            # The label stays theirs in this meeting, whatever becomes of their row, their team or a namesake.
+            self._marks.add("spoke", part.meeting_uid, label)
+        return Verdict("", Role.UNSETTLED, withheld=True)
+
+    def _was_forgotten(self, label: str, answer: Answer | None, part: Part) -> bool:
+        """Whether a label is a forgotten student's in this meeting, or is in this team and fits no present member."""
+        name = answer.who if answer else label
+        if self._marks.has("spoke", part.meeting_uid, label):
+            return True
+        if not self._marks.in_team("label", part.team_names, name) and not self._marks.has_full_name(name):
+            return False
+        match, then = self._directory.match(name), self._then(part)
+        present = (at for at in match.full | match.partial if self.people[at].name not in self._forgotten)
+        return not any(
+            at in then or (part.team in self.people[at].teams and not part.members_settled) for at in present
+        )
+
+    def _then(self, part: Part) -> set[int]:
+        return {self._by_uid[uid] for uid in part.members if uid in self._by_uid}
+
+    def _resolve(self, label: str, answer: Answer | None, part: Part, meeting: str) -> Verdict:
+        if answer:
+            return self._answered(label, answer, part, meeting)
+        match, title = self._directory.match(label), names.title_role(label)
         if names.is_bot(label) and not any(name_words(self.people[at].name) == name_words(label) for at in match.full):
             return self._other(label, label, Role.STAFF, part.team)
-        near = self._members[part.team] | self._members[""]
-        title = names.title_role(label)
-        found = match.full if len(match.full) == 1 else (match.full or match.partial) & near
-        if len(found) == 1 and self._is_sure(label, next(iter(found)), near, title):
-            return self._person(next(iter(found)), label, title)
+        then, now = self._then(part), self._members[part.team] | self._members[""]
+        if part.members_settled:
+            # A namesake who has joined since does not put a member's old lines in doubt.
+            named = {at for other in part.labels if len(full := self._directory.match(other).full) == 1 for at in full}
+            if (at := self._only(label, then | named | self._members[""], title)) is not None and at in now:
+                return self._person(at, label, title)
+        if (at := self._only(label, then | now, title)) is not None:
+            return self._person(at, label, title)
         if not self.has_roster:
             return self._without_roster(label, part, meeting, title)
-        if title and not found:
+        if title and len(match.full) != 1 and not (match.full or match.partial) & (then | now):
             return self._other(label, label, title, part.team)
-        return self._ask(label, part, meeting, self._candidates(label, near))
+        if any(self._marks.in_team("word", part.team_names, word) for word in TOKEN.findall(label)):
+            return Verdict("", Role.UNSETTLED, withheld=True)  # it holds a forgotten teammate's name
+        return self._ask(label, part, meeting, self._candidates(label, then | now))
+
+    def _only(self, label: str, near: set[int], title: Role | None) -> int | None:
+        """The one person whom a label surely means. One who has left is not sure while a namesake remains."""
+        match = self._directory.match(label)
+        found = match.full if len(match.full) == 1 else (match.full or match.partial) & near
+        if len(found) != 1:
+            return None
+        [at] = found
+        in_doubt = self.people[at].left and len(match.full) > 1
+        return at if not in_doubt and self._is_sure(label, at, near, title) else None
 
     def _is_sure(self, label: str, at: int, near: set[int], title: Role | None) -> bool:
         match = self._directory.match(label)
@@ -140,24 +189,32 @@ class Speakers:
     def _candidates(self, label: str, near: set[int]) -> set[int]:
         match = self._directory.match(label)
         if match.full:
-            return match.full & near or match.full
+            return match.full if any(self.people[at].left for at in match.full) else match.full & near or match.full
         if match.partial & near:
             elsewhere = match.partial - match.nicknamed if match.partial & near <= match.nicknamed else set()
             return match.partial & near | self._directory.shortened(label, near) | elsewhere
         return match.partial | match.similar & near | self._directory.resembling(label, near)
 
-    def _answered(self, label: str, part: Part, meeting: str) -> Verdict | None:
-        fitting = [answer for answer in self._answers.get(label, ()) if _applies(answer, part, meeting)]
-        if not fitting:
-            return None
-        answer = max(fitting, key=lambda answer: (bool(answer.meeting), bool(answer.team)))
+    def _applies(self, answer: Answer, part: Part, meeting: str) -> bool:
+        """An answer about one file holds for that file even when settling it has shown whose meeting it is."""
+        if answer.file and (answer.file != str(part.path) or part.whole):
+            return answer.file == str(part.path)
+        return self._teams.now(answer.team) in ("", part.team) and answer.meeting in ("", meeting)
+
+    def _answer(self, label: str, part: Part, meeting: str) -> Answer | None:
+        fitting = (answer for answer in self._answers.get(label, ()) if self._applies(answer, part, meeting))
+        return max(fitting, key=lambda answer: (bool(answer.meeting), bool(answer.team)), default=None)
+
+    def _answered(self, label: str, answer: Answer, part: Part, meeting: str) -> Verdict:
         who = answer.who
         plain, match = " ".join(name_words(who)), self._directory.match(who)
         if plain in _ROLE_ANSWERS:
             return self._other(label, label, _ROLE_ANSWERS[plain], part.team)
         if plain in _NOBODY_ANSWERS:
-            return Verdict(label, Role.UNSETTLED, self._may_be_opted_out(part.team))
-        found = match.full or (match.partial & self._members[part.team] if self.has_roster else set())
+            return Verdict(label, Role.UNSETTLED, self._may_hide_someone(part))
+        found = match.full or (
+            match.partial & (self._members[part.team] | self._then(part)) if self.has_roster else set()
+        )
         if len(found) == 1 and not answer.meeting and (namesakes := self._unheard_namesakes(label, found, part)):
             return self._ask(label, part, meeting, found | namesakes, once=True)
         if len(found) == 1:
@@ -185,14 +242,15 @@ class Speakers:
         self.matched.add(person.name)
         if title and person.role == Role.STUDENT and not person.teams and self.has_roster and label != person.name:
             person.role = title  # Moodle lists staff among the participants.
-        return Verdict(person.name, person.role, person.opted_out)
+        return Verdict(person.name, person.role, person.opted_out, person=person)
 
     def _other(self, name: str, label: str, role: Role, team: str) -> Verdict:
         if self.has_roster and any(self.people[at].name == name for at in self._directory.match(name).full):
             name = f"{name} ({role.replace('_', ' ')})"
         key = ("" if self.has_roster else team, name)
-        _add_alias(self._others.setdefault(key, Student(name=name, team=key[0] or None, role=role)), label)
-        return Verdict(name, role)
+        person = self._others.setdefault(key, Student(name=name, team=key[0] or None, role=role))
+        _add_alias(person, label)
+        return Verdict(name, role, person=person)
 
     def _without_roster(self, label: str, part: Part, meeting: str, title: Role | None) -> Verdict:
         """Each label is a person, unless it may be one who opted out."""
@@ -210,19 +268,35 @@ class Speakers:
         members = (self.people[at] for at in self._members[team])
         return any(person.opted_out for person in (members if self._knows(team) else self.people))
 
+    def _may_hide_someone(self, part: Part) -> bool:
+        """Whether a line of no known speaker may be that of a member, then or now, who opted out or was forgotten."""
+        if part.meeting_uid and any(person.name in self._forgotten for person in self.members(part.team)):
+            self._marks.add("attended", part.meeting_uid)
+        then = any(self.people[at].opted_out for at in self._then(part))
+        return then or self._may_be_opted_out(part.team) or self._marks.has("attended", part.meeting_uid)
+
     def _knows(self, team: str) -> bool:
         return not self.has_roster or any(team in self.people[at].teams for at in self._members[team])
+
+    def _could_be(self, part: Part, withheld: bool) -> set[int]:
+        """Who may be behind an unknown label: the team as it was then, less those who speak under their own name."""
+        now, then = self._members[part.team], self._then(part)
+        listed = {at for at in now if part.team in self.people[at].teams}
+        members = then if part.members_settled else listed or now
+        matches = [self._directory.match(label) for label in part.labels]
+        heard = {at for match in matches if len(own := (match.full or match.partial) & members) == 1 for at in own}
+        return members - heard or (members if withheld else set())
 
     def _ask(self, label: str, part: Part, meeting: str, candidates: set[int], *, once: bool = False) -> Verdict:
         match, anonymous = self._directory.match(label), names.is_anonymous(label)
         by_name = set() if anonymous else candidates & (match.full | match.partial)
         withheld = any(self.people[at].opted_out for at in candidates)
-        withheld = withheld or (not by_name and self._may_be_opted_out(part.team))
+        withheld = withheld or (not by_name and self._may_hide_someone(part))
         self.matched |= {self.people[at].name for at in by_name or (set() if self.has_roster else candidates)}
         key = (part.team, meeting if anonymous or once else "", str(part.path) if anonymous else "", label)
         if key not in self._questions:
             teamless = withheld and not by_name and not self._knows(part.team)
-            among = range(len(self.people)) if teamless else self._members[part.team]
+            among = set(range(len(self.people))) if teamless else self._could_be(part, withheld)
             members = sorted(at for at in among if self.people[at].role != Role.STAFF)
             offered = sorted(candidates) + ([] if by_name else [at for at in members if at not in candidates])
             self._questions[key] = SpeakerQuestion(
@@ -231,18 +305,12 @@ class Speakers:
                 file=key[2],
                 label=label,
                 reason=_reason(label, len(candidates) if by_name else 0, self.has_roster),
-                candidates=[self.people[at].name for at in offered],
+                candidates=[self.people[at].name for at in offered if self.people[at].name not in self._forgotten],
             )
             _add_evidence(self._questions[key], part, withheld)
-            self._questions[key].reason += _TEAMLESS * teamless
+            if teamless:
+                self._questions[key].reason += _TEAMLESS
         return Verdict(label, Role.UNSETTLED, withheld, self._questions[key])
-
-
-def _applies(answer: Answer, part: Part, meeting: str) -> bool:
-    """An answer about one file holds for that file even when settling it has shown whose meeting it is."""
-    if answer.file and (answer.file != str(part.path) or part.whole):
-        return answer.file == str(part.path)
-    return answer.team in ("", part.team) and answer.meeting in ("", meeting)
 
 
 def _add_alias(person: Student, label: str) -> None:
@@ -264,8 +332,12 @@ def _add_evidence(question: SpeakerQuestion, part: Part, withheld: bool) -> None
     """The label's longest lines or, if they may not be shown, where to find them."""
     own = [line for line in part.lines if line.speaker == question.label]
     if withheld:
-        when = f" at {clock(own[0].start)}" if own[0].start == own[0].start else ""
+        when = "" if math.isnan(own[0].start) else f" at {clock(own[0].start)}"
         question.reason += f" It may be a student who opted out, so its lines are held back; see {part.path}{when}."
         return
     longest = sorted(range(len(own)), key=lambda at: -min(len(own[at].text), 160))[:_SAMPLES]
-    question.samples = [own[at].text[:160].rstrip() + "…" * (len(own[at].text) > 160) for at in sorted(longest)]
+    question.samples = [_shortened(own[at].text) for at in sorted(longest)]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 160 else f"{text[:160].rstrip()}…"

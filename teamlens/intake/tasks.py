@@ -1,6 +1,5 @@
-"""The slow work on a recording, as plain data: the readers say what is wanted, and `teamlens.media` does it."""
+"""The slow work on a recording, as plain data: a reading says what is wanted, and `teamlens.media` does it."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +7,6 @@ from typing import Any, Literal
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import digest
 from teamlens.course.settings import Settings
-from teamlens.readers.source import collector_running
 from teamlens.store.recordings import RecordingCache
 
 VERSION = 1
@@ -32,15 +30,14 @@ class Task:
 
 
 Outcome = dict[str, Any] | TeamLensError
-Work = Callable[[list[Task]], Iterable[Outcome]]
-"""Gives an outcome for each task, in order."""
 
 
 class Tasks:
-    """Results from the cache and, if there is a way to do the `work`, the rest."""
+    """Looks results up in the cache, and lists what is missing as `due`. `failures` says what was tried in vain."""
 
-    def __init__(self, folder: Path, settings: Settings, work: Work | None) -> None:
-        self._cache, self._work = RecordingCache(folder), work
+    def __init__(self, folder: Path, settings: Settings, failures: dict[str, str]) -> None:
+        self._cache, self._failures = RecordingCache(folder), failures
+        self.due: list[Task] = []
         # No address or account of the course travels with a task.
         self._settings = Settings.model_construct(models=settings.models, media=settings.media)
 
@@ -48,23 +45,10 @@ class Tasks:
         entry = f"{kind}-{digest(VERSION, depends_on)[:24]}"
         return Task(kind, name, path, self._settings, entry, self._cache.checkpoints(entry), **details)
 
-    def run(self, tasks: list[Task], before_saving: Callable[[Task], None] = lambda _: None) -> list[Outcome | None]:
-        """None for work that is not done. Each result is saved as it comes, and two copies of a file cost one task."""
-        outcomes: dict[str, Outcome | None] = {
-            task.entry: self._cache.result(task.entry, spans=False) for task in tasks
-        }
-        waiting = list({task.entry: task for task in tasks if outcomes[task.entry] is None}.values())
-        with collector_running():
-            for done, outcome in self._do(waiting):
-                if isinstance(outcome, dict):
-                    for task in (task for task in tasks if task.entry == done.entry):
-                        before_saving(task)
-                    outcome = self._cache.finish(done.entry, outcome)
-                outcomes[done.entry] = outcome
-        return [outcomes[task.entry] for task in tasks]
-
-    def _do(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
-        if tasks and self._work:
-            for task in tasks:
-                self._cache.begin(task.entry)
-            yield from zip(tasks, self._work(tasks), strict=True)
+    def outcome(self, task: Task) -> Outcome | None:
+        """None for work that is still to be done."""
+        if task.entry in self._failures:
+            return TeamLensError(self._failures[task.entry])
+        if (result := self._cache.result(task.entry, spans=False)) is None:
+            self.due.append(task)
+        return result

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from teamlens.course.registry import KnownMeeting
 from teamlens.intake import paths
+from teamlens.intake.known_teams import KnownTeams
 from teamlens.intake.names import is_anonymous, is_bot, is_numbered, title_role
 from teamlens.intake.parts import Part
 from teamlens.intake.speakers import Speakers
@@ -12,9 +14,10 @@ UNNAMED = "Unnamed team"
 
 
 class Teams:
-    def __init__(self, speakers: Speakers, earlier: dict[str, str]) -> None:
+    def __init__(self, speakers: Speakers, earlier: dict[str, str], known: KnownTeams) -> None:
         """`earlier` holds the team that the last run gave each file."""
-        self._speakers, self._earlier = speakers, earlier
+        self._speakers, self._earlier, self.known = speakers, earlier, known
+        self._former = known.by_former_name()
         self._listed = {team for person in speakers.people for team in person.teams}
         self._spellings: dict[tuple[str, ...], str] = {}
         self._by_key: dict[tuple[str, ...], set[str]] = defaultdict(set)
@@ -24,12 +27,16 @@ class Teams:
 
     def assign(self, part: Part) -> bool:
         """Set the part's team if anything shows it. False if its speakers are from several teams and none prevails."""
+        part.filed_under = part.team or paths.team_folder(part.path)
+        if part.earlier and self._stays(part, part.earlier):
+            part.team = self.known.now(part.earlier.meeting.team)
+            return True
         if part.team:
             part.team = self._listed_as(part.team) or self._spellings.setdefault(("", part.team.casefold()), part.team)
             return True
         places = [part.channel, *reversed(paths.folders(part.path)), paths.team_in_name(part.path)]
         named = [team for place in places if place and (team := self._listed_as(place))]
-        earlier = self._earlier.get(str(part.path), "") if part.whole else ""
+        earlier = self.earlier_team(part) if part.whole else ""
         votes, voters = self._votes(part)
         leaders = [team for team, count in votes.items() if count * 2 > voters and count == max(votes.values())]
         if len(leaders) == 1:
@@ -42,9 +49,26 @@ class Teams:
             part.team = self._place(part)
         return True
 
+    def earlier_team(self, part: Part) -> str:
+        """The team that the last run gave this meeting or, failing that, its file."""
+        return self.known.now(part.earlier.meeting.team if part.earlier else self._earlier.get(str(part.path), ""))
+
+    def _stays(self, part: Part, earlier: KnownMeeting) -> bool:
+        """A meeting stays with the team that held it, wherever its speakers have gone since, unless it is refiled."""
+        if (
+            part.filed_under != earlier.filed_under
+            and earlier.filed_under
+            and (part.team or self._listed_as(part.filed_under))
+        ):
+            return False
+        found = [who for label in part.labels if (who := self._speakers.possible(label, str(part.path))[0])]
+        members = sum(any(self._speakers.people[at].uid in earlier.expected for at in who) for who in found)
+        return 2 * members > len(found)
+
     def _listed_as(self, name: str) -> str:
-        """The roster's spelling of a team."""
+        """The roster's spelling of a team, which a file may still call by a former name."""
         found = {name} if name in self._listed else self._by_key.get(paths.team_key(name), set())
+        found = found or {self._former.get(name, "")} & self._listed
         return next(iter(found)) if len(found) == 1 else ""
 
     def _votes(self, part: Part) -> tuple[Counter[str], int]:
@@ -93,7 +117,7 @@ class Teams:
             )
 
     def _earlier_unnamed(self, parts: Iterable[Part]) -> str:
-        return next((team for p in parts if (team := self._earlier.get(str(p.path), "")).startswith(UNNAMED)), "")
+        return next((team for p in parts if (team := self.earlier_team(p)).startswith(UNNAMED)), "")
 
 
 def _voices(parts: list[Part]) -> set[str]:

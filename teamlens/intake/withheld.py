@@ -4,50 +4,57 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.intake import Intake
-from teamlens.course.settings import SETTINGS_FILE, Settings, load_settings
-from teamlens.intake import identity, people
+from teamlens.course.intake import FileReport, Intake
+from teamlens.course.settings import Settings, load_settings
+from teamlens.intake import identity, versions
 from teamlens.intake.consent import outline
+from teamlens.intake.enrolment import enrol
+from teamlens.intake.files import CourseFiles
 from teamlens.intake.speakers import Speakers
 from teamlens.intake.teams import Teams
 from teamlens.readers.formats import Reader
 from teamlens.readers.rosters import ConsentUnknown, Roster
 from teamlens.readers.source import on_disk
-from teamlens.store import Store
-from teamlens.store.forgotten import Forgotten
+from teamlens.store.known import Known, recall_around
 
 
-def withheld_labels(path: Path, labels: Sequence[str]) -> set[str]:
-    """Those that are, or may be, a student who opted out of the course that the file lies in, if it lies in one."""
-    path = path.absolute()
-    course = next((up for up in path.parents if Store.exists(up) or (up / SETTINGS_FILE).is_file()), None)
-    if not course:
+def withheld_labels(path: Path, labels: Sequence[str], known: Known | None = None) -> set[str]:
+    """Select the labels that are, or may be, a student who opted out of the file's course or was forgotten by it."""
+    known = known or recall_around(path)
+    if not (course := known.folder):
         return set()
-    settings, earlier, forgotten = load_settings(course), Intake(), None
-    if Store.exists(course):
-        with Store(course) as store:
-            earlier, forgotten = store.meetings.intake(), Forgotten(store.database)
-    roster = people.merge(list(_rosters(course, settings, earlier, path)))
-    has_roster = people.has_students(roster)
-    people.tell_apart(roster)
-    people.apply_settings(roster, settings.reading)
-    if forgotten:
-        forgotten.opt_out(roster)
+    path, settings, rosters, earlier = path.absolute(), load_settings(course), CourseFiles(), known.intake
+    for report, found in _rosters(course, settings, earlier, path):
+        rosters.add(report, found)
+    registry = known.registry.model_copy(update={"readings": known.registry.readings + 1, "versions": {}})
+    versions.date_arrivals([report for report, _ in rosters.rosters], earlier.files, registry)
     # The last run may have been given a roster or an opt-out that is not in the folder.
-    known = {name.casefold() for p in earlier.people if p.opted_out for name in (p.name, *p.aliases)}
-    withheld = {label for label in labels if label.casefold() in known}
-    if any(person.opted_out for person in roster):
-        speakers, file = Speakers(roster, identity.load_answers(course), has_roster), path.relative_to(course)
-        part = outline(file.as_posix(), labels, Teams(speakers, {f: m.team for m in earlier.meetings for f in m.files}))
-        speakers.note_presence(part)
-        withheld |= {label for label in labels if speakers.resolve(label, part, "").withheld}
-    return withheld
+    enrolment = enrol(rosters.rosters, settings.reading, known, hold=True)
+    if not known.forgotten.has("someone") and not any(person.opted_out for person in enrolment.people):
+        return set()
+    speakers = Speakers(enrolment, identity.load_answers(course, {}, {}), known.forgotten)
+    teams = Teams(speakers, {file: m.team for m in earlier.meetings for file in m.files}, enrolment.teams)
+    part = outline(path.relative_to(course).as_posix(), labels, teams)
+    held = [one for one in known.registry.meetings if str(part.path) in one.meeting.files]
+    part.team_names += [name for one in held for name in enrolment.teams.names(one.meeting.team)]
+    part.members = {uid for one in held for uid in one.members}
+    speakers.note_presence(part)
+    names = {name.casefold() for p in earlier.people if p.opted_out for name in (p.name, *p.aliases)}
+    return {
+        label
+        for label in labels
+        if label.casefold() in names
+        or any(known.forgotten.has("spoke", one.meeting.uid, label) for one in held)
+        or speakers.resolve(label, part, "").withheld
+    }
 
 
-def _rosters(course: Path, settings: Settings, earlier: Intake, read: Path) -> Iterator[Roster]:
+def _rosters(
+    course: Path, settings: Settings, earlier: Intake, read: Path
+) -> Iterator[tuple[FileReport, list[Roster]]]:
     """As they are now: those of the last run, and any new one at the top of the course."""
     seen = {course / report.path: report for report in earlier.files}
-    tables = (path for path in course.iterdir() if path.suffix.lower() in (".csv", ".tsv", ".xlsx"))
+    tables = (path for path in course.iterdir() if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods"))
     paths = {path for path, report in seen.items() if report.students}
     paths |= {path for path in tables if path not in seen and path.name != identity.ANSWERS_FILE}
     for path in sorted((paths | {settings.roster or read}) - {read}):
@@ -57,4 +64,8 @@ def _rosters(course: Path, settings: Settings, earlier: Intake, read: Path) -> I
             raise TeamLensError(f"{path}: {unknown}") from unknown
         except TeamLensError:
             continue
-        yield from (content for content in contents if isinstance(content, Roster))
+        if rosters := [content for content in contents if isinstance(content, Roster) and content.students]:
+            yield (
+                FileReport(path=(path.relative_to(course) if path.is_relative_to(course) else path).as_posix()),
+                rosters,
+            )

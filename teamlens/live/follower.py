@@ -11,6 +11,7 @@ import pandas as pd
 from teamlens.course.intake import Intake
 from teamlens.course.settings import OUTBOX_FOLDER, REPORTS_FOLDER, Settings
 from teamlens.intake.course import read_course
+from teamlens.store.known import recall
 
 IDLE_SECONDS = 600
 """A meeting whose files have not changed for this long is over."""
@@ -18,7 +19,7 @@ _SETTLE_SECONDS = 5
 """A file that is being written may end in half a cue, so a fault counts only once it has lasted this long."""
 
 
-class Reading(NamedTuple):
+class FreshLines(NamedTuple):
     intake: Intake
     """Its meetings are only those that were read again."""
     table: pd.DataFrame
@@ -41,7 +42,7 @@ class Follower:
         settled = time.monotonic() - _SETTLE_SECONDS
         return [f"{path}: {fault}" for (path, fault), since in self._faults.items() if since <= settled]
 
-    def read(self, live: list[list[str]]) -> Reading | None:
+    def read(self, live: list[list[str]]) -> FreshLines | None:
         """`live` has the files of each meeting that is under way. None if nothing has changed."""
         first = self._stamps is None
         if not (changed := self._changes()) and not first:
@@ -49,12 +50,13 @@ class Follower:
         # A new file may belong to any of them, and a roster bears on them all.
         together = [files for files in live if changed - self._known or changed.intersection(files)]
         wanted = changed.union(*together)
-        intake, table = read_course(self._folder, self._settings, skip=self._known - wanted)
+        reading = read_course(self._folder, self._settings, recall(self._folder), skip=self._known - wanted)
+        intake, table = reading.intake, reading.table
         self._learn(intake)
         faults = {report.path: report.problem for report in intake.files if report.problem}
         self._faults = {fault: self._faults.get(fault, time.monotonic()) for fault in faults.items()}
         intake.meetings = [meeting for meeting in intake.meetings if wanted.intersection(meeting.files)]
-        return Reading(intake, table, wanted - faults.keys())
+        return FreshLines(intake, table, wanted - faults.keys())
 
     def _learn(self, intake: Intake) -> None:
         self._known |= {report.path for report in intake.files if report.lines or report.skipped}

@@ -16,7 +16,7 @@ from teamlens.course.text import natural_key
 from teamlens.course.utterances import COLUMNS
 from teamlens.delivery import Outcome
 from teamlens.delivery.dispatch import check
-from teamlens.live.follower import IDLE_SECONDS, Follower, Reading
+from teamlens.live.follower import IDLE_SECONDS, Follower, FreshLines
 from teamlens.live.meeting import LiveMeeting
 from teamlens.live.nudges import Nudges, is_stale
 from teamlens.pipeline import Course
@@ -75,7 +75,7 @@ class Watcher:
     def behind(self) -> bool:
         return not self._fault and any(live.pending for live in self._meetings.values())
 
-    def _take(self, reading: Reading) -> None:
+    def _take(self, reading: FreshLines) -> None:
         self._intake = reading.intake
         rows: dict[Any, Any] = reading.table.groupby(["team", "meeting"], sort=False).indices
         read = {(meeting.team, meeting.name): meeting for meeting in reading.intake.meetings}

@@ -14,6 +14,7 @@ from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
 from teamlens.course.records import Analysis
 from teamlens.course.settings import REPORTS_FOLDER, load_settings
+from teamlens.pipeline import approval
 from teamlens.pipeline.result import RunResult
 from teamlens.store import Store
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from teamlens.course.roster import Student
     from teamlens.delivery import Outcome, Parcel
     from teamlens.delivery.history import Event
+    from teamlens.pipeline.catch_up import CaughtUp
     from teamlens.ratings.panel import Panel
     from teamlens.reports.writer import Written
     from teamlens.store.forget import Erased
@@ -41,6 +43,7 @@ class Course:
             raise TeamLensError(f"{folder} is not a folder. Name the folder that holds the course's transcripts.")
         self.settings = load_settings(self.folder, **options)
         self._options = {key for key, value in options.items() if value is not None}
+        self._seen: set[str] = set()
 
     @classmethod
     def as_last_run(cls, folder: str | Path, **options: Any) -> Self:
@@ -104,13 +107,26 @@ class Course:
 
     def feedback(self) -> list[Feedback]:
         self.store.deliveries.recover()
-        return self.store.feedback.all()
+        items = self.store.feedback.all()
+        self._seen = set(map(approval.version, items))
+        return items
 
     def approve(self, *ids: str, by: str | None = None) -> list[Feedback]:
-        """Approve all of the named drafts or, if one cannot be, none."""
-        messages = self.store.feedback
-        with self.store.database.transaction():
-            return [messages.approve(messages.get(id), by or login()) for id in dict.fromkeys(ids)]
+        """Approve all of the named drafts or, if one cannot be, none.
+
+        A draft that someone else has edited or rejected is refused until `feedback()` has returned it as it now is.
+        """
+        return approval.approve(self.store, ids, by or login(), login(), self._seen)
+
+    def catch_up(self, progress: Progress | None = None) -> "CaughtUp":
+        """Apply the rosters, opt-outs and corrections that came after the last run, and return what changed.
+
+        `preview`, `send`, `report`, `export` and `redraft` call it first. New meetings wait for `run`.
+        """
+        from teamlens.pipeline.catch_up import catch_up
+
+        options = {key: value for key, value in self._repeatable_options().items() if key in ("roster", "reading")}
+        return catch_up(self.folder, options, progress or Progress())
 
     def redraft(self, seen: Feedback, note: str = "", *, by: str | None = None) -> Feedback:
         """Word a draft anew, in place. Without an LLM, the only notes understood are "shorter" and "longer"."""
@@ -119,6 +135,8 @@ class Course:
         from teamlens.feedback.queue import Queue
         from teamlens.prompts import Prompts
 
+        self.catch_up()
+        self.store.feedback.require_current(seen)
         settings, prompts = self.settings, Prompts(self.folder)
         provider = choose_provider(settings) if settings.llm else None
         job = Queue(self.store, self.settings, prompts, provider.spec if provider else None).again(seen, note)
@@ -148,6 +166,7 @@ class Course:
         """Exactly who would get what by `files`, `email`, `canvas` or `moodle`. Only `canvas` asks a server."""
         from teamlens.delivery import preview
 
+        self.catch_up()
         return preview(self.store, self.settings, via, nudges=nudges)
 
     def send(
@@ -161,6 +180,7 @@ class Course:
         """Send what is approved; with `only`, just those previewed parcels that are still approved unchanged."""
         from teamlens.delivery import send
 
+        self.catch_up(progress)
         return send(self.store, self.settings, via, by or login(), only, progress or Progress())
 
     def arrived(self, id: str, *names: str, by: str | None = None) -> Feedback:
@@ -183,6 +203,7 @@ class Course:
         """Write the HTML pages and the tables, by default into the course's `reports` folder."""
         from teamlens.reports.writer import write_reports
 
+        self.catch_up(progress)
         return write_reports(self.store, Path(out or self.folder / REPORTS_FOLDER), progress or Progress())
 
     def forget(
@@ -229,6 +250,7 @@ class Course:
         """What `teamlens export --json` prints."""
         from teamlens.reports.export import export
 
+        self.catch_up()
         return export(self.store)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
+from teamlens.store.known import recall_around
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +24,7 @@ def read_consented(path: Path) -> "Content":
     content = read_file(path)
     if not isinstance(content, Transcript):
         return content
-    withheld = withheld_labels(path, list(dict.fromkeys(line.speaker for line in content.lines)))
+    withheld = withheld_labels(path, list(dict.fromkeys(line.speaker for line in content.lines)), recall_around(path))
     if not withheld:
         return content
     kept = [line for line in content.lines if line.speaker not in withheld]
@@ -49,11 +50,10 @@ def score(
 
     progress = progress or Progress()
     table = read_transcript(Path(source) if isinstance(source, str) else source, dict(columns or {}))
-    if (
-        isinstance(source, str | Path)
-        and (out := table["speaker"].isin(withheld_labels(Path(source), table["speaker"].unique().tolist()))).any()
-    ):
-        progress.say(_left_out(int(out.sum())))
-        table = table[~out].reset_index(drop=True)
+    if isinstance(source, str | Path):
+        labels = withheld_labels(Path(source), table["speaker"].unique().tolist(), recall_around(Path(source)))
+        if (out := table["speaker"].isin(labels)).any():
+            progress.say(_left_out(int(out.sum())))
+            table = table[~out].reset_index(drop=True)
     progress.stage("Scoring", len(table))
     return score_utterances(table, model=classifier, progress=progress.advance).drop(columns="medium")

@@ -15,19 +15,21 @@ from teamlens.course.parallel import ParallelMap, on_threads
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
 from teamlens.feedback.queue import Queue
-from teamlens.pipeline.fingerprint import RunFingerprint
+from teamlens.pipeline.fingerprint import FactsFingerprint, Hashes, RunFingerprint, hash_files
 from teamlens.pipeline.result import RunResult
 from teamlens.prompts import Prompts
 from teamlens.quality import load_outlook
 from teamlens.store import Store
 from teamlens.store.consent import erase_opted_out
 from teamlens.store.experiment import Experiment
-from teamlens.store.forgotten import Forgotten
+from teamlens.store.known import Known, recall
+from teamlens.store.recordings import RecordingCache
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from teamlens.feedback.job import Job
+    from teamlens.intake.course import CourseReading
     from teamlens.intake.tasks import Outcome, Task
 
 AI_ACT = (
@@ -60,6 +62,9 @@ class Run:
         self._store: Store | None = None
         self._cluster: ParallelMap | None = None
         self._approved: set[str] = set()
+        self._new: set[str] = set()
+        """The ids of the meetings that no earlier run had."""
+        self._facts: FactsFingerprint | None = None
 
     def __call__(self, tables: "Sequence[pd.DataFrame]", *, draft: bool) -> RunResult:
         settings = self._settings
@@ -69,19 +74,16 @@ class Run:
         provider = choose_provider(settings) if draft and settings.llm else None
         if settings.quality_model and (caveat := load_outlook(settings.quality_model).caveat):
             self._progress.say(caveat)
-        prompts, stamp = Prompts(self._folder), RunFingerprint(self._folder, settings, self._options)
+        prompts, hashes = Prompts(self._folder), hash_files(self._folder, settings)
         with self._held:
-            if not tables and Store.exists(self._folder) and stamp.holds(self._locked()):
+            unchanged = (
+                Store.exists(self._folder) and RunFingerprint(self._locked(), settings, hashes, self._options).holds()
+            )
+            if unchanged and not tables:
                 result = RunResult(self._locked().meetings.intake())
             else:
                 result = self._read_and_score(tables)
-                # A file that changed while it was read may change back, and must then be read again.
-                if (
-                    not tables
-                    and not result.problems
-                    and stamp == RunFingerprint(self._folder, settings, self._options)
-                ):
-                    stamp.set(self._locked())
+                self._set_fingerprints(hashes, result)
             store = self._locked()
             if draft:
                 self._draft(store, result, prompts, provider)
@@ -98,34 +100,49 @@ class Run:
         return self._store
 
     def _read_and_score(self, tables: "Sequence[pd.DataFrame]") -> RunResult:
-        from teamlens.intake.course import read_course
-        from teamlens.pipeline.scoring import drop_vanished
+        from teamlens.pipeline.changes import fresh_files
+        from teamlens.pipeline.reading import read_folder, store_reading
 
-        if self._settings.cluster:
+        folder, settings, progress = self._folder, self._settings, self._progress
+        if settings.cluster:
             from teamlens.cluster import connect
 
-            self._cluster = self._held.enter_context(connect(self._settings.cluster, self._progress))
-        intake, table = read_course(
-            self._folder,
-            self._settings,
+            self._cluster = self._held.enter_context(connect(settings.cluster, progress))
+        read = partial(
+            read_folder,
+            folder,
+            settings,
             tables=tables,
-            progress=self._progress,
+            progress=progress,
             map=self._cluster or map,
             work=self._work_on_recordings,
         )
-        if not intake.meetings:
-            self._refuse_empty(intake)
-        if not self._store:
-            # Another run may have made the store, and something been forgotten, while the files were being read.
-            intake, table = Forgotten(self._locked().database).leave_out(intake, table)
+        reading = read(known := recall(folder))
+        if not reading.intake.meetings:
+            self._refuse_empty(known, reading)
         store = self._locked()
-        erase_opted_out(store, intake)
+        if store.meetings.registry().readings != known.registry.readings:
+            reading = read(known := recall(folder))  # another run made the store while the files were being read
+        intake = reading.intake
         intake.options, intake.from_tables = self._options, bool(tables)
-        intake.first_day = self._settings.course.first_day
-        store.meetings.save_intake(intake)
-        drop_vanished(store, intake)
-        spread = self._cluster or on_threads
-        return RunResult(intake, score_meetings(store, self._settings, intake, table, self._progress, spread))
+        FactsFingerprint.clear(store)
+        changes = store_reading(store, known, reading)
+        self._new = {meeting.uid for meeting in intake.meetings} - {one.meeting.uid for one in known.registry.meetings}
+        if not known.intake.meetings:
+            self._new = set()  # on a first run, earlier weeks are not late
+        scored = score_meetings(store, settings, intake, reading.table, progress, self._cluster or on_threads)
+        return RunResult(intake, scored, changes=changes, fresh=fresh_files(known.intake, intake))
+
+    def _set_fingerprints(self, before: Hashes, result: RunResult) -> None:
+        """A file that changed while it was read may change back, and must then be read again."""
+        from teamlens.intake.identity import ANSWERS_FILE
+
+        store, hashes = self._locked(), hash_files(self._folder, self._settings)
+        # The run itself lists the waiting labels among the answers.
+        if hashes | {ANSWERS_FILE: ""} == before | {ANSWERS_FILE: ""}:
+            self._facts = FactsFingerprint(store, self._settings, hashes, result.intake)
+        if hashes == before and not result.intake.from_tables and not result.problems:
+            RunFingerprint(store, self._settings, hashes, self._options).set()
 
     def _work_on_recordings(self, tasks: "list[Task]") -> "Iterable[Outcome]":
         from teamlens.media.work import work_on
@@ -133,9 +150,15 @@ class Run:
         self._locked()  # from here on, students' words are written
         return self._cluster(work_on, tasks) if self._cluster else map(partial(work_on, progress=self._progress), tasks)
 
-    def _refuse_empty(self, intake: Intake) -> None:
+    def _refuse_empty(self, known: Known, reading: "CourseReading") -> None:
+        from teamlens.pipeline.reading import list_waiting
+
+        intake = reading.intake
+        list_waiting(self._folder, reading)
         if Store.exists(self._folder):
-            erase_opted_out(self._locked(), intake)
+            RecordingCache(self._folder).keep_only(intake)
+            if erase_opted_out(self._locked(), known.intake, intake).erased:
+                self._locked().database.shred()
         files = [
             f"\n  {one.path}: {one.problem or one.skipped or ('a roster' if one.students else ' '.join(one.notes))}"
             for one in intake.files[:20]
@@ -147,7 +170,11 @@ class Run:
 
     def _draft(self, store: Store, result: RunResult, prompts: Prompts, provider: Provider | None) -> None:
         queue, progress = Queue(store, self._settings, prompts, provider.spec if provider else None), self._progress
-        if not (jobs := queue.plan()):
+        jobs = queue.plan()
+        result.undrafted = queue.undrafted(self._new)
+        if self._facts:
+            self._facts.set()  # only now do the messages follow them too
+        if not jobs:
             return
 
         def done(job: "Job") -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,16 +45,6 @@ class _Batch(NamedTuple):
     signals: list[list[pd.DataFrame]]
 
 
-def drop_vanished(store: Store, intake: Intake) -> None:
-    """A meeting goes when its file does, but not because its file, folder or zip could not be read this once."""
-    present = {(meeting.team, meeting.name) for meeting in intake.meetings}
-    unreadable = {report.path for report in intake.files if report.problem}
-    for meeting in (headline.meeting for headline in store.meetings.headlines()):
-        places = {str(place) for file in map(PurePosixPath, meeting.files) for place in (file, *file.parents)}
-        if (meeting.team, meeting.name) not in present and not unreadable & places:
-            store.meetings.remove(meeting.team, meeting.name)
-
-
 def score_changed(
     store: Store,
     settings: Settings,
@@ -64,7 +54,7 @@ def score_changed(
     progress: Progress,
     spread: ParallelMap,
 ) -> int:
-    """Returns how many meetings were new or had changed."""
+    """Score and store new or changed meetings; return their number."""
     method = (model_version(settings.classifier), outlook.version, release(*_ANALYSING), settings.window_minutes)
     changed = list(_changed(store, method, intake, table))
     names: dict[str | None, list[str]] = {}
@@ -120,7 +110,9 @@ def _signals(store: Store, meeting: Meeting) -> list[pd.DataFrame]:
 
 def _changed(store: Store, method: object, intake: Intake, table: pd.DataFrame) -> Iterator[_Changed]:
     positions: dict[Any, Any] = table.groupby(["team", "meeting"], sort=False).indices
-    hashes = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    # A new name of its team or its own is no reason to score a meeting again. Stored times have three decimals.
+    said = table.drop(columns=["team", "meeting"]).round(3)
+    hashes = pd.util.hash_pandas_object(said, index=False).to_numpy()
     for meeting in intake.meetings:
         rows, old = positions[meeting.team, meeting.name], store.meetings.analysis(meeting.team, meeting.name)
         fingerprint = digest(hashes[rows].tobytes().hex(), meeting.model_dump(include=_BEARING), method)

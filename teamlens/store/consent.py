@@ -1,51 +1,73 @@
 """Erase the words of students who have opted out."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 from functools import partial
 
 from teamlens.course.intake import Intake
 from teamlens.course.quote import Quote
 from teamlens.store import Store
 from teamlens.store.erasure import erase_from
-from teamlens.store.recordings import RecordingCache
 
 
-def erase_opted_out(store: Store, intake: Intake) -> None:
-    """Their meetings leave the store, to be scored again without them.
+@dataclass
+class Withdrawal:
+    """What was taken back."""
 
-    So do the team's prompts, their quotes, the reports, and the outbox's copies of messages to them or quoting them.
-    So does all that was made of a recording which may hold them.
+    erased: bool = False
+    """Whether words left the store, which must then be shredded."""
+    quoting: list[str] = field(default_factory=list)
+    """The ids of the messages that held their words and had copies in the outbox."""
+    outbox_files: int = 0
+    """How many were deleted or lost rows."""
+    reports: int = 0
+
+
+def erase_opted_out(store: Store, earlier: Intake, intake: Intake) -> Withdrawal:
+    """Take their meetings out of the store, to be scored again without them.
+
+    The team's prompts go too, as do their quotes and the reports. Of the outbox, only the messages that hold their
+    words go, and their own copies of the others.
     """
-    RecordingCache(store.folder).keep_only(intake)
-    out = [person for person in intake.people if person.opted_out]
+    out, done = [person for person in intake.people if person.opted_out], Withdrawal()
     if not (names := {label for person in out for label in (person.name, *person.aliases)}):
-        return
-    known = {person.name for person in store.meetings.intake().people if person.opted_out}
-    newcomers = {person.name for person in out} - known
-    withheld = {(meeting.team, meeting.name): meeting.withheld for meeting in intake.meetings}
-    barred = {report.path for report in intake.files if report.withheld}
-    erased, messages = False, set()
-    mixed: dict[str, set[str]] = defaultdict(set)
+        return done
+    known = {person.uid or person.name for person in earlier.people if person.opted_out}
+    newcomers = {person.name: person for person in out if known.isdisjoint((person.uid, person.name))}
     with store.database.transaction():
-        for analysis in store.meetings.analyses():
-            meeting = analysis.meeting
-            newly = withheld.get((meeting.team, meeting.name), 0) > meeting.withheld
-            if barred.intersection(meeting.files) and (meeting.by_voice or meeting.signals):
-                mixed[meeting.team] |= {meeting.name} if meeting.by_voice else set()
-                newly = True
-            if newly or any(person.speaker in names for person in analysis.participants):
-                store.meetings.remove(meeting.team, meeting.name)
-                store.calls.remove(meeting.team)
-                erased = True
+        mixed = _remove_meetings(store, intake, names, done)
         for item in store.feedback.all(nudges=True):
-            changed = erase_from(store, item, partial(_is_theirs, names, mixed[item.team]))
-            erased |= changed
-            if changed or newcomers & set(item.to):
-                messages.add(item.id)
-        if erased or newcomers:
-            store.generated.withdraw(messages)
-    if erased:
-        store.database.shred()
+            done.erased |= erase_from(store, item, partial(_is_theirs, names, mixed[item.team]))
+            if not item.attempted:
+                continue
+            if store.feedback.get(item.id).text != item.text and (files := store.generated.withdraw({item.id})):
+                done.quoting.append(item.id)
+                done.outbox_files += files
+            for name in newcomers.keys() & item.to:
+                addresses = {one.address for one in store.deliveries.all(item.id) if one.recipient == name}
+                done.outbox_files += store.generated.withdraw_copy(item.id, [name, *newcomers[name].aliases], addresses)
+        if done.erased or newcomers:
+            done.reports = store.generated.withdraw_reports()
+    return done
+
+
+def _remove_meetings(store: Store, intake: Intake, names: set[str], done: Withdrawal) -> dict[str, set[str]]:
+    """Return, by team, those of the removed meetings whose speakers were told apart by their voices."""
+    now = {(meeting.team, meeting.name): meeting.withheld for meeting in intake.meetings}
+    barred = {report.path for report in intake.files if report.withheld}
+    mixed: dict[str, set[str]] = defaultdict(set)
+    for analysis in store.meetings.analyses():
+        meeting = analysis.meeting
+        newly = now.get((meeting.team, meeting.name), 0) > meeting.withheld
+        if barred.intersection(meeting.files) and (meeting.by_voice or meeting.signals):
+            newly = True
+            if meeting.by_voice:
+                mixed[meeting.team].add(meeting.name)
+        if newly or any(person.speaker in names for person in analysis.participants):
+            store.meetings.remove(meeting.team, meeting.name)
+            store.calls.remove(meeting.team)
+            done.erased = True
+    return mixed
 
 
 def _is_theirs(names: set[str], mixed: set[str], quote: Quote) -> bool:

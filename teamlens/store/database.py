@@ -15,6 +15,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import STATE_FOLDER
 from teamlens.store.access import Access
 from teamlens.store.drives import hazard
+from teamlens.store.migrate_ids import claim_outside_files, give_ids
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -71,6 +72,13 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
     (
         """CREATE TABLE flags_read (team TEXT, meeting TEXT, mark TEXT, at TEXT NOT NULL, actor TEXT NOT NULL,
            PRIMARY KEY (team, meeting, mark))""",
+    ),
+    (
+        "CREATE TABLE registry (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL)",
+        "CREATE TABLE outside (path TEXT PRIMARY KEY, course TEXT NOT NULL)",
+        "CREATE TABLE shown (feedback TEXT, login TEXT, version TEXT NOT NULL, PRIMARY KEY (feedback, login))",
+        give_ids,
+        claim_outside_files,
     ),
 )
 
@@ -176,6 +184,14 @@ class Database:
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._lock, self._explained():
             return self._connection.execute(sql, values).fetchall()
+
+    def team_tables(self) -> dict[str, list[str]]:
+        """List the columns of each table whose rows belong to a team."""
+        tables = [name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        columns = {
+            table: [c for (c,) in self.query("SELECT name FROM pragma_table_info(?)", table)] for table in tables
+        }
+        return {table: own for table, own in columns.items() if "team" in own}
 
     def outside_changes(self) -> int:
         """A number that changes whenever another connection has written."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from teamlens.course.feedback import Feedback, Status
+from teamlens.course.feedback import Claim, Feedback, Status
 from teamlens.course.quote import Quote
 from teamlens.store import Store
 from teamlens.store.forgotten import REMOVED
@@ -13,17 +13,30 @@ _TEXTS = ("text", "drafted_text", "step", "note")
 
 
 def _without(item: Feedback, doomed: Callable[[Quote], bool], redact: Callable[[str], str]) -> Feedback:
-    texts = {key: getattr(item, key) for key in _TEXTS}
-    for quote in sorted(filter(doomed, item.evidence), key=lambda quote: -len(quote.text)):
-        texts = {key: text.replace(quote.text, REMOVED) for key, text in texts.items()}
-    evidence = [quote.model_copy(update={"text": redact(quote.text)}) for quote in item.evidence if not doomed(quote)]
-    return item.model_copy(update={key: redact(text) for key, text in texts.items()} | {"evidence": evidence})
+    """A sentence that rests on a doomed line retells it, and goes like a quote."""
+
+    def kept(quotes: list[Quote]) -> list[Quote]:
+        return [quote.model_copy(update={"text": redact(quote.text)}) for quote in quotes if not doomed(quote)]
+
+    retold = [claim for claim in item.claims if any(map(doomed, claim.lines))]
+    quoted = [*item.evidence, *(line for claim in retold for line in claim.lines)]
+    passages = [claim.text for claim in retold] + [quote.text for quote in filter(doomed, item.evidence)]
+    passages += [quote.text for quote in filter(doomed, quoted) if len(quote.text.split()) > 3]
+
+    def clean(text: str) -> str:
+        for passage in sorted(filter(None, passages), key=len, reverse=True):
+            text = text.replace(passage, REMOVED)
+        return redact(text)
+
+    claims = [Claim(text=clean(claim.text), lines=kept(claim.lines)) for claim in item.claims if claim not in retold]
+    texts = {key: clean(getattr(item, key)) for key in _TEXTS}
+    return item.model_copy(update=texts | {"evidence": kept(item.evidence), "claims": claims})
 
 
 def erase_from(
     store: Store, item: Feedback, doomed: Callable[[Quote], bool], redact: Callable[[str], str] = str, **values: Any
 ) -> bool:
-    """Erase quotes and names, set `values`, and drop the earlier wordings if they hold any. Says if it found any."""
+    """Erase quotes and names, set `values`, and drop the earlier wordings if they hold any. Return whether any did."""
     clean = _without(item, doomed, redact).model_copy(update=values)
     if clean == item and all(_without(old, doomed, redact) == old for old in store.feedback.versions(item.id)):
         return False
@@ -38,5 +51,5 @@ def erase_from(
 
 
 def delete_message(store: Store, id: str) -> None:
-    for table, column in (("feedback", "id"), ("log", "feedback"), ("deliveries", "feedback")):
+    for table, column in (("feedback", "id"), ("log", "feedback"), ("deliveries", "feedback"), ("shown", "feedback")):
         store.database.query(f"DELETE FROM {table} WHERE {column} = ?", id)

@@ -1,22 +1,28 @@
 """Erase a student, a meeting or everything. The course's own files are the instructor's, and stay as they are."""
 
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
 
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
 from teamlens.course.intake import Intake, Meeting
+from teamlens.course.names import name_words
+from teamlens.course.registry import Registry
 from teamlens.course.roster import Student
 from teamlens.course.utterances import COURSE_COLUMNS
 from teamlens.store import Store
 from teamlens.store.database import NO_WAL
 from teamlens.store.erasure import delete_message, erase_from
-from teamlens.store.forgotten import TOKEN, Forgotten
-from teamlens.store.recordings import CACHE_FOLDER, RecordingCache
+from teamlens.store.forgotten import ERASED, EVERY_TEAM, TOKEN, Forgotten
+from teamlens.store.recordings import CACHE_FOLDER, RECORDING, RecordingCache, identify
+from teamlens.store.renames import PERSON_KEYS
 
 
 @dataclass
@@ -47,10 +53,11 @@ def alone(store: Store) -> Iterator[None]:
 def _erasing(store: Store, erased: Erased) -> Iterator[Forgotten]:
     """The files go before the store commits, so an interrupted erasure can simply be asked for again."""
     with store.database.transaction():
-        yield Forgotten(store.database)
+        yield (forgotten := Forgotten(store.database))
+        forgotten.save(store.database)
         for team in erased.teams:
             store.calls.remove(team)
-        erased.files = store.generated.withdraw(erased.messages)
+        erased.files = store.generated.withdraw(erased.messages) + store.generated.withdraw_reports()
     RecordingCache(store.folder).keep_only(store.meetings.intake())
     own = (store.database.path.name, NO_WAL, CACHE_FOLDER)
     for path in store.database.path.parent.iterdir():
@@ -61,23 +68,24 @@ def _erasing(store: Store, erased: Erased) -> Iterator[Forgotten]:
 
 def _everyone(store: Store) -> list[Student]:
     """With a row for each team that a person has been in, even one who has since left the roster."""
-    people = {(person.team, person.name): person for person in store.meetings.intake().people}
+    intake = store.meetings.intake()
+    people = {(person.team, person.name): person for person in (*intake.people, *intake.former)}
     messages = store.feedback.all(nudges=True)
     seen = [Student(team=item.team, **to.model_dump()) for item in messages for to in item.recipients]
     seen += [Student(team=item.team, name=item.addressee) for item in messages if item.addressee]
     for analysis in store.meetings.analyses():
         names = [*(person.speaker for person in analysis.participants), *analysis.meeting.absent]
         seen += [Student(team=analysis.meeting.team, name=name) for name in names if name]
-    rostered = {person.name: person for person in people.values() if person.email or person.id}
+    rostered = {person.name: person for person in people.values() if person.listed}
     for person in seen:
-        known = person if person.email or person.id else rostered.get(person.name, person)
+        known = rostered.get(person.name, person)
         people.setdefault((person.team, person.name), known.model_copy(update={"team": person.team}))
     return list(people.values())
 
 
 def _find(people: list[Student], who: str, team: str | None) -> list[Student]:
     def identity(person: Student) -> object:
-        return (person.email or "").casefold() or (person.name, person.id or person.team)
+        return person.uid or (person.email or "").casefold() or (person.name, person.id or person.team)
 
     fitting = {
         identity(person): person
@@ -101,8 +109,18 @@ def _words(rows: list[Student], teammates: list[Student], is_ordinary: Callable[
     shared = {word.casefold() for person in teammates for word in TOKEN.findall(person.name)}
     words = set()
     for person in rows:
-        nicknames = [word for alias in person.aliases for word in TOKEN.findall(alias) if not is_ordinary(word)]
-        for word in (*TOKEN.findall(person.name.partition(" (")[0]), *nicknames, person.email or ""):
+        nicknames = [
+            word
+            for alias in person.aliases
+            for word in TOKEN.findall(alias)
+            if not is_ordinary(word) or alias in person.former_names
+        ]
+        for word in (
+            *TOKEN.findall(person.name.partition(" (")[0]),
+            *nicknames,
+            person.email or "",
+            *(a for a in person.former_names if "@" in a),
+        ):
             if len(word) > 1 and not word.isdecimal() and word.casefold() not in shared:
                 words |= {word, word.title(), word.upper(), word if is_ordinary(word) else word.lower()}
     return words
@@ -113,52 +131,135 @@ def forget_student(store: Store, who: str, team: str | None, is_ordinary: Callab
     if not (rows := _find(people, who, team)):
         return _again(store, request, f"No student is called {who!r}. Give their full name or email address.")
     erased, names = Erased(rows[0].name, {row.team for row in rows if row.team}), {row.name for row in rows}
-    teammates = [person for person in people if person.team in erased.teams and person not in rows]
-    words = _words(rows, teammates, is_ordinary)
-    aliases = {alias for row in rows for alias in row.aliases} - {a for person in teammates for a in person.aliases}
+    own_teams, registry, others = set(erased.teams), store.meetings.registry(), [p for p in people if p not in rows]
     with _erasing(store, erased) as forgotten:
         forgotten.add(*request)
-        for row in rows:
-            forgotten.add_student(row, names | aliases, words)
-        erased.sources = {
-            path
-            for team in erased.teams
-            for analysis in store.meetings.analyses(team)
-            for path in analysis.meeting.files
-        }
+        _mark_student(forgotten, rows, others, registry, is_ordinary)
         # Where speakers were told apart by their voices, any line may be this student's.
-        stored = (headline.meeting for headline in store.meetings.headlines())
-        for meeting in [meeting for meeting in stored if meeting.team in erased.teams and meeting.by_voice]:
-            _forget_one(store, erased, forgotten, meeting)
-        intake, table = forgotten.leave_out(store.meetings.intake(), _stored_lines(store))
-        _drop_recordings(intake, erased.teams)
-        labels = {label.casefold() for row in rows for label in (row.name, row.email, row.id, *row.aliases) if label}
-        for listed in intake.options.get("reading", {}).values():
-            if isinstance(listed, list):
-                listed[:] = [label for label in listed if label.casefold() not in labels]
-        store.meetings.save_intake(intake)
-        for name in erased.teams:
+        for meeting in (one.meeting for one in store.meetings.headlines() if one.meeting.team in own_teams):
+            erased.sources.update(meeting.files)
+            if meeting.by_voice:
+                _forget_one(store, erased, forgotten, meeting, registry)
+        spared = {word for person in others for word in name_words(person.name)}
+        redactors = {
+            known.name: forgotten.redactor([known.name, *known.former_names], spared) for known in registry.teams
+        }
+
+        def redactor(name: str) -> Callable[[str], str]:
+            return redactors.get(name) or forgotten.redactor([name], spared)
+
+        intake = store.meetings.intake()
+        table = _without_student(store, intake, registry, erased, names, redactor)
+        _remove_from_intake(intake, rows, own_teams, redactor)
+        intake.mentioned = sorted({*intake.mentioned, *forgotten.mentioned(table["text"], own_teams)})
+        store.meetings.save_intake(intake, registry)
+        for name in own_teams:
             store.ratings.erase(name)
+        for name in erased.teams:
             store.database.query("DELETE FROM meetings WHERE team = ?", name)
-            _forget_recipient(store, erased, name, names, forgotten.redactor(name))
-        own = [meeting for meeting in intake.meetings if meeting.team in erased.teams]
-        erased.remainder = intake.model_copy(update={"meetings": own}), table
+        for name in store.feedback.teams() | redactors.keys():
+            _forget_recipient(
+                store, erased, name, names if name in own_teams or rows[0].listed else set(), redactor(name)
+            )
+        changed = [meeting for meeting in intake.meetings if meeting.team in erased.teams]
+        erased.remainder = intake.model_copy(update={"meetings": changed}), table
     return erased
 
 
-def _drop_recordings(intake: Intake, teams: set[str]) -> None:
-    """All that was made of these teams' recordings goes, as does unfinished work, which may be any team's."""
+def _mark_student(
+    forgotten: Forgotten,
+    rows: list[Student],
+    others: list[Student],
+    registry: Registry,
+    is_ordinary: Callable[[str], bool],
+) -> None:
+    """Mark all by which a later run may meet the student, and take their id out of the registry."""
+    teams, uids = {row.team for row in rows}, {row.uid for row in rows}
+    teammates = [person for person in others if person.team in teams]
+    shared = {alias for person in teammates for alias in person.aliases}
+    labels = {row.name for row in rows} | ({alias for row in rows for alias in row.aliases} - shared)
+    for row in rows:
+        forgotten.add_row(row, registry.readings)
+        for address in (former for former in row.former_names if "@" in former):
+            forgotten.add("email", address.casefold())
+        for label in labels:
+            forgotten.add("label", row.team or "", label)
+        for word in _words(rows, teammates, is_ordinary):
+            forgotten.add("word", row.team or "", word)
+    for word in _words(rows, others, is_ordinary) if rows[0].listed else ():
+        if not is_ordinary(word):
+            forgotten.add("word", EVERY_TEAM, word)
+    for known in registry.meetings:
+        if uids.intersection(known.members):
+            forgotten.add("attended", known.meeting.uid)
+        for label in [label for label, uid in known.labels.items() if uid in uids]:
+            forgotten.add("spoke", known.meeting.uid, label)
+            del known.labels[label]
+        known.members, known.expected = ([u for u in own if u not in uids] for own in (known.members, known.expected))
+
+
+def _without_student(
+    store: Store,
+    intake: Intake,
+    registry: Registry,
+    erased: Erased,
+    names: set[str],
+    redactor: Callable[[str], Callable[[str], str]],
+) -> pd.DataFrame:
+    """Return the stored lines without the student's, and without their name. Each team that this changes is noted."""
+    own_teams, rows, meetings = set(erased.teams), [], []
+    speaker, text = (COURSE_COLUMNS.index(column) for column in ("speaker", "text"))
+    for meeting in intake.meetings:
+        gone, redact = names if meeting.team in own_teams else set(), redactor(meeting.team)
+        lines = _stored_lines(store, meeting)
+        kept = [[*row[:text], redact(row[text]), *row[text + 1 :]] for row in lines if row[speaker] not in gone]
+        if kept != lines:
+            erased.teams.add(meeting.team)
+        meeting.withheld += len(lines) - len(kept)
+        meeting.absent = [name for name in meeting.absent if name not in gone]
+        if kept:
+            meetings.append(meeting)
+            rows += kept
+    intake.meetings, now = meetings, {meeting.uid: meeting for meeting in intake.meetings}
+    for known in registry.meetings:
+        gone, redact = names if known.meeting.team in own_teams else set(), redactor(known.meeting.team)
+        known.meeting = now.get(known.meeting.uid) or known.meeting.model_copy(update={"absent": []})
+        known.lines = [
+            line.model_copy(update={"text": redact(line.text)}) for line in known.lines if line.speaker not in gone
+        ]
+    return pd.DataFrame(rows, columns=COURSE_COLUMNS).astype({"start": float, "end": float})
+
+
+def _remove_from_intake(
+    intake: Intake, rows: list[Student], teams: set[str], redactor: Callable[[str], Callable[[str], str]]
+) -> None:
+    uids = {row.uid for row in rows} - {""}
+    intake.people = [person for person in intake.people if person.uid not in uids and person not in rows]
+    intake.former = [person for person in intake.former if person.uid not in uids]
+    labels = {label.casefold() for row in rows for label in (row.name, row.email, row.id, *row.aliases) if label}
+    for listed in intake.options.get("reading", {}).values():
+        if isinstance(listed, list):
+            listed[:] = [label for label in listed if label.casefold() not in labels]
+    intake.questions = [one for one in intake.questions if redactor(one.team)(one.label) == one.label]
+    for question in intake.questions:
+        question.candidates = [name for name in question.candidates if name.casefold() not in labels]
+        question.samples = list(map(redactor(question.team), question.samples))
+    # The next reading writes again what is still to be said.
+    intake.doubts = []
     others = {path for meeting in intake.meetings if meeting.team not in teams for path in meeting.files}
     for report in intake.files:
-        report.cached = report.cached if report.path in others else []
-    for meeting in intake.meetings:
-        if meeting.team in teams:
-            meeting.signals, meeting.notes = {}, []
+        if any(label in note.casefold() for note in report.notes for label in labels):
+            report.notes = []
+        # All that was made of these teams' recordings goes, as does unfinished work, which may be any team's.
+        if report.path not in others:
+            report.cached = []
+    for meeting in (meeting for meeting in intake.meetings if meeting.team in teams):
+        meeting.signals, meeting.notes = {}, []
 
 
 def _forget_recipient(store: Store, erased: Erased, team: str, names: set[str], redact: Callable[[str], str]) -> None:
+    _forget_rows(store, team, names, redact)
     for name in names:
-        store.database.query("DELETE FROM dismissals WHERE team = ? AND speaker = ?", team, name)
         store.database.query(
             "DELETE FROM deliveries WHERE recipient = ? AND feedback IN (SELECT id FROM feedback WHERE team = ?)",
             *(name, team),
@@ -175,11 +276,35 @@ def _forget_recipient(store: Store, erased: Erased, team: str, names: set[str], 
         erased.messages.add(item.id)
 
 
+def _forget_rows(store: Store, team: str, names: set[str], redact: Callable[[str], str]) -> None:
+    """In the team's other tables, such as notes and corrections: delete the rows about them, and redact any `text`."""
+    query = store.database.query
+    for table, columns in store.database.team_tables().items():
+        if table in ("meetings", "feedback"):
+            continue
+        for name in names:
+            for column in set(PERSON_KEYS).intersection(columns):
+                query(f"DELETE FROM {table} WHERE team = ? AND {column} = ?", team, name)
+            if "record" in columns:
+                query(
+                    f"DELETE FROM {table} WHERE team = ? AND EXISTS (SELECT 1 FROM json_tree(record) WHERE atom = ?)",
+                    team,
+                    name,
+                )
+        for rowid, text in query(f"SELECT rowid, text FROM {table} WHERE team = ?", team) if "text" in columns else ():
+            query(f"UPDATE {table} SET text = ? WHERE rowid = ?", redact(text), rowid)
+
+
 def forget_meeting(store: Store, name: str, team: str | None) -> Erased:
-    request = ("request", team or "", name)
-    meetings = [headline.meeting for headline in store.meetings.headlines() if team in (None, headline.meeting.team)]
-    found = [meeting for meeting in meetings if name in (meeting.name, str(meeting.date), *meeting.files)]
-    found = found or [meeting for meeting in meetings if any(file.endswith(f"/{name}") for file in meeting.files)]
+    request, registry = ("request", team or "", name), store.meetings.registry()
+    meetings = [meeting for meeting in _meetings(store, registry) if team in (None, meeting.team)]
+    found = [meeting for meeting in meetings if name == meeting.name]
+    found = found or [meeting for meeting in meetings if name in (str(meeting.date), *meeting.files)]
+    found = found or [
+        meeting
+        for meeting in meetings
+        if any(name in (file.name, file.stem) for file in map(PurePosixPath, meeting.files))
+    ]
     if not found:
         return _again(store, request, f"No meeting is called {name!r}. Give its name, its date or its file.")
     if len(found) > 1:
@@ -189,24 +314,57 @@ def forget_meeting(store: Store, name: str, team: str | None) -> Erased:
     erased = Erased(f"{meeting.name} of {meeting.team}", {meeting.team}, sources=set(meeting.files))
     with _erasing(store, erased) as forgotten:
         forgotten.add(*request)
-        _forget_one(store, erased, forgotten, meeting)
-        store.meetings.save_intake(forgotten.leave_out(store.meetings.intake(), _stored_lines(store))[0])
+        _forget_one(store, erased, forgotten, meeting, registry)
     return erased
 
 
-def _forget_one(store: Store, erased: Erased, forgotten: Forgotten, meeting: Meeting) -> None:
-    forgotten.add_meetings([meeting], store.meetings.intake(), store.folder)
+def _meetings(store: Store, registry: Registry) -> list[Meeting]:
+    """Every meeting that the course has had, even one whose file is gone."""
+    stored = (headline.meeting for headline in store.meetings.headlines())
+    return list({(m.team, m.name): m for m in (*(known.meeting for known in registry.meetings), *stored)}.values())
+
+
+def _mark_meetings(store: Store, forgotten: Forgotten, meetings: list[Meeting], registry: Registry) -> None:
+    """Mark them by their words and, where a file holds nothing else, by that file's content."""
+    intake, sketches = store.meetings.intake(), {known.meeting.uid: known.sketch for known in registry.meetings}
+    reports = {report.path: report for report in intake.files}
+    uses = Counter(path for meeting in intake.meetings for path in meeting.files)
+    for meeting in meetings:
+        forgotten.add_meeting(meeting, sketches.get(meeting.uid, []))
+        for report in (reports[path] for path in meeting.files if path in reports):
+            if report.format == RECORDING:
+                with suppress(OSError):
+                    forgotten.add("recording", report.identity or identify(store.folder / report.path))
+            if report.content and uses[report.path] == 1:
+                forgotten.add("content", report.content)
+
+
+def _forget_one(store: Store, erased: Erased, forgotten: Forgotten, meeting: Meeting, registry: Registry) -> None:
+    key, intake = (meeting.team, meeting.name), store.meetings.intake()
+    _mark_meetings(store, forgotten, [meeting], registry)
     _forget_feedback_on(store, erased, meeting)
-    store.ratings.erase(meeting.team, meeting.name)
-    store.meetings.remove(meeting.team, meeting.name)
-    store.database.query("DELETE FROM dismissals WHERE team = ? AND meeting = ?", meeting.team, meeting.name)
+    store.ratings.erase(*key)
+    said = "\n".join(row[COURSE_COLUMNS.index("text")] for row in _stored_lines(store, meeting))
+    for table, columns in store.database.team_tables().items():
+        if "meeting" in columns:
+            store.database.query(f"DELETE FROM {table} WHERE team = ? AND meeting = ?", *key)
+    registry.meetings = [known for known in registry.meetings if (known.meeting.team, known.meeting.name) != key]
+    intake.meetings = [other for other in intake.meetings if (other.team, other.name) != key]
+    teams, used = {m.team for m in intake.meetings}, {path for other in intake.meetings for path in other.files}
+    intake.questions = [q for q in intake.questions if (q.team, q.meeting) != key and (q.team in teams or q.meeting)]
+    for question in intake.questions:
+        question.samples = [sample for sample in question.samples if sample.rstrip("… ") not in said]
+    for report in intake.files:
+        if report.path in meeting.files and report.path not in used:
+            report.skipped, report.cached, report.notes = ERASED, [], []
+    store.meetings.save_intake(intake, registry)
 
 
 def _forget_feedback_on(store: Store, erased: Erased, meeting: Meeting) -> None:
     """One that also covers another meeting stays, so that it is neither lost nor drafted and sent a second time."""
     for item in store.feedback.all(meeting.team, nudges=True):
         rest = [name for name in item.meetings if name != meeting.name]
-        if not rest or (rest != item.meetings and item.status == Status.SUPERSEDED):
+        if rest != item.meetings and (not rest or item.status == Status.SUPERSEDED):
             delete_message(store, item.id)
         elif not erase_from(store, item, lambda quote: quote.meeting == meeting.name, meetings=rest):
             continue
@@ -214,14 +372,17 @@ def _forget_feedback_on(store: Store, erased: Erased, meeting: Meeting) -> None:
 
 
 def forget_everything(store: Store) -> Erased:
-    meetings = [*store.meetings.intake().meetings, *(headline.meeting for headline in store.meetings.headlines())]
+    registry = store.meetings.registry()
+    meetings = _meetings(store, registry)
     sources = {path for meeting in meetings for path in meeting.files}
     erased = Erased("everything", messages={item.id for item in store.feedback.all(nudges=True)}, sources=sources)
     with _erasing(store, erased) as forgotten:
-        forgotten.add_meetings(meetings, store.meetings.intake(), store.folder)
+        _mark_meetings(store, forgotten, meetings, registry)
         for (table,) in store.database.query("SELECT name FROM sqlite_master WHERE type = 'table'"):
-            if table not in ("forgotten", "generated"):
+            if table not in ("forgotten", "generated", "outside"):
                 store.database.query(f"DELETE FROM {table}")
+        # The marks refer to ids, which must not be given out again.
+        store.meetings.save_intake(Intake(), Registry(issued=registry.issued, readings=registry.readings))
     return erased
 
 
@@ -233,10 +394,8 @@ def _again(store: Store, request: tuple[str, ...], refusal: str) -> Erased:
         return erased
 
 
-def _stored_lines(store: Store) -> pd.DataFrame:
-    rows = []
-    for headline in store.meetings.headlines():
-        stored = store.meetings.plain_lines(headline.meeting.team, headline.meeting.name)
-        places = [stored["columns"].index(column) for column in COURSE_COLUMNS]
-        rows += [[row[place] for place in places] for row in stored["data"]]
-    return pd.DataFrame(rows, columns=COURSE_COLUMNS).astype({"start": float, "end": float})
+def _stored_lines(store: Store, meeting: Meeting) -> list[list[Any]]:
+    """The meeting's rows, under `COURSE_COLUMNS`."""
+    stored = store.meetings.plain_lines(meeting.team, meeting.name)
+    places = [stored["columns"].index(column) for column in COURSE_COLUMNS] if stored else []
+    return [[row[place] for place in places] for row in stored.get("data", ())]

@@ -3,166 +3,132 @@
 import re
 import secrets
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from teamlens.course.feedback import digest
-from teamlens.course.intake import Intake, Meeting, SpeakerQuestion
+from teamlens.course.intake import Meeting
+from teamlens.course.names import fold, name_words
 from teamlens.course.roster import Student
+from teamlens.course.sketch import SAME_MEETING, SIZE, sketch
 from teamlens.store.database import Database
-from teamlens.store.recordings import RECORDING, identify
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 REMOVED = "[removed]"
+ERASED = "It was erased with `teamlens forget`."
+EVERY_TEAM = "*"
 
 TOKEN = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]*\w|[\w\u0300-\u036f]+")
 """An email address or a word."""
-
-
-def _normal(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+_REPEATS = re.compile(rf"{re.escape(REMOVED)}(?:[ -]{re.escape(REMOVED)})+")
 
 
 class Forgotten:
-    """The marks as they stood when it was made. A mark is a kind and its subject, as in ("meeting", team, name)."""
+    """The marks as they stood when it was made. A mark is a kind and its subject, as in ("label", team, label).
 
-    def __init__(self, database: Database) -> None:
-        self._db = database
-        rows = database.query("SELECT mark, salt FROM forgotten")
+    A hash cannot be renamed, so a team's marks are looked up under all the `names` that it has had.
+    """
+
+    def __init__(self, database: Database | None = None) -> None:
+        rows = database.query("SELECT mark, salt FROM forgotten") if database else []
         self._marks = {mark for mark, _ in rows}
+        self._unsaved: set[str] = set()
         self._salt = rows[0][1] if rows else secrets.token_hex(16)
-        self._mark = cache(lambda *parts: digest(self._salt, [_normal(part) for part in parts]))
+        self._mark = cache(lambda *parts: digest(self._salt, [unicodedata.normalize("NFC", part) for part in parts]))
+        self.stored = len(rows)
 
     def has(self, *parts: str) -> bool:
         return bool(self._marks) and self._mark(*parts) in self._marks
 
+    def in_team(self, kind: str, names: Iterable[str], *parts: str) -> bool:
+        return any(self.has(kind, name, *parts) for name in names)
+
     def add(self, *parts: str) -> None:
         self._marks.add(mark := self._mark(*parts))
-        self._db.query("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", mark, self._salt)
+        self._unsaved.add(mark)
 
-    def add_student(self, person: Student, labels: Iterable[str], words: Iterable[str]) -> None:
-        """`labels` are what transcripts call them, and `words` what their teammates do."""
-        team = person.team or ""
+    def save(self, database: Database) -> None:
+        for mark in self._unsaved:
+            database.query("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", mark, self._salt)
+
+    def add_row(self, person: Student, reading: int) -> None:
+        """Mark a student's row as the roster had it at that reading, so that it is known after its next change."""
         if person.email:
             self.add("email", person.email.casefold())
+            self.add("addressed", _key(person))
         if person.id:
-            self.add("id", person.id, person.name.casefold())
+            self.add("id", person.id, person.plain_name.casefold())
+        if person.listed:
+            self.add("name", _key(person))
+        if not person.left:
+            self.add("row", _key(person), str(reading))
         self.add("someone")
-        self.add("team", team)
-        for label in labels:
-            self.add("label", team, label)
-        for word in words:
-            self.add("word", team, word)
+        self.add("team", person.team or "")
 
-    def add_meetings(self, meetings: Iterable[Meeting], intake: Intake, course: Path) -> None:
-        """By name, by words and, where a file holds nothing else, by that file: a new roster can rename the team."""
-        own, recordings = _own_files(intake), {r.path: r.identity for r in intake.files if r.format == RECORDING}
-        for meeting in meetings:
-            self.add("meeting", meeting.team, meeting.name)
-            if meeting.signature:
-                self.add("words", meeting.signature)
-            for path in own.keys() & meeting.files:
-                self.add("file", path, own[path])
-            for path in recordings.keys() & meeting.files:
-                with suppress(OSError):
-                    self.add("recording", recordings[path] or identify(course / path))
+    def has_address(self, person: Student) -> bool:
+        """Whether a roster's row has a forgotten student's address, or id and name."""
+        by_id = self.has("id", person.id or "", person.plain_name.casefold())
+        return by_id or self.has("email", (person.email or "").casefold())
+
+    def has_name(self, person: Student, team_names: Iterable[str], last_reading: int) -> bool:
+        """Whether a new row is a forgotten student's by its name. Under another address it may be a namesake's."""
+        key = _key(person)
+        same_team = self.in_team("label", team_names, person.plain_name)
+        if person.email and self.has("addressed", key):
+            return same_team and self.has("row", key, str(last_reading))
+        return same_team or self.has("name", key)
+
+    def has_full_name(self, label: str) -> bool:
+        return len(words := name_words(label)) > 1 and self.has("name", " ".join(sorted(words)))
 
     def is_student(self, person: Student) -> bool:
-        return (
-            self.has("email", (person.email or "").casefold())
-            or self.has("id", person.id or "", person.name.casefold())
-            or self.has("label", person.team or "", person.name)
-        )
+        return self.has_address(person) or self.has("label", person.team or "", person.name)
 
-    def opt_out(self, roster: Iterable[Student]) -> None:
-        """So that the readers also hold back lines which only may be theirs."""
-        for person in filter(self.is_student, roster):
-            person.opted_out = True
+    def add_meeting(self, meeting: Meeting, sample: list[int]) -> None:
+        """Mark a meeting by its words, so that it is known under any name and after a correction."""
+        self.add("words", meeting.signature)
+        self.add("named", meeting.team, meeting.name)
+        if meeting.date:
+            self.add("dated", meeting.team, meeting.name, str(meeting.date))
+        for value in sample:
+            self.add("sample", str(value))
+            self.add("sample", meeting.week or meeting.team, str(value))
 
-    def redactor(self, team: str) -> Callable[[str], str]:
-        """Takes the names of the team's forgotten members out of a text."""
+    def is_meeting(self, meeting: Meeting, hashes: set[int], team_names: Collection[str]) -> bool:
+        """Whether it has a forgotten meeting's words, or most of them and no other week, or its name and day."""
+        if self.has("words", meeting.signature) or self.in_team("meeting", team_names, meeting.name):
+            return True
+        if meeting.date and self.in_team("dated", team_names, meeting.name, str(meeting.date)):
+            return True
+        # A transcript that has grown since has few of the old words in its own sample, so all of its words are tried.
+        if self.in_team("named", team_names, meeting.name):
+            return sum(self.has("sample", str(value)) for value in hashes) >= SAME_MEETING * min(len(hashes), SIZE)
+        sample = sketch(hashes)
+        shared = [str(value) for value in sample if self.has("sample", str(value))]
+        if meeting.week:
+            shared = [value for value in shared if self.in_team("sample", [meeting.week, *team_names], value)]
+        return bool(shared) and len(shared) >= SAME_MEETING * len(sample)
 
-        def redact(text: str) -> str:
-            hidden = TOKEN.sub(lambda match: REMOVED if self.has("word", team, match[0]) else match[0], text)
-            return re.sub(rf"{re.escape(REMOVED)}(?:[ -]{re.escape(REMOVED)})+", REMOVED, hidden)
+    def redactor(self, team_names: Sequence[str], others: Collection[str] = ()) -> Callable[[str], str]:
+        """Make a function that takes forgotten students' names out of a text of this team.
 
-        return redact
+        Of other teams' students, it leaves the folded words of `others`, which somebody else goes by as well.
+        """
+        if not self.has("someone"):
+            return str
 
-    def leave_out(self, intake: Intake, table: "pd.DataFrame") -> tuple[Intake, "pd.DataFrame"]:
-        """What was read, less all that was forgotten. A student's lines count as withheld."""
-        if not self._marks:
-            return intake, table
-        rostered = [person for person in intake.people if self.is_student(person)]
-        # One who is known by their email address or id stays forgotten in a new team too.
-        anywhere = {person.name for person in rostered if person.email or person.id}
-        here = {(person.team, person.name) for person in rostered}
-        namesakes = {(person.team, person.name) for person in intake.people if person not in rostered}
+        @cache
+        def word(token: str) -> str:
+            anywhere = self.has("word", EVERY_TEAM, token) and fold(token) not in others
+            return REMOVED if anywhere or self.in_team("word", team_names, token) else token
 
-        def gone(team: str, name: str) -> bool:
-            moved = name in anywhere and (team, name) not in namesakes
-            return moved or (team, name) in here or self.has("label", team, name)
+        return lambda text: _REPEATS.sub(REMOVED, TOKEN.sub(lambda match: word(match[0]), text))
 
-        marked = {path for path, size in _own_files(intake).items() if self.has("file", path, size)}
-        meetings = {
-            (meeting.team, meeting.name): meeting.model_copy()
-            for meeting in intake.meetings
-            if not (self.has("meeting", meeting.team, meeting.name) or marked.intersection(meeting.files))
-            and not self.has("words", meeting.signature)
-        }
-        redactors = {team: self.redactor(team) for team, _ in meetings if self.has("team", team)}
-        kept, texts = [], []
-        for team, name, speaker, text in zip(*(table[c] for c in ("team", "meeting", "speaker", "text")), strict=True):
-            meeting = meetings.get((team, name))
-            kept.append(meeting is not None and not gone(team, speaker))
-            if kept[-1]:
-                texts.append(redactors.get(team, str)(text))
-            elif meeting:
-                meeting.withheld += 1
-        table = table.loc[kept].assign(text=texts).reset_index(drop=True)
-        left = set(zip(table["team"], table["meeting"], strict=True))
-        for meeting in meetings.values():
-            meeting.absent = [name for name in meeting.absent if not gone(meeting.team, name)]
-        rest = intake.model_copy()
-        rest.meetings = [meeting for key, meeting in meetings.items() if key in left]
-        rest.people = [person for person in intake.people if person not in rostered]
-        # A meeting whose every line is held back is not among them, and its labels must still be asked about.
-        read = {(meeting.team, name) for meeting in intake.meetings for name in (meeting.name, "")}
-        questions = (self._question(q, table, gone, (q.team, q.meeting) in read) for q in intake.questions)
-        rest.questions = list(filter(None, questions))
-        self._mark_files(intake, rest.meetings)
-        return rest, table
-
-    def _question(
-        self, question: SpeakerQuestion, table: "pd.DataFrame", gone: Callable[[str, str], bool], was_read: bool
-    ) -> SpeakerQuestion | None:
-        team, redact = question.team, self.redactor(question.team)
-        own = table[(table["team"] == team) & ((table["meeting"] == question.meeting) | (not question.meeting))]
-        if gone(team, question.label) or redact(question.label) != question.label:
-            return None
-        if own.empty and (was_read or self.has("meeting", team, question.meeting)):
-            return None
-        said = "\n".join(own["text"])
-        candidates = [name for name in question.candidates if not gone(team, name)]
-        samples = [text for text in map(redact, question.samples) if text.rstrip("… ") in said]
-        return question.model_copy(update={"candidates": candidates, "samples": samples})
-
-    def _mark_files(self, intake: Intake, rest: list[Meeting]) -> None:
-        unused = {path for m in intake.meetings for path in m.files} - {path for m in rest for path in m.files}
-        redactors = [self.redactor(team) for team in {m.team for m in intake.meetings} if self.has("team", team)]
-        for report in intake.files:
-            if report.path in unused:
-                report.skipped, report.cached = "It was erased with `teamlens forget`.", []
-            for redact in redactors:
-                report.notes = list(map(redact, report.notes))
+    def mentioned(self, texts: Iterable[str], team_names: Iterable[str]) -> list[str]:
+        """Find what is left of forgotten names in redacted texts, such as "grace", which is also a word."""
+        teams = [name for name in team_names if self.has("team", name)]
+        words = {word.title() for text in texts for word in TOKEN.findall(text)} if teams else set()
+        return sorted(word for word in words if self.in_team("word", teams, word))
 
 
-def _own_files(intake: Intake) -> dict[str, str]:
-    """The files that hold one meeting, each with its length, by which a later file of the same name is told apart."""
-    uses = Counter(path for meeting in intake.meetings for path in meeting.files)
-    return {report.path: str(report.lines) for report in intake.files if uses[report.path] == 1 and report.lines}
+def _key(person: Student) -> str:
+    return " ".join(sorted(name_words(person.plain_name)))

@@ -1,14 +1,16 @@
 """The files that TeamLens wrote outside the store, on record so that it can take them back and never anything else."""
 
 import glob
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from teamlens.course.settings import OUTBOX_FOLDER, REPORTS_FOLDER
+from teamlens.course.text import file_name
 from teamlens.output.files import partial_prefix
 from teamlens.output.tables import csv_bytes, csv_rows
-from teamlens.store.database import Database
+from teamlens.store.database import Database, database_path
 
 REPORT = ""
 """Stands for a message's id where a file is a report."""
@@ -25,11 +27,19 @@ class Generated:
 
     def note(self, path: Path, feedback: str = REPORT, row: str = "") -> None:
         """Call it before writing. In a CSV file that holds many messages, `row` is a cell of this message's rows."""
-        self._db.query("INSERT OR IGNORE INTO generated VALUES (?, ?, ?)", self._key(path), feedback, row)
+        self._db.query("INSERT OR IGNORE INTO generated VALUES (?, ?, ?)", key := self._key(path), feedback, row)
+        if Path(key).is_absolute():
+            self._db.query("REPLACE INTO outside VALUES (?, ?)", key, str(self._course))
+
+    def _of_the_original(self) -> set[str]:
+        """In a copy of a course: the files outside it that the original wrote. A course that was moved has none."""
+        rows = self._db.query("SELECT path, course FROM outside WHERE course != ?", str(self._course))
+        living = {course for course in {course for _, course in rows} if database_path(Path(course)).exists()}
+        return {path for path, course in rows if course in living}
 
     def paths(self, feedback: str | None = None) -> set[Path]:
         rows = self._db.query("SELECT path FROM generated WHERE ? IS NULL OR feedback = ?", feedback, feedback)
-        return {self._course / path for (path,) in rows}
+        return {self._course / path for path in {path for (path,) in rows} - self._of_the_original()}
 
     def protect(self) -> None:
         """Bring the files, and the course's folders that are there for them, into line with the state's permissions."""
@@ -44,31 +54,63 @@ class Generated:
         with self._db.transaction():
             for path in paths:
                 self._db.query("DELETE FROM generated WHERE path = ?", self._key(path))
+                self._db.query("DELETE FROM outside WHERE path = ?", self._key(path))
         # The deepest first, so that a folder which held only emptied folders goes too.
         for folder in sorted({path.parent for path in paths} - {self._course}, reverse=True):
             with suppress(OSError):
                 folder.rmdir()
 
+    def withdraw_reports(self) -> int:
+        """Remove every report, and return how many files went."""
+        paths = self.paths(REPORT)
+        present = sum(path.exists() for path in paths)
+        self.remove(paths)
+        return present
+
     def withdraw(self, messages: Collection[str]) -> int:
-        """Remove every report, and these messages from the outbox. Returns how many files went or lost rows."""
+        """Remove these messages from the outbox, and return how many files went or lost rows."""
         cells: dict[Path, set[str]] = {}
         for path, feedback, row in self._db.query("SELECT path, feedback, row FROM generated"):
-            if feedback == REPORT or feedback in messages:
+            if feedback in messages:
                 cells.setdefault(self._course / path, set()).add(row)
-        present, whole = sum(path.exists() for path in cells), []
-        for path, rows in cells.items():
-            kept = [row for row in csv_rows(path) if not rows & set(row)] if "" not in rows and path.exists() else []
-            if len(kept) > 1:
-                self._remove_partials(path)
-                self._db.access.write(path, csv_bytes(kept), durable=True)
-            else:
-                whole.append(path)
+        whole = [path for path, rows in cells.items() if "" in rows or not path.exists()]
+        changed = sum(path.exists() for path in whole)
         self.remove(whole)
+        for path in cells.keys() - set(whole):
+            changed += self._drop_rows(path, cells[path].intersection)
         for feedback in messages:
             self._db.query("DELETE FROM generated WHERE feedback = ?", feedback)
-        return present
+        return changed
+
+    def withdraw_copy(self, message: str, names: Collection[str], addresses: Collection[str]) -> int:
+        """Remove one recipient's copies of a message, under any of their `names`. Count as `withdraw` does."""
+        changed, own = 0, {*names, *addresses}
+        for key, cell in self._db.query("SELECT path, row FROM generated WHERE feedback = ?", message):
+            if not (path := self._course / key).exists():
+                continue
+            if cell:
+                changed += self._drop_rows(path, partial(_is_their_row, cell, own))
+            elif any(f"_{file_name(name)}_" in path.name for name in names):
+                self.remove([path])
+                changed += 1
+        return changed
+
+    def _drop_rows(self, path: Path, doomed: Callable[[list[str]], object]) -> bool:
+        """Rewrite a table without some rows, or remove it if only its header would be left. Return whether any went."""
+        rows = csv_rows(path)
+        kept = [row for row in rows if not doomed(row)]
+        if len(kept) < 2:
+            self.remove([path])
+        elif kept != rows:
+            self._remove_partials(path)
+            self._db.access.write(path, csv_bytes(kept), durable=True)
+        return kept != rows
 
     @staticmethod
     def _remove_partials(path: Path) -> None:
-        for partial in path.parent.glob(glob.escape(partial_prefix(path)) + "*"):
-            partial.unlink()
+        for unfinished in path.parent.glob(glob.escape(partial_prefix(path)) + "*"):
+            unfinished.unlink()
+
+
+def _is_their_row(cell: str, own: set[str], row: list[str]) -> bool:
+    return cell in row and not own.isdisjoint(row)

@@ -11,6 +11,7 @@ from teamlens.course.flags import Flag, merge_flags
 from teamlens.course.intake import Intake
 from teamlens.course.judgment import Judgment
 from teamlens.course.records import Analysis, MeetingHeadline
+from teamlens.course.registry import Registry
 from teamlens.course.text import natural_key
 from teamlens.store.database import Database, now
 
@@ -34,8 +35,15 @@ class Meetings:
         rows = self._db.query("SELECT record FROM intake")
         return self._db.parse(Intake, rows[0][0]) if rows else Intake()
 
-    def save_intake(self, intake: Intake) -> None:
-        self._db.query("REPLACE INTO intake VALUES (1, ?)", intake.model_dump_json())
+    def registry(self) -> Registry:
+        rows = self._db.query("SELECT record FROM registry")
+        return self._db.parse(Registry, rows[0][0]) if rows else Registry()
+
+    def save_intake(self, intake: Intake, registry: Registry | None = None) -> None:
+        with self._db.transaction():
+            self._db.query("REPLACE INTO intake VALUES (1, ?)", intake.model_dump_json())
+            if registry:
+                self._db.query("REPLACE INTO registry VALUES (1, ?)", registry.model_dump_json())
 
     def contents(self) -> list[Any]:
         """Changes whenever what was read or scored does."""

@@ -43,6 +43,8 @@ class Messages:
 
     def __init__(self, database: Database) -> None:
         self._db = database
+        self.worded: dict[str, str] = {}
+        """The text that each message was last given through this connection, by its id."""
 
     def all(self, team: str | None = None, *, nudges: bool = False) -> list[Feedback]:
         """By team; a team's own messages before its students'; then oldest first. `nudges` adds those too."""
@@ -72,11 +74,14 @@ class Messages:
         self._db.query("INSERT INTO feedback VALUES (?, ?, ?)", stored.id, stored.team, stored.model_dump_json())
         return stored
 
+    def require_current(self, seen: Feedback) -> None:
+        if self.get(seen.id).revision != seen.revision:
+            raise TeamLensError(f"Draft {seen.id} was changed elsewhere in the meantime. Look at it again first.")
+
     def change(self, seen: Feedback, actor: str, action: str, **values: Any) -> Feedback:
         """Apply and log one change. An approval that no longer fits the text and recipients is withdrawn."""
         with self._db.transaction():
-            if self.get(seen.id).revision != seen.revision:
-                raise TeamLensError(f"Draft {seen.id} was changed elsewhere in the meantime. Look at it again first.")
+            self.require_current(seen)
             changed = seen.model_copy(update={**values, "revision": seen.revision + 1})
             if changed.status == Status.APPROVED and changed.approval != changed.seal():
                 changed.status = Status.DRAFT
@@ -87,6 +92,8 @@ class Messages:
                 "INSERT INTO log (feedback, at, actor, action, before) VALUES (?, ?, ?, ?, ?)",
                 *(seen.id, now(), actor, action, seen.model_dump_json()),
             )
+        if "text" in values:
+            self.worded[seen.id] = changed.text
         return changed
 
     def edit(self, seen: Feedback, text: str, actor: str) -> Feedback:

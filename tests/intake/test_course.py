@@ -13,7 +13,7 @@ import pytest
 from teamlens.course.settings import load_settings
 from teamlens.course.utterances import COLUMNS, COURSE_COLUMNS
 from teamlens.intake.course import read_course
-from teamlens.store import Store
+from teamlens.store.known import Known
 from tests.readers import writers
 from tests.readers.test_formats import slack_export
 from tests.readers.writers import meeting, table, zipped, zoom_vtt
@@ -70,9 +70,9 @@ def test_the_team_is_the_column_then_the_speakers_then_the_folder(course):
 
 
 def test_loose_files_with_no_roster_are_grouped_by_who_speaks_and_keep_their_team(course, tmp_path):
-    intake, _ = course({f"{name}.vtt": zoom_vtt(meeting(who, seed=name)) for name, who in (("b", RED), ("c", RED))})
-    with Store(tmp_path, create=True) as store:
-        store.meetings.save_intake(intake)
+    intake, _ = course(
+        {f"{name}.vtt": zoom_vtt(meeting(who, seed=name)) for name, who in (("b", RED), ("c", RED))}, keep=True
+    )
     intake, _ = course({"a.vtt": zoom_vtt(meeting(BLUE))})
     assert named(intake) == [("Unnamed team 1", "b"), ("Unnamed team 1", "c"), ("Unnamed team 2", "a")]
 
@@ -164,9 +164,7 @@ def test_meetings_that_follow_one_script_are_not_copies(course):
 
 
 def test_a_name_stays_when_a_better_copy_arrives(course, tmp_path):
-    intake, _ = course({"red/notes.txt": writers.plain(meeting(RED))})
-    with Store(tmp_path, create=True) as store:
-        store.meetings.save_intake(intake)
+    intake, _ = course({"red/notes.txt": writers.plain(meeting(RED))}, keep=True)
     intake, lines = course({"red/call.vtt": zoom_vtt(meeting(RED)), "red/notes.csv": table(meeting(RED, seed=1))})
     assert {found.name: found.files[0] for found in intake.meetings} == {
         "notes": "red/call.vtt",
@@ -262,8 +260,8 @@ def test_files_may_be_read_in_other_processes(course, tmp_path):
             copy, argument = pickle.loads(pickle.dumps((function, item)))
             yield pickle.loads(pickle.dumps(copy(argument)))
 
-    there = read_course(tmp_path, load_settings(tmp_path), map=elsewhere)
-    assert there[0] == here[0] and there[1].equals(here[1]) and len(here[1])
+    there = read_course(tmp_path, load_settings(tmp_path), Known(), map=elsewhere)
+    assert there.intake == here[0] and there.table.equals(here[1]) and len(here[1])
 
 
 def test_activity_logs_and_repositories_are_no_meetings(course, tmp_path):

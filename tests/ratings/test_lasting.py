@@ -42,7 +42,7 @@ def test_a_rating_follows_a_renamed_file_a_corrected_one_and_a_renamed_team(cour
     assert standing(course.ratings) == {("Team 1", "first", RATER): 2, ("Team 1", "second", RATER): 5}
     write_roster(course.folder, team="Otters")
     course.run(draft=False)
-    assert standing(course.ratings) == {("Otters", "kickoff", RATER): 2, ("Otters", "second", RATER): 5}
+    assert standing(course.ratings) == {("Otters", "first", RATER): 2, ("Otters", "second", RATER): 5}
     course.forget(meeting="kickoff")
     assert [rating.value for rating in course.store.ratings.all().values()] == [5]
 

@@ -7,6 +7,7 @@ from teamlens.course.settings import load_settings
 from teamlens.intake.course import read_course
 from teamlens.readers.source import Unrelated
 from teamlens.store import Store
+from teamlens.store.known import Known
 from tests.readers.writers import save
 
 
@@ -121,8 +122,8 @@ def test_only_a_plain_answer_lets_words_through(course, header, cells, opted_out
 def test_a_named_roster_may_lie_elsewhere_and_must_be_readable(tmp_path):
     folder = save(tmp_path / "course" / "a.txt", "Ann: Hi\nBo: Yes\n").parent
     roster = save(tmp_path / "list.txt", "Name\nAnn Lee\nBo Chan\n")
-    _, table = read_course(folder, load_settings(folder, roster=roster))
+    table = read_course(folder, load_settings(folder, roster=roster), Known()).table
     assert list(table.speaker) == ["Ann Lee", "Bo Chan"]
     for bad, message in ((tmp_path / "gone.csv", "no such file"), (folder / "a.txt", "no roster|no text column")):
         with pytest.raises(TeamLensError, match=message):
-            read_course(folder, load_settings(folder, roster=bad))
+            read_course(folder, load_settings(folder, roster=bad), Known())

@@ -131,7 +131,7 @@ def test_a_renamed_team_keeps_its_arm(course):
     for path in course.folder.glob("*.csv"):
         path.write_text(path.read_text(encoding="utf-8").replace(old, "Owls"), encoding="utf-8")
     result = assign(course.folder)
-    assert (result.added, len(result.assignment.draws)) == ({"Owls": "none"}, 1)
+    assert (result.added, len(result.assignment.draws)) == ({}, 1) and result.assignment.arm("Owls") == "none"
     assert feedback_effects(course.folder, marks()).arms["measured"].tolist() == [2, 2, 2, 2]
 
 

@@ -48,7 +48,7 @@ class Questions:
         self._store, self._assignment = course.store, course.settings.course.assignment
         self._passages, self._spans, self._repeats = passages, spans, repeats
         self._prompts, self._settings = Prompts(course.folder), course.settings.agent
-        self._transcript = cache(lambda key: Transcript(material.talks[key].lines, material.intake.people))
+        self._transcript = cache(lambda key: Transcript(material.talks[key].lines, material.intake.everyone))
 
     def put_to(self, providers: Sequence[Provider], progress: Progress) -> tuple[list[Rating], list[LLMRecord]]:
         """Ask one LLM after another. Each has an equal share of the budget, so that the first cannot use it all."""

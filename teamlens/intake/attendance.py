@@ -1,0 +1,101 @@
+"""Who was in a team when it met, and who of them was not heard."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from teamlens.course.intake import Meeting
+from teamlens.course.registry import KnownMeeting
+from teamlens.course.roster import Student
+from teamlens.course.text import natural_key
+from teamlens.course.utterances import Role
+from teamlens.intake.known_teams import KnownTeams
+from teamlens.intake.meetings import MeetingFiles
+
+
+class Membership:
+    """The teams as earlier readings had them. A roster says who is in a team now, but not since when."""
+
+    def __init__(self, earlier: list[Student], meetings: list[KnownMeeting], teams: KnownTeams) -> None:
+        self._teams = teams
+        self._last: dict[str, set[str]] = defaultdict(set)
+        for person in earlier:
+            for team in person.teams:
+                self._last[teams.now(team)].add(person.uid)
+        self._meetings: dict[str, list[KnownMeeting]] = defaultdict(list)
+        for known in sorted(meetings, key=lambda known: natural_key(known.meeting.week)):
+            if known.expected and known.meeting.week:
+                self._meetings[teams.now(known.meeting.team)].append(known)
+
+    def settled(self, sources: MeetingFiles) -> KnownMeeting | None:
+        """The meeting as an earlier reading had it, if that knew the members of this team."""
+        earlier = sources.earlier
+        return (
+            earlier if earlier and earlier.expected and self._teams.now(earlier.meeting.team) == sources.team else None
+        )
+
+    def _next_known(self, sources: MeetingFiles) -> KnownMeeting | None:
+        """For a transcript that comes late, the first meeting since that was read in time."""
+        later = (k for k in self._meetings[sources.team] if natural_key(k.meeting.week) > natural_key(sources.week))
+        return next(later, None) if sources.week else None
+
+    def possible(self, sources: MeetingFiles) -> set[str]:
+        """The ids of those who may have been in the team then, besides its present members."""
+        if earlier := self.settled(sources):
+            return set(earlier.members)
+        later = self._next_known(sources)
+        return self._last[sources.team].union(later.members if later else ())
+
+    def record(self, known: KnownMeeting, sources: MeetingFiles, members: list[Student]) -> None:
+        """Fix who was in the team, unless that was done before. `members` are the team's people now."""
+        if earlier := self.settled(sources):
+            known.expected, known.members = earlier.expected, earlier.members
+            return
+        later = self._next_known(sources)
+        listed = (p.uid for p in members if p.listed and not p.left and p.team == sources.team)
+        known.expected = [uid for uid in listed if not later or uid in later.expected]
+        known.members = sorted(self.possible(sources) | {person.uid for person in members})
+
+
+def mark_absent(found: list[KnownMeeting], heard: dict[str, set[str]], people: Iterable[Student]) -> None:
+    """List each meeting's members who have no line. `heard` has, by a meeting's id, who has one or may have."""
+    students = {p.uid: p for p in people if p.role == Role.STUDENT and not p.opted_out and not p.left}
+    visits: dict[str, list[Meeting]] = defaultdict(list)
+    for known in found:
+        for name in heard[known.meeting.uid]:
+            visits[name].append(known.meeting)
+    for known in found:
+        meeting, members = known.meeting, [students[uid] for uid in known.expected if uid in students]
+        if heard[meeting.uid].isdisjoint(person.name for person in members):
+            continue  # it names no speaker
+        meeting.absent = [
+            person.name
+            for person in members
+            if person.name not in heard[meeting.uid] and _was_due(person, meeting, visits[person.name])
+        ]
+
+
+def _was_due(person: Student, meeting: Meeting, visits: list[Meeting]) -> bool:
+    """Not before a student joined, nor in a team that they were only listed in by mistake."""
+    here = [visit for visit in visits if visit.team == meeting.team]
+    if any(_not_after(visit, meeting) for visit in here):
+        return person.team == meeting.team or not _elsewhere_by(meeting, visits)
+    still_elsewhere = any(
+        _not_after(meeting, visit) or (visit.week and visit.week == meeting.week)
+        for visit in visits
+        if visit.team != meeting.team
+    )
+    return not still_elsewhere and (person.team == meeting.team or bool(here))
+
+
+def _elsewhere_by(meeting: Meeting, visits: list[Meeting]) -> bool:
+    """Whether a student who has left a team was heard in another by the week of this meeting."""
+    others = (visit for visit in visits if visit.team != meeting.team)
+    return any(_not_after(visit, meeting) or (visit.week and visit.week == meeting.week) for visit in others)
+
+
+def _not_after(one: Meeting, other: Meeting) -> bool:
+    if one.date and other.date:
+        return one.date <= other.date
+    if one.week and other.week and one.week != other.week:
+        return natural_key(one.week) <= natural_key(other.week)
+    return natural_key(one.name) <= natural_key(other.name)

@@ -1,0 +1,133 @@
+"""Know a meeting again after its file was corrected, moved or renamed, and tell when another has taken its place."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+
+from teamlens.course.intake import FileReport, Meeting
+from teamlens.course.registry import KeptLine, KnownMeeting
+from teamlens.course.sketch import SAME_MEETING, overlap
+from teamlens.intake.parts import MARKS, Part
+from teamlens.intake.weeks import week_number
+from teamlens.readers.transcript import NAN, Line, Transcript
+
+
+class KnownMeetings:
+    """The meetings of earlier readings, to be found among the parts of this one."""
+
+    def __init__(self, known: list[KnownMeeting], unreadable: set[str]) -> None:
+        self.all, self._unreadable = known, unreadable
+        self._found: dict[str, Part] = {}
+        self._taken: set[tuple[str, str]] = set()
+        self._by_words: dict[str, list[KnownMeeting]] = defaultdict(list)
+        self._by_place: dict[tuple[str, str], list[KnownMeeting]] = defaultdict(list)
+        self._by_sample: dict[int, list[KnownMeeting]] = defaultdict(list)
+        for one in known:
+            self._by_words[one.meeting.signature].append(one)
+            for file in one.meeting.files:
+                self._by_place[file, one.meeting.signature].append(one)
+            for value in one.sketch:
+                self._by_sample[value].append(one)
+
+    def recognise(self, parts: list[Part]) -> None:
+        """Set each part's `earlier`: first by file and words, then by words alone. Exact words go before like ones."""
+        for part in parts:
+            self._take(part, self._by_place.get((str(part.path), part.signature), []), in_place=True)
+        for part in (part for part in parts if not part.earlier):
+            self._take(part, (one for one in self._by_words.get(part.signature, []) if self._is_free(one, part)))
+        alike = {part: self._alike(part) for part in parts if not part.earlier}
+        for part, known in alike.items():
+            here = (one for one in known if str(part.path) in one.meeting.files)
+            self._take(part, (one for one in here if part.whole or not _at_another_time(one, part)), in_place=True)
+        for part, known in alike.items():
+            if not part.earlier:
+                self._take(part, (one for one in known if self._is_free(one) and not _at_another_time(one, part)))
+
+    def _take(self, part: Part, known: Iterable[KnownMeeting], *, in_place: bool = False) -> None:
+        """One file holds a meeting only once. Of several with the same words, the one of its name is taken."""
+        free = (one for one in known if (str(part.path), one.meeting.uid) not in self._taken)
+        best = max(free, key=lambda k: (k.filed_under == part.team, k.meeting.name == part.meeting), default=None)
+        if best:
+            part.earlier, part.in_place = best, in_place
+            self._taken.add((str(part.path), best.meeting.uid))
+            self._found.setdefault(best.meeting.uid, part)
+
+    def _is_free(self, one: KnownMeeting, copy: Part | None = None) -> bool:
+        """Whether no other file has the meeting, unless `copy` is an exact copy of that."""
+        holder = self._found.get(one.meeting.uid)
+        if not holder or not copy:
+            return not holder and not self.is_unreadable(one.meeting)
+        return (holder.lines == copy.lines or holder.labels == copy.labels) and not (
+            holder.team != copy.team or _at_another_time(one, copy) or holder.meeting != copy.meeting
+        )
+
+    def is_unreadable(self, meeting: Meeting) -> bool:
+        """Whether a file of it, or the folder or zip that holds one, could not be read this time."""
+        places = (place for file in map(PurePosixPath, meeting.files) for place in (file, *file.parents))
+        return bool(self._unreadable) and not self._unreadable.isdisjoint(map(str, places))
+
+    def _alike(self, part: Part) -> list[KnownMeeting]:
+        """The most alike first."""
+        if not self._by_sample:
+            return []
+        hashes = part.shingles()
+        touched = {one.meeting.uid: one for value in hashes & self._by_sample.keys() for one in self._by_sample[value]}
+        shares = {uid: overlap(one.sketch, hashes) for uid, one in touched.items()}
+        return [
+            touched[uid] for uid in sorted(shares, key=lambda uid: (-shares[uid], uid)) if shares[uid] >= SAME_MEETING
+        ]
+
+    def unfound(self) -> Iterator[KnownMeeting]:
+        """Those that the last reading had, and no file has now."""
+        return (one for one in self.all if not one.gone and one.meeting.uid not in self._found)
+
+    def saved_over(self, parts: list[Part]) -> list[KnownMeeting]:
+        """Those whose file now holds other meetings only."""
+        replaced = {str(part.path) for part in parts} - {str(part.path) for part in parts if part.in_place}
+        return [
+            one for one in self.unfound() if replaced.intersection(one.meeting.files[:1]) and not one.meeting.by_voice
+        ]
+
+
+def _at_another_time(one: KnownMeeting, part: Part) -> bool:
+    meeting = one.meeting
+    if meeting.date and part.date:
+        return abs((meeting.date - part.date).days) > 1
+    then, now = week_number(meeting.name, *meeting.files[:1]), part.week_number
+    return then is not None and now is not None and then != now
+
+
+def kept_path(meeting: Meeting) -> str:
+    """What stands for the file of a meeting that another was saved over."""
+    return f"{meeting.files[0]} (earlier: {meeting.name})"
+
+
+def kept_part(one: KnownMeeting, path: str, kept: list[KeptLine]) -> Part:
+    """Make a part of a meeting's stored lines, so that consent and new names apply to them as to any file."""
+    lines = [
+        Line(k.speaker, NAN if k.start is None else k.start, NAN if k.end is None else k.end, k.text) for k in kept
+    ]
+    transcript = Transcript("Kept", lines, separated=one.meeting.separated)
+    part = Part([FileReport(path=path)], transcript, lines, [line.medium for line in kept], whole=True, kept=True)
+    part.earlier, part.in_place, part.date, part.signature = one, True, one.meeting.date, one.meeting.signature
+    return part
+
+
+def moved_files(parts: Iterable[Part], earlier: list[Meeting]) -> dict[str, str]:
+    """For each transcript of the last run that is no longer at its path: its new path, or "" if another is there.
+
+    Answers about anonymous labels go by this. A new transcription of the same meeting numbers its voices anew, so
+    here it counts as another.
+    """
+    whole = {str(part.path): part for part in parts if part.whole}
+    paths = {part.signature: path for path, part in whole.items()} if earlier else {}
+    moved = {}
+    for meeting in (meeting for meeting in earlier if not meeting.by_voice):
+        path = meeting.files[0] if meeting.files else ""
+        if path in whole and whole[path].signature == meeting.signature:
+            continue
+        if meeting.signature in paths:
+            moved[path] = paths[meeting.signature]
+        elif path in whole and len(meeting.marks) == MARKS and whole[path].line_pairs().isdisjoint(meeting.marks):
+            moved[path] = ""
+    return moved

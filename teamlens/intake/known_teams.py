@@ -1,0 +1,74 @@
+"""Know each team again under a new name: by its members or, with no roster, by its meetings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from teamlens.course.registry import KnownTeam, Registry
+from teamlens.course.roster import Student
+from teamlens.intake.parts import Part
+
+
+class KnownTeams:
+    def __init__(self, known: list[KnownTeam], earlier: list[Student], roster: list[Student]) -> None:
+        """`roster` has the rows as they are now, each with the id that it had among the `earlier` people, if any."""
+        self._known = known
+        self._listed = {team for person in roster for team in person.teams}
+        before = {person.uid: person.team for person in earlier if person.listed and not person.left}
+        moves = Counter((before[p.uid], p.team) for p in roster if p.uid and before.get(p.uid) and p.team)
+        self.renamed: dict[str, str] = {}
+        """Each new name, by the name that the team had at the last reading."""
+        self._former: dict[str, list[str]] = {}
+        self._rename(_mostly_the_same({(str(old), str(new)): n for (old, new), n in moves.items()}))
+
+    def _rename(self, renamed: dict[str, str]) -> None:
+        self.renamed |= renamed
+        self._former = {}
+        for team in self._known:
+            # A team that is no more makes way for the one that has taken its name.
+            if team.name not in self.renamed and team.name in self.renamed.values():
+                self.renamed[team.name] = f"{team.name} (former, {team.uid})"
+            self._former[self.now(team.name)] = [*team.former_names, team.name]
+
+    def follow_meetings(self, parts: Iterable[Part]) -> None:
+        """Rename each team that is on no roster and whose meetings have all gone, mostly to one new team."""
+        parts = [part for part in parts if part.team]
+        present = self._listed | {part.team for part in parts}
+        held = {team.name for team in self._known}
+        moves = Counter((part.earlier.meeting.team, part.team) for part in parts if part.earlier)
+        self._rename(
+            {
+                old: new
+                for old, new in _mostly_the_same(moves).items()
+                if self.now(old) not in present and new not in held and new not in self.renamed.values()
+            }
+        )
+
+    def now(self, name: str) -> str:
+        return self.renamed.get(name, name)
+
+    def names(self, team: str) -> list[str]:
+        """All the names that a team has had."""
+        return list(dict.fromkeys([team, *self._former.get(team, ())]))
+
+    def by_former_name(self) -> dict[str, str]:
+        return {name: team for team, former in self._former.items() for name in former if name != team}
+
+    def register(self, present: Iterable[str], registry: Registry) -> list[KnownTeam]:
+        """List every team that the course has had, with an id for each new one among those `present`."""
+        uids = {self.now(team.name): team.uid for team in self._known}
+        uids |= {name: registry.issue("t") for name in dict.fromkeys(present) if name not in uids}
+        return [KnownTeam(uid=uid, name=name, former_names=self.names(name)[1:]) for name, uid in uids.items()]
+
+
+def _mostly_the_same(moves: dict[tuple[str, str], int]) -> dict[str, str]:
+    """Pair an old name with a new one if each has most of what the other has, and nothing stayed under either."""
+    left: dict[str, int] = defaultdict(int)
+    came: dict[str, int] = defaultdict(int)
+    for (old, new), number in moves.items():
+        left[old] += number
+        came[new] += number
+    return {
+        old: new
+        for (old, new), number in moves.items()
+        if 2 * number > max(left[old], came[new]) and (old, old) not in moves and (new, new) not in moves
+    }

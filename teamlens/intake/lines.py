@@ -1,0 +1,96 @@
+"""Build the course's table of lines, with the right person on each and none that may not be read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from teamlens.course.intake import Meeting
+from teamlens.course.registry import KeptLine, KnownMeeting
+from teamlens.course.roster import Student
+from teamlens.course.utterances import Role
+from teamlens.intake.meetings import MeetingFiles, timeline
+from teamlens.intake.parts import Part
+from teamlens.intake.speakers import Speakers
+from teamlens.readers.single import frame
+
+Row = tuple[str, float, float, str, str, str]
+"""Speaker, start, end, text, role and medium."""
+
+
+@dataclass
+class CourseLines:
+    """The table as it grows. Lines of students who opted out or were forgotten never enter it."""
+
+    rows: list[Row] = field(default_factory=list)
+    teams: list[str] = field(default_factory=list)
+    meetings: list[str] = field(default_factory=list)
+    heard: dict[str, set[str]] = field(default_factory=dict)
+    """By a meeting's id: who has a line in it, or may have."""
+    people: dict[str, dict[str, Student]] = field(default_factory=dict)
+    """By a meeting's id: the person behind each label."""
+    staff: dict[tuple[str, str], list[tuple[float, float]]] = field(default_factory=dict)
+    """For each meeting that has a recording, when staff and peer leaders spoke."""
+
+    def add(self, sources: MeetingFiles, speakers: Speakers, redact: Callable[[str], str]) -> KnownMeeting:
+        """Add a meeting's lines, and return what is to be remembered of it."""
+        order = timeline(sources)
+        shown: dict[Part, dict[str, tuple[str, str]]] = {}
+        heard, people = self.heard.setdefault(sources.uid, set()), self.people.setdefault(sources.uid, {})
+        for part in sources.parts:
+            labels = dict.fromkeys(line.speaker for line in part.lines)
+            verdicts = {label: speakers.resolve(label, part, sources.name) for label in labels}
+            shown[part] = {label: (v.name, v.role.value) for label, v in verdicts.items() if not v.withheld}
+            people |= {label: v.person for label, v in verdicts.items() if v.person and not v.withheld}
+            heard |= {name for name, _ in shown[part].values()}
+            if heard:
+                heard |= {name for v in verdicts.values() if v.question for name in v.question.candidates}
+        rows: list[Row] = []
+        for part, row in order:
+            label, start, end, text = part.lines[row]
+            if who := shown[part].get(label):
+                rows.append((who[0], start, end, redact(text), who[1], part.media[row]))
+        if sources.recordings:
+            leading = (row for row in rows if row[4] in (Role.STAFF, Role.PEER_LEADER))
+            self.staff[sources.team, sources.name] = [(start, end) for _, start, end, *_ in leading if end > start]
+        self.rows += rows
+        self.teams += [sources.team] * len(rows)
+        self.meetings += [sources.name] * len(rows)
+        if not rows:
+            sources.parts[0].reports[0].notes.append(
+                f"Every line of {sources.name} may be that of a student who opted out, so it was left out. To go on, "
+                "say who its speakers are (`teamlens speakers` lists them). If it is in no team's folder, move it."
+            )
+        return _remembered(sources, rows, len(order) - len(rows))
+
+    def table(self) -> pd.DataFrame:
+        table = frame(self.teams, self.meetings, self.rows)
+        table["role"] = pd.Series([row[4] for row in self.rows], dtype=str)
+        table["medium"] = pd.Series([row[5] for row in self.rows], dtype=str)
+        return table
+
+
+def _remembered(sources: MeetingFiles, rows: list[Row], withheld: int) -> KnownMeeting:
+    part, earlier, meeting = sources.parts[0], sources.earlier, sources.meeting()
+    meeting.withheld = withheld
+    known = KnownMeeting(meeting=meeting, sketch=sources.sketch, filed_under=part.filed_under)
+    if earlier:
+        teams = dict.fromkeys([*earlier.former_teams, earlier.meeting.team])
+        known.former_teams = [team for team in teams if team != meeting.team]
+    if earlier and part.kept:
+        known.meeting, known.filed_under = _as_before(meeting, earlier.meeting), earlier.filed_under
+        if earlier.lines or meeting.files[:1] != earlier.meeting.files[:1]:
+            known.lines = [
+                KeptLine(speaker=speaker, start=start, end=end, text=text, medium=medium)
+                for speaker, start, end, text, _, medium in rows
+            ]
+        else:
+            known.meeting.files = earlier.meeting.files
+    return known
+
+
+def _as_before(meeting: Meeting, before: Meeting) -> Meeting:
+    """A meeting that is read from stored lines keeps what only its files could show."""
+    kept = {key: getattr(before, key) for key in ("marks", "by_voice", "separated", "withheld_tracks")}
+    measured = {} if meeting.withheld else {"signals": before.signals, "notes": before.notes}
+    return meeting.model_copy(update=kept | measured | {"withheld": before.withheld + meeting.withheld})

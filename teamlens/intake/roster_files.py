@@ -1,0 +1,51 @@
+"""Choose among a course's rosters: a new download replaces the old, and where two disagree the newer stands."""
+
+from teamlens.course.intake import FileReport
+from teamlens.course.roster import Student
+from teamlens.course.utterances import Role
+from teamlens.intake import people, versions
+from teamlens.intake.students import Pair, pair_rows
+from teamlens.readers.rosters import Roster
+
+
+def current_roster(files: list[tuple[FileReport, Roster]], doubts: list[str]) -> list[Student]:
+    """Join the rosters into one list of people. What only the instructor can decide is added to `doubts`."""
+    ordered = sorted(files, key=lambda file: (file[0].arrived, file[1].id_rank, versions.name_order(file[0].path)))
+    current: list[tuple[FileReport, Roster]] = []
+    for report, roster in reversed(ordered):
+        if not any(_replaces(newer, (report, roster)) for newer in current):
+            current.insert(0, (report, roster))
+    return people.merge([roster for _, roster in current], [report for report, _ in current], doubts)
+
+
+def _replaces(newer: tuple[FileReport, Roster], older: tuple[FileReport, Roster]) -> bool:
+    """If one is a later version of the other, hand on what only the older says, and mark that as replaced."""
+    (new_report, new), (old_report, old) = newer, older
+    if new.format != old.format or not versions.is_newer(new_report, old_report) or _facts(old) - _facts(new):
+        return False
+    pairs = pair_rows(old.students, new.students)
+    # A short list of corrections, or another section's roster, adds to the first and does not replace it.
+    alike = versions.in_series(new_report.path, old_report.path) or len(new.students) >= 0.75 * len(old.students)
+    if not alike or 2 * len(pairs) <= len(old.students):
+        return False
+    old_report.skipped = f"{new_report.path} is a newer version of it."
+    _hand_on(old, new, pairs)
+    return True
+
+
+def _facts(roster: Roster) -> set[str]:
+    return {fact for fact in ("name", "email", "team", "id") if any(getattr(row, fact) for row in roster.students)}
+
+
+def _hand_on(old: Roster, new: Roster, pairs: list[Pair]) -> None:
+    """A download lacks the columns that the instructor added by hand: consent, roles and aliases."""
+    has_roles = any(row.role != Role.STUDENT for row in new.students)
+    for before, row in pairs:
+        if before.opted_out and row.consent_listed and not row.opted_out:
+            new.notes.append(f"{row.name} is still opted out in an older roster. To take them back, remove that file.")
+        row.opted_out |= before.opted_out
+        row.consent_listed |= before.consent_listed
+        row.role = row.role if has_roles else before.role
+        row.aliases = list(dict.fromkeys([*row.aliases, *before.aliases, *{before.name} - {row.name}]))
+    paired = {id(before) for before, _ in pairs}
+    new.students += [row for row in old.students if id(row) not in paired and (row.opted_out or row.role == Role.STAFF)]

@@ -1,0 +1,91 @@
+"""Apply what has changed since the last run, before anything goes out. It reads no new meeting and asks no LLM."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from teamlens.course.errors import TeamLensError
+from teamlens.course.feedback import Feedback, Status
+from teamlens.course.intake import Intake, Meeting
+from teamlens.course.progress import Progress
+from teamlens.course.settings import Settings, load_settings
+from teamlens.pipeline.fingerprint import FactsFingerprint, hash_files
+from teamlens.store import Store
+from teamlens.store.known import Known, recall
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BUSY_SECONDS = 10
+
+
+@dataclass
+class CaughtUp:
+    changes: list[str] = field(default_factory=list)
+    """What had changed, in sentences."""
+    withdrawn: list[Feedback] = field(default_factory=list)
+    """Messages that need approval again. Each has a note that says why."""
+
+
+def catch_up(folder: Path, options: dict[str, Any], progress: Progress) -> CaughtUp:
+    """`options` are those of the present command that bear on who is in the course. They go before the last run's."""
+    # A connection of its own, so that an open review notices what it writes.
+    with Store(folder) as store:
+        last = store.meetings.intake()
+        if not last.files:
+            return CaughtUp()
+        reading = last.options.get("reading", {}) | options.get("reading", {})
+        options = last.options | options | ({"reading": reading} if reading else {})
+        settings = load_settings(folder, **options)
+        if FactsFingerprint(store, settings, hash_files(folder, settings), last).holds():
+            return CaughtUp()
+        with store.database.exclusively("run", wait=_BUSY_SECONDS):
+            approved = {item.id for item in store.feedback.in_state(Status.APPROVED)}
+            changes = _apply(store, settings, options, progress)
+            return CaughtUp(changes, [item for item in store.feedback.in_state(Status.DRAFT) if item.id in approved])
+
+
+def _apply(store: Store, settings: Settings, options: dict[str, Any], progress: Progress) -> list[str]:
+    from teamlens.feedback.queue import Queue
+    from teamlens.pipeline.reading import read_folder, store_reading
+    from teamlens.pipeline.run import score_meetings
+    from teamlens.prompts import Prompts
+
+    known, hashes = recall(store.folder), hash_files(store.folder, settings)
+    reading = read_folder(store.folder, settings, known, progress=progress, hold=True)
+    intake = reading.intake
+    _require_roster(store.folder, known, intake)
+    intake.options, intake.from_tables = options, known.intake.from_tables
+    FactsFingerprint.clear(store)
+    changes = store_reading(store, known, reading, hold=True)
+    rows: dict[Any, Any] = reading.table.groupby(["team", "meeting"], sort=False).indices
+    # Only the lines count here: newer models wait for the next run.
+    stale = [m for m in intake.meetings if not _is_stored(store, m, reading.table.iloc[rows[m.team, m.name]])]
+    if stale:
+        score_meetings(store, settings, intake.model_copy(update={"meetings": stale}), reading.table, progress)
+    Queue(store, settings, Prompts(store.folder), None).follow({meeting.team for meeting in stale})
+    FactsFingerprint(store, settings, hashes, intake).set()
+    return changes
+
+
+def _require_roster(folder: Path, known: Known, intake: Intake) -> None:
+    rosters = [report.path for report in known.intake.files if report.students]
+    if rosters and not any(report.students for report in intake.files):
+        raise TeamLensError(
+            f"The roster, {rosters[-1]}, is gone, so it is not known who is enrolled or who opted out. "
+            f"Put it back or, to go on without one, run the course again: teamlens run {folder}"
+        )
+
+
+def _is_stored(store: Store, meeting: Meeting, lines: "pd.DataFrame") -> bool:
+    """Whether the store has these very lines and absences. If so, it is given the meeting's other particulars."""
+    analysis, columns = store.meetings.analysis(meeting.team, meeting.name), ["speaker", "text", "role"]
+    if not analysis or (analysis.meeting.absent, analysis.meeting.withheld) != (meeting.absent, meeting.withheld):
+        return False
+    stored = store.meetings.plain_lines(meeting.team, meeting.name)
+    places = [stored["columns"].index(column) for column in columns]
+    if [[row[place] for place in places] for row in stored["data"]] != lines[columns].to_numpy().tolist():
+        return False
+    if analysis.meeting != meeting:
+        store.meetings.update(analysis.model_copy(update={"meeting": meeting}))
+    return True
