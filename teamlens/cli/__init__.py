@@ -19,6 +19,7 @@ from teamlens.cli import (
     quality,
     ratings,
     reading,
+    reviewing,
     sending,
     studies,
     transcribe,
@@ -28,7 +29,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.text import printable
 
 _AUDIENCES = {
-    "For instructors": "demo run review drafts approve send report speakers watch rate",
+    "For instructors": "demo run review drafts approve send report search assign speakers watch rate",
     "For course staff": "read export log arrived canvas-roster transcribe fetch-models share forget doctor",
     "For researchers": "score sample agreement train compare sequences study experiment quality ratings eval",
 }
@@ -57,6 +58,7 @@ app = typer.Typer(
 for module in (
     course,
     sending,
+    reviewing,
     watch,
     ratings,
     care,

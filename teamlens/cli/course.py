@@ -104,10 +104,12 @@ def drafts(
     course: CourseFolder, full: Annotated[bool, typer.Option("--full", help="Print each message's text too.")] = False
 ) -> None:
     """List the messages with their ids and states."""
+    from teamlens.feedback.policy import ReviewPolicy
     from teamlens.pipeline import Course, approval, login
 
     with Course(course) as opened:
         items, intake = opened.feedback(), opened.store.meetings.intake()
+        policy = ReviewPolicy(opened.store.meetings.headlines())
         if full:
             approval.note_shown(opened.store, (item for item in items if item.revision), login())
         for item in items:
@@ -117,20 +119,33 @@ def drafts(
                 say(f"{item.id}  {item.status:8}  {item.team}, {when}  to {to}  (drafted by {item.drafted_by})")
                 if item.note:
                     say(f"  Note: {item.note}")
+                elif item.status == "draft" and (caution := policy.caution(item)):
+                    say(f"  Read it closely: there is {caution}.")
                 if full:
                     say("\n" + "".join(f"    {line}\n" if line else "\n" for line in item.text.splitlines()))
 
 
 def approve(
     course: CourseFolder,
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="As `teamlens drafts` lists them.")],
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="As `teamlens drafts` lists them.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="All that wait, except those that need a close look.")] = False,
     name: Actor = None,
 ) -> None:
     """Approve the named drafts. One that a colleague has edited or rejected must be read first."""
-    from teamlens.pipeline import Course
+    from teamlens.feedback.policy import ReviewPolicy, approve_together
+    from teamlens.pipeline import Course, login
 
+    if every == bool(ids):
+        raise typer.BadParameter("Name the drafts to approve, or else give --all.")
     with Course(course) as opened:
-        say(f"Approved {count(len(opened.approve(*ids, by=name)), 'draft')}. Nothing goes out until `teamlens send`.")
+        if ids:
+            approved = opened.approve(*ids, by=name)
+        else:
+            batch = ReviewPolicy(opened.store.meetings.headlines()).batch(opened.feedback())
+            approved = approve_together(opened.store, batch.plain, name or login())
+            for sentence in batch.omissions:
+                say(sentence)
+    say(f"Approved {count(len(approved), 'draft')}. Nothing goes out until `teamlens send`.")
 
 
 def export(course: CourseFolder, _: Annotated[bool, typer.Option("--json", help="The only format.")] = True) -> None:

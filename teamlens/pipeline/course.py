@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from teamlens.ratings.panel import Panel
     from teamlens.reports.writer import Written
     from teamlens.store.forget import Erased
+    from teamlens.store.notes import Note
+    from teamlens.store.search import Hit
 
 _REPEATED = {"roster", "level", "period", "all_periods", "window_minutes", "classifier", "quality_model", "course"}
 _REPEATED |= {"reading", "faces", "voice", "models", "media"}
@@ -41,9 +43,13 @@ class Course:
         self.folder = Path(folder)
         if not self.folder.is_dir():
             raise TeamLensError(f"{folder} is not a folder. Name the folder that holds the course's transcripts.")
-        self.settings = load_settings(self.folder, **options)
-        self._options = {key for key, value in options.items() if value is not None}
+        self._options = {key: value for key, value in options.items() if value is not None}
+        self.reload_settings()
         self._seen: set[str] = set()
+
+    def reload_settings(self) -> None:
+        """Read `teamlens.toml` and the environment again. The options that were given still take precedence."""
+        self.settings = load_settings(self.folder, **self._options)
 
     @classmethod
     def as_last_run(cls, folder: str | Path, **options: Any) -> Self:
@@ -89,7 +95,7 @@ class Course:
         return Run(self.folder, self.settings, self._repeatable_options(), progress or Progress())(tables, draft=draft)
 
     def _repeatable_options(self) -> dict[str, Any]:
-        options = self.settings.model_dump(mode="json", include=self._options & _REPEATED, exclude_unset=True)
+        options = self.settings.model_dump(mode="json", include=self._options.keys() & _REPEATED, exclude_unset=True)
         for key in options.keys() & {"roster", "classifier", "quality_model", "models"}:
             if options[key] and Path(options[key]).exists():
                 options[key] = str(Path(options[key]).resolve())
@@ -161,6 +167,27 @@ class Course:
     def mark_read(self, meeting: Meeting, flag: Flag, *, by: str | None = None, read: bool = True) -> None:
         """Mark a flag's lines as read, or take that back. A flag that gains a line is unread again."""
         self.store.meetings.mark_read(meeting.team, meeting.name, flag, by or login(), read=read)
+
+    def write(self, team: str, text: str, *, student: str = "", by: str | None = None) -> Feedback:
+        """Queue a message in your own words, to a team or one student of it. It waits for approval like a draft."""
+        from teamlens.feedback.handwritten import write_message
+
+        return write_message(self.store, team, student, text, by or login())
+
+    def note(self, team: str, text: str, *, student: str = "", by: str | None = None) -> "Note":
+        """Keep a private note on a team or on one student of it. It reaches no student and no LLM."""
+        return self.store.notes.add(team, student, text, by or login())
+
+    def search(self, phrase: str) -> "list[Hit]":
+        """Return the team, meeting and number of each line that holds a phrase, the newest meetings first."""
+        meetings = self.store.meetings
+        return meetings.search(headline.meeting for headline in meetings.headlines()).find(phrase)
+
+    def assign(self, reviewers: Sequence[str], teams: Sequence[str] = ()) -> None:
+        """Share the named teams, or else all that have no reviewer, evenly between these reviewers."""
+        from teamlens.feedback.reviewers import assign
+
+        assign(self.store, reviewers, teams)
 
     def preview(self, via: str, *, nudges: bool = False) -> "list[Parcel]":
         """Exactly who would get what by `files`, `email`, `canvas` or `moodle`. Only `canvas` asks a server."""

@@ -9,7 +9,9 @@ from teamlens.store.deliveries import Deliveries
 from teamlens.store.generated import Generated
 from teamlens.store.meetings import Meetings
 from teamlens.store.messages import Messages
+from teamlens.store.notes import Notes
 from teamlens.store.ratings import Ratings
+from teamlens.store.reviewers import Reviewers
 
 
 class Store:
@@ -21,6 +23,8 @@ class Store:
         self.meetings = Meetings(self.database)
         self.feedback = Messages(self.database)
         self.ratings = Ratings(self.database)
+        self.notes = Notes(self.database)
+        self.reviewers = Reviewers(self.database)
         self.calls = Calls(self.database)
         self.deliveries = Deliveries(self.database, self.feedback)
         self.generated = Generated(self.database, folder)

@@ -16,6 +16,7 @@ from teamlens.course.settings import STATE_FOLDER
 from teamlens.store.access import Access
 from teamlens.store.drives import hazard
 from teamlens.store.migrate_ids import claim_outside_files, give_ids
+from teamlens.store.search import index_stored_meetings
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -79,6 +80,15 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
         "CREATE TABLE shown (feedback TEXT, login TEXT, version TEXT NOT NULL, PRIMARY KEY (feedback, login))",
         give_ids,
         claim_outside_files,
+    ),
+    (
+        """CREATE TABLE notes (id INTEGER PRIMARY KEY, team TEXT NOT NULL, student TEXT NOT NULL, text TEXT NOT NULL,
+           at TEXT NOT NULL, actor TEXT NOT NULL)""",
+        "CREATE TABLE reviewers (team TEXT PRIMARY KEY, reviewer TEXT NOT NULL)",
+        "CREATE TABLE searchable (team TEXT, meeting TEXT, words TEXT NOT NULL, PRIMARY KEY (team, meeting))",
+        """CREATE TRIGGER meeting_deleted AFTER DELETE ON meetings BEGIN
+           DELETE FROM searchable WHERE team = old.team AND meeting = old.meeting; END""",
+        index_stored_meetings,
     ),
 )
 

@@ -1,19 +1,20 @@
 """Stored meetings: their scored lines, analyses and judgments."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from teamlens.course.findings import Finding
 from teamlens.course.flags import Flag, merge_flags
-from teamlens.course.intake import Intake
+from teamlens.course.intake import Intake, Meeting
 from teamlens.course.judgment import Judgment
 from teamlens.course.records import Analysis, MeetingHeadline
 from teamlens.course.registry import Registry
 from teamlens.course.text import natural_key
 from teamlens.store.database import Database, now
+from teamlens.store.search import TranscriptSearch, searchable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,18 +91,36 @@ class Meetings:
         rows = self._db.query(f"SELECT lines FROM meetings {_ONE}", team, meeting)
         return dict(self._db.parse(_StoredLines, rows[0][0])) if rows else {}
 
+    def said(self, team: str, meeting: str, line: int) -> tuple[str, str]:
+        """Return one line's speaker and text, without loading the rest. Both are empty if it is gone."""
+        rows = self._db.query(
+            f"SELECT json_extract(lines, '$.columns', ?) FROM meetings {_ONE}", f"$.data[{line - 1}]", team, meeting
+        )
+        columns, row = json.loads(rows[0][0]) if rows else ([], None)
+        return (row[columns.index("speaker")], row[columns.index("text")]) if row else ("", "")
+
+    def search(self, meetings: Iterable[Meeting]) -> TranscriptSearch:
+        """Load these meetings' text for searching."""
+        rows = self._db.query("SELECT team, meeting, words FROM searchable")
+        return TranscriptSearch({(team, name): words for team, name, words in rows}, meetings)
+
     def save(self, analysis: Analysis, lines: "pd.DataFrame") -> None:
         """Store a meeting that was scored. What an LLM flagged stays flagged, where the words are still there."""
         if old := self.analysis(analysis.meeting.team, analysis.meeting.name):
             analysis.flags = merge_flags(analysis.flags, _still_said(old.flags, lines))
         rows = lines.to_json(orient="values", double_precision=3)
-        self._db.query(
-            "REPLACE INTO meetings VALUES (?, ?, ?, NULL, ?, ?)",
-            analysis.meeting.team,
-            analysis.meeting.name,
-            *self._marked(analysis),
-            f'{{"columns":{json.dumps(list(lines.columns))},"data":{rows}}}',
-        )
+        with self._db.transaction():
+            self._db.query(
+                "REPLACE INTO meetings VALUES (?, ?, ?, NULL, ?, ?)",
+                analysis.meeting.team,
+                analysis.meeting.name,
+                *self._marked(analysis),
+                f'{{"columns":{json.dumps(list(lines.columns))},"data":{rows}}}',
+            )
+            words = searchable(lines.get("text", ()))
+            self._db.query(
+                "REPLACE INTO searchable VALUES (?, ?, ?)", analysis.meeting.team, analysis.meeting.name, words
+            )
 
     def update(self, analysis: Analysis) -> None:
         """Replace the analysis of a meeting whose lines are unchanged."""
