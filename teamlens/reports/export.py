@@ -9,20 +9,35 @@ from teamlens.store import Store
 
 
 def export(store: Store) -> dict[str, Any]:
+    """Return every meeting and message. Private notes are left out."""
+    intake = store.meetings.intake()
+    ids = {(person.team, person.name): person.uid for person in (*intake.former, *intake.people)}
+
+    def student_id(team: str, name: str) -> str | None:
+        if (team, name) not in ids:
+            person = intake.student(team, name)
+            ids[team, name] = person.uid if person else ""
+        return ids[team, name] or None
+
     meetings = [
         _meeting(analysis, store.meetings.judgment(analysis.meeting.team, analysis.meeting.name))
         for analysis in store.meetings.analyses()
     ]
+    for meeting in meetings:
+        meeting["team_id"] = intake.team_uids.get(meeting["team"])
+        for person in meeting["participants"]:
+            person["student_id"] = student_id(meeting["team"], person["speaker"])
     return {"meetings": meetings, "feedback": [_feedback(item) for item in store.feedback.all()]}
 
 
 def _meeting(analysis: Analysis, judgment: Judgment | None) -> dict[str, Any]:
-    record = analysis.model_dump(mode="json", exclude={"fingerprint"})
+    record = analysis.model_dump(mode="json", exclude={"fingerprint", "task_talk", "mentions"})
     meeting = record.pop("meeting")
     estimates = analysis.scores | ({"outlook": analysis.outlook.estimate} if analysis.outlook else {})
     return {
         "team": meeting["team"],
         "meeting": meeting["name"],
+        "meeting_id": meeting["uid"],
         "date": meeting["date"],
         "files": meeting["files"],
         **record,
@@ -36,6 +51,6 @@ def _meeting(analysis: Analysis, judgment: Judgment | None) -> dict[str, Any]:
 
 
 def _feedback(item: Feedback) -> dict[str, Any]:
-    keys = {"id", "team", "period", "meetings", "level", "status", "text", "drafted_by", "focus", "note"}
+    keys = {"id", "team", "period", "meetings", "level", "status", "text", "drafted_by", "focus", "note", "claims"}
     quotes = [quote.model_dump(mode="json") for quote in item.quotes]
     return item.model_dump(mode="json", include=keys) | {"meeting": item.meeting, "to": item.to, "quotes": quotes}
