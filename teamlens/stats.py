@@ -17,7 +17,7 @@ Measure = Callable[..., float]
 
 FEW_TEAMS = 10
 """Below this, the spread between teams is itself poorly known."""
-_MOST_GROUPS = 100
+MOST_GROUPS = 100
 
 
 class Interval(NamedTuple):
@@ -80,7 +80,7 @@ def team_intervals(
 ) -> dict[Key, Interval]:
     """Do as `team_interval` for a function that returns several figures by name."""
     arrays = [np.asarray(column) for column in columns]
-    group = np.unique(np.asarray(teams, str), return_inverse=True)[1] % _MOST_GROUPS
+    group = np.unique(np.asarray(teams, str), return_inverse=True)[1] % MOST_GROUPS
     whole, groups = measures(*arrays), group.max(initial=0) + 1
     if groups < 2:
         return {name: Interval(float(value)) for name, value in whole.items()}

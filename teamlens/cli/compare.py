@@ -6,49 +6,65 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from teamlens.cli.course import Classifier
-from teamlens.cli.terminal import CourseFolder, progress_bar, say
+from teamlens.cli.models import CodebookName
+from teamlens.cli.terminal import progress_bar, say, say_table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 
 if TYPE_CHECKING:
-    from teamlens.eval.compare import Comparison
+    from teamlens.eval.compare import RaterComparison
 
 _LLM = typer.Option(metavar="PROVIDER:MODEL", help="An LLM to compare. Repeat it for more.")
 _URL = typer.Option(metavar="URL", help="One for all the LLMs, or one for each; `default` is the provider's own.")
 _SAMPLE = typer.Option(metavar="LINES", help="Compare only this many lines, spread over the teams.")
 _WINDOWS = typer.Option(metavar="N", help="Compare this many windows.  [default: those with a compared line]")
-_REPEATS = typer.Option(metavar="N", help="Ask this often, to see how far an LLM agrees with itself.  [default: 1]")
+_REPEATS = typer.Option(metavar="N", help="Ask this often; from 3, the answers also vote.  [default: 1]")
+_CODING = typer.Option(metavar="FILE", help="A coder's sheet that is not in the course. Repeatable.")
+_PROMPT = typer.Option(metavar="FILE", help="A template for labelling lines, or `default`. Repeat it to compare them.")
+_EXAMPLES = typer.Option(metavar="N", help="Show this many of each code's examples. Repeatable.  [default: all]")
+_TEMPERATURE = typer.Option(metavar="T", help="For labelling lines. Repeatable.")
+_UNMASKED = typer.Option("--unmasked", help="Send names as they are. Only for a public corpus.")
 _OUT = typer.Option("--out", "-o", metavar="DIR", help="Where to save.  [default: COURSE/reports/compare]")
 _RESCORE = typer.Option("--rescore", help="Score the saved run again, with no calls. COURSE may be the run's folder.")
 
 
 def compare(
-    course: CourseFolder,
+    course: Annotated[
+        Path, typer.Argument(metavar="COURSE", help="A course, or one table of lines.", show_default=False)
+    ],
     llm: Annotated[list[str] | None, _LLM] = None,
     base_url: Annotated[list[str] | None, _URL] = None,
+    codebook: CodebookName = None,
+    coding: Annotated[list[Path] | None, _CODING] = None,
+    prompt: Annotated[list[str] | None, _PROMPT] = None,
+    examples: Annotated[list[int] | None, _EXAMPLES] = None,
+    temperature: Annotated[list[float] | None, _TEMPERATURE] = None,
     sample: Annotated[int | None, _SAMPLE] = None,
     windows: Annotated[int | None, _WINDOWS] = None,
     repeats: Annotated[int | None, _REPEATS] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="For the sample and intervals.  [default: 0]")] = None,
-    budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="Shared equally among the LLMs.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="For the sample.  [default: 0]")] = None,
+    budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="Shared equally among the conditions.")] = None,
     classifier: Classifier = None,
+    unmasked: Annotated[bool, _UNMASKED] = False,
     out: Annotated[Path | None, _OUT] = None,
     again: Annotated[bool, _RESCORE] = False,
 ) -> None:
     """Measure how far LLMs, lexicons, the trained model and any human labels agree."""
     from teamlens.eval.compare import study
 
-    choices = {"sample": sample, "windows": windows, "repeats": repeats, "seed": seed, "budget": budget}
-    given: dict[str, Any] = {name: value for name, value in choices.items() if value is not None}
-    if again and (llm or base_url or given):
-        raise TeamLensError("--rescore keeps the saved run's LLMs, sample and seed. Give it only --classifier or -o.")
+    choices: dict[str, Any] = {"sample": sample, "windows": windows, "repeats": repeats, "seed": seed, "budget": budget}
+    choices |= {"llms": llm, "base_urls": base_url, "codebook": codebook, "prompts": prompt, "examples": examples}
+    choices |= {"temperatures": temperature, "unmasked": unmasked or None}
+    given = {name: value for name, value in choices.items() if value not in (None, [])}
+    if again and given:
+        raise TeamLensError(
+            "--rescore keeps the saved run's LLMs, codebook and sample. Give it only --classifier, --coding or -o."
+        )
+    out = out or (Path("teamlens-compare") if course.is_file() else None)
     try:
         with progress_bar() as progress:
-            shared: dict[str, Any] = {"classifier": classifier, "out": out, "progress": progress}
-            if again:
-                result = study.rescore(course, **shared)
-            else:
-                result = study.compare(course, llm or (), base_urls=base_url or (), **given, **shared)
+            run = study.rescore if again else study.compare
+            result = run(course, classifier=classifier, coding=coding or (), out=out, progress=progress, **given)
     except KeyboardInterrupt:
         say("Stopped. The answers so far are stored, and the same command goes on from there.", err=True)
         raise typer.Exit(130) from None
@@ -59,20 +75,21 @@ def compare(
         raise typer.Exit(1)
 
 
-def _print(result: "Comparison", *, asked: bool) -> None:
+def _print(result: "RaterComparison", *, asked: bool) -> None:
+    from teamlens.eval.compare.comparison import with_intervals
     from teamlens.stats import Interval
 
     say(f"Compared {result.size}.")
     for llm in result.manifest.llms if asked else ():
         spent = f"{count(llm.calls, 'call')} and {count(llm.tokens, 'token')}"
-        say(f"{llm.model}: {spent}; {llm.cached} more answered from the store.")
-    rows = result.agreement.query("level == 'line' and statistic == 'kappa'")
-    width = max(map(len, rows["rater_b"]), default=0)
-    for measure, pairs in rows.groupby("measure", sort=False):
-        first = pairs["rater_a"].iloc[0]
-        say(f"\nKappa with {first} on {measure}, by line:")
-        for row in pairs[pairs["rater_a"] == first].to_dict("records"):
-            say(f"  {row['rater_b']:<{width}}  {Interval(row['value'], row['low'], row['high'])}")
+        say(f"{llm.name}: {spent}; {llm.cached} more answered from the store.")
+    say("\n" + "\n".join(result.conclusions) + "\n")
+    if len(result.summary):
+        say_table(with_intervals(result.summary))
+    else:
+        for row in result.agreement.query("level == 'line' and statistic == 'kappa'").to_dict("records"):
+            figure = Interval(row["value"], row["low"], row["high"])
+            say(f"Kappa of {row['rater_a']} and {row['rater_b']} on {row['measure']}: {figure}")
     if cautions := result.cautions:
         say("\n" + "\n".join(cautions))
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from teamlens.cli.models import CodebookName, Codes, code_names
 from teamlens.cli.terminal import Actor, CourseFolder, progress_bar, quoted, say
 from teamlens.course.text import count
 
@@ -34,10 +35,12 @@ def facets(
     outcome: Outcomes = None,
     covariate: Covariates = None,
     classifier: Classifiers = None,
+    codebook: CodebookName = None,
+    codes: Codes = "",
     refit: Refit = False,
     out: Out = _OUT,
 ) -> None:
-    """Mixed models of each outcome on each facet, for people's codes and each model."""
+    """Mixed models of each outcome on each facet or code, for people's codes and each model."""
     from teamlens.output.files import check_folder
     from teamlens.studies import facet_models
 
@@ -49,6 +52,8 @@ def facets(
             outcomes=outcome or (),
             covariates=covariate or (),
             classifiers=classifier or (),
+            codebook=codebook,
+            codes=code_names(codes),
             refit=refit,
             progress=progress,
         )
@@ -59,18 +64,44 @@ def facets(
         raise typer.Exit(1)
 
 
-def structure(talk: Source, classifier: Classifiers = None, refit: Refit = False, out: Out = _OUT) -> None:
-    """Correlations between the facets, and the factor structure of the indicators."""
+def structure(
+    talk: Source, classifier: Classifiers = None, codebook: CodebookName = None, refit: Refit = False, out: Out = _OUT
+) -> None:
+    """Correlate the facets, and test whether the indicators fit the six sub-facets."""
     from teamlens.output.files import check_folder
     from teamlens.studies import facet_structure
     from teamlens.studies.page import readable
 
     check_folder(out)
     with progress_bar() as progress:
-        result = facet_structure(talk, classifiers=classifier or (), refit=refit, progress=progress)
+        result = facet_structure(talk, classifiers=classifier or (), codebook=codebook, refit=refit, progress=progress)
     fit = readable(result.fit).set_index("source").T.reset_index(names="") if len(result.fit) else result.fit
     tables = {"Between facets": result.correlations, "Between sources": result.agreement}
-    _finish(result, out, tables | {"Loadings on the factor closest to each facet": result.loadings, "Factors": fit})
+    tables |= {"Loadings on the factor closest to each facet": result.loadings, "Factors": fit}
+    _finish(result, out, tables | {"Fit of the sub-facets, and of simpler models": result.subfacet_fit})
+
+
+def sequences(
+    talk: Source,
+    codebook: CodebookName = None,
+    codes: Codes = "",
+    classifier: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Use a model's codes, and not people's.")
+    ] = None,
+    lag: Annotated[int, typer.Option(metavar="N", help="How many lines later.")] = 1,
+    out: Out = _OUT,
+) -> None:
+    """Find which code follows which and who follows whom, and write the codes for rENA and tna."""
+    from teamlens import studies
+    from teamlens.output.files import check_folder
+
+    check_folder(out)
+    with progress_bar() as progress:
+        result = studies.sequences(
+            talk, codebook=codebook, codes=code_names(codes), classifier=classifier, lag=lag, progress=progress
+        )
+    furthest = result.transitions["z"].abs().nlargest(15).index
+    _finish(result, out, {"The transitions furthest from chance": result.transitions.loc[furthest]})
 
 
 def simulate(
@@ -161,6 +192,7 @@ def _finish(result: "Result", out: Path, tables: "dict[str, pd.DataFrame]") -> N
 
 
 def register(app: typer.Typer) -> None:
+    app.command()(sequences)
     for name, about, commands in (
         ("study", "Relate the facets to outcomes, and check their structure.", (facets, structure, simulate)),
         ("experiment", "Run a controlled experiment on feedback.", (assign, show, analyse, end)),

@@ -1,7 +1,8 @@
 """Plots for research results, drawn with the parts in `charts`. Each carries its own styles, so it can be saved."""
 
+import cmath
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
@@ -40,12 +41,16 @@ def _picture(caption: str, panels: Sequence[Iterable[Markup]], width: int, heigh
     return tag(
         "svg",
         [*parts, tag("text", caption, x=8, y=full[1] - 8)],
-        xmlns="http://www.w3.org/2000/svg",
         viewBox=f"0 0 {full[0]} {full[1]}",
         role="img",
         aria_label=caption,
         style=f"width: 100%; max-width: {full[0]}px; background: #fff; font: 12px system-ui, sans-serif",
     )
+
+
+def standalone(picture: Markup) -> str:
+    """Return a plot as the text of an SVG file. Within a page it needs no namespace."""
+    return str(picture).replace("<svg", '<svg xmlns="http://www.w3.org/2000/svg"', 1)
 
 
 def _ticks(values: Iterable[float]) -> list[float]:
@@ -93,7 +98,7 @@ def forest(panels: Mapping[str, Sequence[Mark]], caption: str, *, shared: bool =
     return _picture(caption, [panel(*item) for item in panels.items()], 500, 60 + 18 * rows)
 
 
-def strip(groups: Mapping[str, Sequence[float]], caption: str) -> Markup:
+def strip(groups: Mapping[str, Collection[float]], caption: str) -> Markup:
     """Plot each value as a dot in its group's row."""
     ticks, across = _ticks(value for values in groups.values() for value in values), (90.0, 480.0)
     parts = list(_x_axis(ticks, across, (0, 38 * len(groups))))
@@ -133,3 +138,35 @@ def curves(panels: Mapping[str, Mapping[str, Curve]], xs: Sequence[float], capti
             yield tag("text", name, x=36 + 122 * n, y=39)
 
     return _picture(caption, [panel(*item) for item in panels.items()], 500, 260)
+
+
+def network(nodes: Sequence[str], arrows: Mapping[tuple[str, str], float], caption: str) -> Markup:
+    """Draw the nodes on a circle, with an arrow for each pair, whose weight is from 0 to 1."""
+    centre, radius = 380 + 250j, 180
+    outward = {name: cmath.rect(1, 2 * math.pi * (n / len(nodes) - 0.25)) for n, name in enumerate(nodes)}
+
+    def xy(*points: complex) -> str:
+        return " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in points)
+
+    parts = []
+    for (first, second), weight in arrows.items():
+        start, end = (centre + radius * outward[name] for name in (first, second))
+        # Arrows bend to their left, so that those in opposite directions stay apart.
+        bends = [(start + end) / 2 - 0.12j * (end - start)] * 2
+        if first == second:
+            bends = [start - 60 * outward[first] * cmath.rect(1, turn) for turn in (0.6, -0.6)]
+        heading, width = (end - bends[1]) / abs(end - bends[1]), 1 + 6 * weight
+        tip, size = end - 9 * heading, 7 + width
+        line = tag(
+            "path", d=f"M{xy(start)}C{xy(*bends, tip - size * heading)}", fill="none", stroke=_BLUE, stroke_width=width
+        )
+        head = tag(
+            "polygon", points=xy(tip, *(tip - size * heading * (1 + side) for side in (0.5j, -0.5j))), fill=_BLUE
+        )
+        parts.append(tag("g", [tag("title", f"{first} to {second}: {weight:.0%}"), line, head], opacity=0.7))
+    for name, direction in outward.items():
+        spot, label = centre + radius * direction, centre + (radius + 20) * direction
+        anchor = "middle" if abs(direction.real) < 0.1 else "start" if direction.real > 0 else "end"
+        parts.append(tag("circle", cx=spot.real, cy=spot.imag, r=8, style=f"fill: {_INK}"))
+        parts.append(tag("text", _short(name, 26), x=label.real, y=label.imag + 4, text_anchor=anchor))
+    return _picture(caption, [parts], 760, 480)

@@ -9,10 +9,16 @@ if TYPE_CHECKING:
     from teamlens.studies.facets import facet_models
     from teamlens.studies.simulation import simulate
     from teamlens.studies.structure import facet_structure
+    from teamlens.studies.transitions import sequences
 
-__all__ = ["assign", "end_experiment", "facet_models", "facet_structure", "feedback_effects", "simulate"]
+__all__ = ["assign", "end_experiment", "facet_models", "facet_structure", "feedback_effects", "sequences", "simulate"]
 
-_MODULES = dict(zip(__all__, ("assignment", "assignment", "facets", "structure", "effects", "simulation"), strict=True))
+_HOMES = ("assignment", "assignment", "facets", "structure", "effects", "transitions", "simulation")
+_MODULES = dict(zip(__all__, _HOMES, strict=True))
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,7 @@ from teamlens.intake.paths import team_key
 from teamlens.pipeline import Course
 from teamlens.store import Store
 from teamlens.store.forgotten import Forgotten
+from teamlens.store.known import recall
 
 
 class Unknown(TeamLensError):
@@ -66,7 +67,7 @@ class Cohort:
     def team(self, written: str) -> str:
         found = self._spellings.get(written) or self._spellings.get(team_key(written), set())
         if len(found) != 1:
-            listed = ", ".join(self.teams[:12]) + ", ..." * (len(self.teams) > 12)
+            listed = ", ".join(self.teams[:12]) + (", ..." if len(self.teams) > 12 else "")
             raise Unknown(f'names an unknown team, "{written[:60]}" (the teams are {listed})')
         return next(iter(found))
 
@@ -95,16 +96,13 @@ def read_cohort(folder: Path, progress: Progress, *, scored: bool = False) -> tu
     """
     with Course.as_last_run(folder) as course:
         if not scored and not (Store.exists(folder) and course.store.meetings.intake().meetings):
-            intake, table = read_course(folder, course.settings)
-            return (
-                Cohort(intake.people, set(zip(table["team"], table["speaker"], strict=True))),
-                intake,
-                course.settings,
-            )
+            read = read_course(folder, course.settings, recall(folder))
+            spoke = zip(read.table["team"], read.table["speaker"], strict=True)
+            return Cohort(read.intake.everyone, set(spoke)), read.intake, course.settings
         intake = course.refresh(progress)
         heard = {(a.meeting.team, person.speaker) for a in course.meetings() for person in a.participants}
         forgotten = Forgotten(course.store.database)
-        cohort = Cohort(intake.people, heard, lambda row: _is_forgotten(forgotten, row, cohort.teams))
+        cohort = Cohort(intake.everyone, heard, lambda row: _is_forgotten(forgotten, row, cohort.teams))
         return cohort, intake, course.settings
 
 

@@ -6,22 +6,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+from markupsafe import Markup
 
+from teamlens.coding.sources import Table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.text import count, natural_key
+from teamlens.output.plots import Mark, forest
 from teamlens.readers.formats import naming
 from teamlens.store import Store
 from teamlens.store.experiment import Assignment
 from teamlens.studies.assignment import FEWEST_PER_ARM, first_team, recorded
 from teamlens.studies.cohort import Cohort, read_cohort
 from teamlens.studies.contrasts import compare_arms
-from teamlens.studies.facets import holm
-from teamlens.studies.outcomes import Outcomes, Table, read_outcomes
+from teamlens.studies.mixed import holm
+from teamlens.studies.outcomes import Outcomes, read_outcomes
 from teamlens.studies.result import Result
 
 
-@dataclass
+@dataclass(repr=False)
 class FeedbackEffects(Result):
     name = "feedback-effects"
     saved = ("effects", "arms", "assignment")
@@ -33,6 +36,15 @@ class FeedbackEffects(Result):
     assignment: pd.DataFrame
     seed: int
     covariates: list[str]
+
+    def plot(self) -> Markup:
+        panels = {
+            str(name): [Mark(*row) for row in rows[["comparison", "estimate", "low", "high"]].to_numpy()]
+            for name, rows in self.effects.groupby("outcome", sort=False)
+        }
+        return forest(
+            panels, self.caption("Difference in the outcome's own units, with its 95% interval."), shared=False
+        )
 
 
 def feedback_effects(
@@ -48,7 +60,7 @@ def feedback_effects(
         record = recorded(store)
         reached, sending = _reached(store, record)
     cohort = read_cohort(Path(course), progress or Progress())[0]
-    given = read_outcomes(table, cohort, outcomes, covariates)
+    given = read_outcomes(table, cohort, outcomes, covariates).overall()
     notes = [*given.notes, *sending]
     teams, drawn = _teams(record, cohort, given, notes), pd.Series(record.teams, dtype=object)
     effects, arms = [], []
@@ -79,7 +91,8 @@ def feedback_effects(
         for name, fit in fits.items():
             figures = {key: getattr(fit, key) for key in ("estimate", "low", "high", "se", "df", "p")}
             effects.append({"outcome": outcome, "comparison": name, **figures, "in_sd": fit.estimate / values.std()})
-            notes += [f'No interval for {name} on "{outcome}": {fit.why}.'] * bool(fit.why)
+            if fit.why:
+                notes.append(f'No interval for {name} on "{outcome}": {fit.why}.')
     found = pd.DataFrame(effects)
     found["p_holm"] = holm(found["p"])
     listed = assignment_table(record)

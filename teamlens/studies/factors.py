@@ -16,13 +16,13 @@ STRETCH = 10
 FEWEST_LINES = 20
 FEWEST_INDICATORS, ROWS_PER_INDICATOR = 6, 5
 _SHUFFLES, _REGROUPINGS, _ITERATIONS = 100, 2000, 5000
-_FACET_OF = {indicator.key: facet.key for facet in FACETS for indicator in facet.indicators}
+FACET_OF = {subfacet.key: facet.key for facet in FACETS for subfacet in facet.subfacets}
 
 
-def facet_of(code: str, codes: pd.DataFrame) -> str:
-    """A code of another codebook belongs to the one facet that is marked wherever it is, if there is one."""
-    if code in _FACET_OF:
-        return _FACET_OF[code]
+def facet_of(code: str, subfacet: str, codes: pd.DataFrame) -> str:
+    """Return the sub-facet's facet; for a code with none, the one facet that is marked wherever it is, if any."""
+    if subfacet:
+        return FACET_OF[subfacet]
     shares = codes.loc[codes[code] == 1].reindex(columns=list(FACET_KEYS)).mean()
     return str(shares.idxmax()) if (shares >= 0.95).sum() == 1 else ""
 

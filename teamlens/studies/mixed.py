@@ -1,4 +1,4 @@
-"""One linear model with a random intercept for each team.
+"""The models of an outcome. The usual one is linear, with a random intercept for each team.
 
 statsmodels fits it by REML. Its z tests take the team variance as known, which is too bold with a class's few teams,
 so the standard error and the degrees of freedom are Kenward and Roger's (1997).
@@ -11,14 +11,20 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import stats
+from statsmodels.genmod.families import Binomial, Gaussian
+from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS
 from statsmodels.regression.mixed_linear_model import MixedLM
+from statsmodels.stats.multitest import multipletests
 
-from teamlens.stats import pearson, t_interval, team_interval
+from teamlens.stats import MOST_GROUPS, pearson, t_interval, team_interval
 
 OK, SINGULAR, TEAM_MEANS = "ok", "singular", "team means"
 NOT_CONVERGED, NOT_FITTED = "did not converge", "not fitted"
+LOGISTIC, CLUSTERED = "logistic", "clustered"
 FEWEST_TEAMS = 4
+_SEPARATED = 15
+"""A slope of this many log-odds for a standard deviation is on its way to infinity."""
 _NO_TEAM_VARIANCE = 1e-4
 
 
@@ -39,6 +45,11 @@ class Fit(NamedTuple):
 
 def t_test(status: str, estimate: float, se: float, df: float) -> Fit:
     return Fit(status, estimate, se, df, *t_interval(estimate, se, df)[1:], 2 * stats.t.sf(abs(estimate / se), df))
+
+
+def holm(p: pd.Series) -> pd.Series:
+    known = p.dropna()
+    return pd.Series(multipletests(known, method="holm")[1] if len(known) else [], known.index, float).reindex(p.index)
 
 
 def correlate(a: pd.Series, b: pd.Series, teams: pd.Series) -> dict[str, float]:
@@ -81,6 +92,32 @@ def fit_mixed(y: np.ndarray, predictors: np.ndarray, teams: np.ndarray, iteratio
     if fit.icc < _NO_TEAM_VARIANCE:
         return fit._replace(status=SINGULAR, icc=0.0, why="the variance between teams is estimated as zero")
     return fit
+
+
+def fit_clustered(y: np.ndarray, predictors: np.ndarray, teams: np.ndarray, *, logistic: bool) -> Fit:
+    """Fit a logistic or linear model to all rows, with the interval of a jackknife over teams.
+
+    That holds however a team's rows depend on each other, as those of one student in several meetings do.
+    """
+    if (groups := len(set(teams))) < FEWEST_TEAMS:
+        return Fit(NOT_FITTED, why=f"it has values for {groups} teams, and needs {FEWEST_TEAMS}")
+    design = np.column_stack([predictors, np.ones(len(y))])
+    if fault := _fault(np.column_stack([design, y])):
+        return Fit(NOT_FITTED, why=fault)
+
+    def slope(y: np.ndarray, design: np.ndarray) -> float:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # What they warn of is reported as the status.
+            fitted = GLM(y, design, Binomial() if logistic else Gaussian()).fit()
+        return np.nan if logistic and abs(fitted.params[0]) > _SEPARATED else fitted.params[0]
+
+    found = team_interval(slope, y, design, teams=teams)
+    if np.isnan(found.low):
+        return Fit(NOT_CONVERGED, why="the predictors tell yes from no perfectly, at least without one of the teams")
+    df = min(groups, MOST_GROUPS) - 1
+    return t_test(
+        LOGISTIC if logistic else CLUSTERED, found.value, (found.high - found.value) / t_interval(0, 1, df).high, df
+    )
 
 
 def _fault(data: np.ndarray) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from teamlens.coding.sources import Table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.names import name_words
 from teamlens.course.reading_settings import ReadingSettings
@@ -21,14 +22,12 @@ from teamlens.readers.source import on_disk
 from teamlens.readers.tables import filled_down, whole
 from teamlens.studies.cohort import Cohort, Unknown
 
-Table = str | Path | pd.DataFrame
-
 SIMULATED = "simulated"
 """A column of this name marks the table as simulated, and every result from it says so."""
 SIMULATED_NOTE = "SIMULATED: the outcomes were made up by a program, and say nothing about real students."
 MOST_OUTCOMES, MOST_ROWS, MOST_CATEGORIES = 30, 50_000, 12
 
-_WHO = {**ROSTER, "speaker": TRANSCRIPT["speaker"]}
+_WHO = {**ROSTER, "speaker": TRANSCRIPT["speaker"], "meeting": ("meeting", "meetingname", "meetingid")}
 _NO_OUTCOME = {name for names in _WHO.values() for name in names} | {
     *(SIMULATED, "section", "integrationid", "maximumgrade", "gradecanbechanged", "lastdownloadedfromthiscourse"),
     *("no", "nr", "row", "index", "unnamed0", ""),
@@ -38,7 +37,7 @@ _NOBODY = {"points possible", "test student", "student test", "total", "mean", "
 
 @dataclass
 class Outcomes:
-    """Both tables are indexed by student, or by team where the file names no students."""
+    """Both tables are indexed by student, or by team where the file names no students; and by meeting, or ""."""
 
     values: pd.DataFrame
     covariates: pd.DataFrame
@@ -47,6 +46,16 @@ class Outcomes:
     declined: set[int] = field(default_factory=set)
     """Students whom this table marks as opted out."""
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def by_meeting(self) -> bool:
+        return bool((self.values.index.get_level_values(1) != "").any())
+
+    def overall(self) -> "Outcomes":
+        """Average over the meetings, leaving the student or team as the index."""
+        return replace(
+            self, values=self.values.groupby(level=0).mean(), covariates=self.covariates.groupby(level=0).mean()
+        )
 
 
 def read_outcomes(
@@ -59,10 +68,10 @@ def read_outcomes(
         controls, chosen = _columns(grid, covariates), _columns(grid, outcomes)
         if both := controls.keys() & chosen.keys():
             raise TeamLensError(f'"{min(both)}" cannot be both an outcome and a covariate. Name it once.')
-        rows = _Rows(grid, cohort)
+        rows = _Rows(grid, cohort, {*controls, *chosen})
         grid = replace(grid, rows=[grid.rows[n] for n in rows.kept], numbers=[grid.numbers[n] for n in rows.kept])
-        index = pd.Index(list(rows.kept.values()))
-        notes = [SIMULATED_NOTE] * (SIMULATED in grid.keys) + rows.notes()
+        index = pd.MultiIndex.from_tuples(list(rows.kept.values()))
+        notes = [SIMULATED_NOTE, *rows.notes()] if SIMULATED in grid.keys else rows.notes()
         values = _values(grid, chosen or _numeric(grid, controls), index, notes, named=bool(chosen))
         columns = [_covariate(grid, name, at, index) for name, at in controls.items()]
     return Outcomes(values, pd.concat([values[[]], *columns], axis=1), rows.per_team, rows.declined, notes)
@@ -145,7 +154,12 @@ def _covariate(grid: cells.Grid, name: str, at: int, index: pd.Index) -> pd.Data
 class _Rows:
     """Whom each row is about. Rows that name nobody known are refused together, since dropping one would bias."""
 
-    def __init__(self, grid: cells.Grid, cohort: Cohort) -> None:
+    def __init__(self, grid: cells.Grid, cohort: Cohort, named: set[str]) -> None:
+        self._marks = _numeric(grid, {}).values()
+        # A column that was named as an outcome or covariate, such as "knew_team", does not say whom a row is about.
+        grid = replace(
+            grid, header=["" if name in named and key(name) not in _NO_OUTCOME else name for name in grid.header]
+        )
         self._grid, self._cohort = grid, cohort
         self._at = at = locate(grid.header, _WHO, {})
         label = next((at[ours] for ours in ("name", "speaker", "email", "login", "id") if ours in at), None)
@@ -155,15 +169,15 @@ class _Rows:
                 f"No column says whom a row is about. Head one name, email, id or team. It has: {grid.listing()}."
             )
         self._reading = ReadingSettings(columns={} if "first" in at or label is None else {"name": grid.header[label]})
-        self.kept: dict[int, int | str] = {}
+        self.kept: dict[int, tuple[int | str, str]] = {}
         self.declined: set[int] = set()
         self._left_out = 0
         self._read()
 
     def _read(self) -> None:
-        grid, faults, first = self._grid, [], dict[int | str, int]()
+        grid, faults, first = self._grid, [], dict[tuple[int | str, str], int]()
         teams = grid.column(self._at["team"]) if "team" in self._at else [""] * len(grid.rows)
-        marks = [grid.column(at) for at in _numeric(grid, {}).values()]
+        marks = [grid.column(at) for at in self._marks]
         named = [team for team in teams if team]
         # Merged cells name each team once, in its first row.
         merged = filled_down(teams) if len(set(named)) == len(named) else teams
@@ -177,15 +191,16 @@ class _Rows:
                 continue
             if who is None:
                 continue
-            if first.setdefault(who, n) == n:
-                self.kept[n] = who
-            elif grid.rows[first[who]] != grid.rows[n]:
+            unit = who, whole(grid.rows[n][self._at["meeting"]].strip()) if "meeting" in self._at else ""
+            if first.setdefault(unit, n) == n:
+                self.kept[n] = unit
+            elif grid.rows[first[unit]] != grid.rows[n]:
                 kind = "team" if self.per_team else "student"
-                faults.append(f"Row {number} is about the same {kind} as row {grid.numbers[first[who]]}")
+                faults.append(f"Row {number} is about the same {kind} as row {grid.numbers[first[unit]]}")
         if faults:
             more = f" {len(faults) - 5} more rows have such faults." if len(faults) > 5 else ""
             raise TeamLensError(f"{'. '.join(faults[:5])}.{more} Correct or delete each such row.")
-        self.kept = {n: who for n, who in self.kept.items() if who not in self.declined}
+        self.kept = {n: unit for n, unit in self.kept.items() if unit[0] not in self.declined}
         if not self.kept:
             raise TeamLensError("None of its rows is about a student who takes part.")
 
@@ -228,4 +243,4 @@ class _Rows:
 
     def notes(self) -> list[str]:
         left_out = f"{count(self._left_out, 'row')} left out, for people who opted out or are not students."
-        return [left_out] * bool(self._left_out)
+        return [left_out] if self._left_out else []

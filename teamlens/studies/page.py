@@ -1,13 +1,12 @@
 """A study as a self-contained HTML page, and its coefficient plot as SVG."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from markupsafe import Markup
 
 from teamlens.course.cps import FACETS
-from teamlens.output.plots import Mark, forest
+from teamlens.output.plots import standalone
 from teamlens.reports.pages import environment
 
 if TYPE_CHECKING:
@@ -39,32 +38,7 @@ def _written(value: object, column: str, decimals: int) -> str:
 def render(result: "Result") -> dict[str, bytes]:
     jinja = environment("teamlens.studies")
     jinja.filters.update(readable=readable, named=lambda name: _TITLES.get(name, name))
-    plot = _plot(result)
+    plot = result.plot()
     page = jinja.get_template(f"{result.name}.html").render(result=result, plot=plot)
-    files = {f"{result.name}.svg": plot} if plot else {}
+    files = {f"{result.name}.svg": standalone(plot)} if plot else {}
     return {name: text.encode(errors="replace") for name, text in {**files, f"{result.name}.html": page}.items()}
-
-
-def _plot(result: Any) -> Markup:
-    panels: dict[str, list[Mark]] = {}
-    if hasattr(result, "models"):
-        caption = "Standardised slope, with its 95% interval. A hollow dot is a singular fit."
-        for row in result.models.itertuples():
-            mark = Mark(
-                f"{_TITLES[row.facet]}: {row.source}",
-                row.estimate,
-                row.low,
-                row.high,
-                row.status == "singular",
-                row.status,
-            )
-            panels.setdefault(row.outcome, []).append(mark)
-    elif hasattr(result, "effects"):
-        caption = "Difference in the outcome's own units, with its 95% interval."
-        for row in result.effects.itertuples():
-            panels.setdefault(row.outcome, []).append(Mark(row.comparison, row.estimate, row.low, row.high))
-    if not panels:
-        return Markup()
-    return forest(
-        panels, f"SIMULATED DATA. {caption}" if result.simulated else caption, shared=hasattr(result, "models")
-    )

@@ -8,22 +8,24 @@ from typing import Any
 import pandas as pd
 
 from teamlens.classifiers.models import FORESTS
+from teamlens.coding.codebook import SHIPPED_CODES, CodebookSource
+from teamlens.coding.sources import Table
 from teamlens.course.cps import FACET_KEYS
 from teamlens.course.progress import Progress
 from teamlens.studies import factors
 from teamlens.studies.mixed import correlate
-from teamlens.studies.outcomes import Table
 from teamlens.studies.result import Result
 from teamlens.studies.sources import CODES, score_sources
+from teamlens.studies.subfacets import confirm
 from teamlens.studies.talk import read_talk
 
 _OWN_FACTOR = 0.9
 
 
-@dataclass
+@dataclass(repr=False)
 class FacetStructure(Result):
     name = "facet-structure"
-    saved = ("correlations", "agreement", "loadings", "fit")
+    saved = ("correlations", "agreement", "loadings", "fit", "subfacet_fit", "subfacet_loadings")
 
     correlations: pd.DataFrame
     """Between two facets of one source, over students."""
@@ -32,16 +34,32 @@ class FacetStructure(Result):
     loadings: pd.DataFrame
     fit: pd.DataFrame
     """A row for each source that has indicators."""
+    subfacet_fit: pd.DataFrame
+    """For each source, the fit of the six sub-facets and of two simpler models."""
+    subfacet_loadings: pd.DataFrame
 
 
 def facet_structure(
-    source: Table, *, classifiers: Sequence[str] = (), refit: bool = False, progress: Progress | None = None
+    source: Table,
+    *,
+    classifiers: Sequence[str] = (),
+    codebook: CodebookSource | None = None,
+    refit: bool = False,
+    progress: Progress | None = None,
 ) -> FacetStructure:
-    """`source` is a course or a table of lines. It needs no outcomes."""
+    """Correlate the facets, explore their factors, and test the sub-facets. For the parameters, see `facet_models`."""
     progress = progress or Progress()
-    talk = read_talk(source, progress)
+    talk = read_talk(source, progress, codebook)
     sources = score_sources(talk, classifiers, refit, progress)
-    means, teams, notes = sources.means(talk), talk.students()["team"], talk.notes + sources.notes
+    (students, student_of), notes = talk.units(), talk.notes + sources.notes
+    means = {
+        name: table.reindex(students.index, columns=FACET_KEYS)
+        for name, table in sources.means(FACET_KEYS, student_of).items()
+    }
+    teams, subfacets = (
+        students["team"],
+        {name: code.subfacet for name, code in (talk.codebook.codes | SHIPPED_CODES).items()},
+    )
     correlations = [
         {"source": name, "facet": a, "other": b} | correlate(means[name][a], means[name][b], teams)
         for name, (a, b) in product(means, combinations(FACET_KEYS, 2))
@@ -51,10 +69,14 @@ def facet_structure(
         for facet, (a, b) in product(FACET_KEYS, combinations(means, 2))
     ]
     loadings: list[dict[Any, Any]] = []
-    fits = []
+    fits, tests, confirmed = [], [], []
+    # Of a code with classes, one class excludes the others, so they are no indicators.
+    others = [f"{name}_{label}" for name, code in talk.codebook.codes.items() for label in code.values]
     # The forests give only facets, so their indicators would be the default model's again.
     for name, lines in ((name, lines) for name, lines in sources.lines.items() if name not in FORESTS):
-        rates = factors.stretches(_usable(name, lines, notes), talk.lines["student"])
+        rates = factors.stretches(
+            _usable(name, lines.drop(columns=others, errors="ignore"), notes), talk.lines["student"]
+        )
         rows, columns = rates.shape
         if columns < factors.FEWEST_INDICATORS or rows < factors.ROWS_PER_INDICATOR * columns:
             notes.append(
@@ -63,13 +85,26 @@ def facet_structure(
                 f"{factors.ROWS_PER_INDICATOR} stretches for each."
             )
             continue
-        table, fit = factors.factor_analysis(rates, [factors.facet_of(code, lines) for code in rates.columns])
+        table, fit = factors.factor_analysis(
+            rates, [factors.facet_of(code, subfacets.get(code, ""), lines) for code in rates.columns]
+        )
         loadings += [{"source": name} | row for row in table.to_dict("records")]
         fits.append({"source": name} | fit)
-        notes += [f"The factor analysis of {name} did not converge."] * (not fit["converged"])
+        if not fit["converged"]:
+            notes.append(f"The factor analysis of {name} did not converge.")
+        tested, weights = confirm(rates, subfacets)
+        tests += [{"source": name} | row for row in tested]
+        confirmed += [{"source": name} | row for row in weights]
+        if not tested:
+            notes.append(
+                f"No test of fit for {name}: it needs two sub-facets with two indicators each. "
+                "A codebook can give each code its `subfacet`."
+            )
         if alone := ", ".join(table.loc[table["communality"] > _OWN_FACTOR, "indicator"]):
             notes.append(f"In {name}, each of these is almost a factor by itself, so the solution is weak: {alone}.")
-    return FacetStructure(notes, *(pd.DataFrame(list(rows)) for rows in (correlations, agreement, loadings, fits)))
+    return FacetStructure(
+        notes, *(pd.DataFrame(list(rows)) for rows in (correlations, agreement, loadings, fits, tests, confirmed))
+    )
 
 
 def _usable(name: str, lines: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -1,48 +1,49 @@
 """The lines that a study rests on, from a course or from one table, with any codes that people gave them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
+from teamlens.coding import Code, Codebook, Coding
+from teamlens.coding.codebook import SHIPPED_CODES, CodebookSource, chosen_codebook
+from teamlens.coding.coded import infer_codebook
+from teamlens.coding.sources import Table, course_coding, is_folder, numbered, read_rows, table_coding
 from teamlens.course.cps import FACET_KEYS, FACETS, INDICATORS
 from teamlens.course.errors import TeamLensError
-from teamlens.course.intake import Intake
 from teamlens.course.progress import Progress
-from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
 from teamlens.course.text import count
-from teamlens.course.utterances import COLUMNS, Role
+from teamlens.course.utterances import COURSE_COLUMNS, Role
 from teamlens.intake.names import is_bot, title_role
 from teamlens.intake.withheld import withheld_labels
-from teamlens.readers import read_transcript
-from teamlens.readers.formats import naming
 from teamlens.readers.headers import key
 from teamlens.store import Store
 from teamlens.store.forgotten import Forgotten
-from teamlens.studies.cohort import Cohort, Unknown, read_cohort
-from teamlens.studies.outcomes import Table
-from teamlens.training.coded_table import parse_code
+from teamlens.store.known import recall_around
+from teamlens.studies.cohort import Cohort, read_cohort
 
 NOBODY = -1
 """In the column `student`: staff, or a speaker who is not settled. Their lines are only context."""
-_LINES = [*COLUMNS, "medium"]
-_OURS = {key(name): name for name in (*FACET_KEYS, *INDICATORS)}
 
 
 @dataclass
-class Talk:
+class StudyTalk:
     cohort: Cohort
     lines: pd.DataFrame
-    """`COLUMNS`, `medium` and `student`."""
-    codes: pd.DataFrame
-    """Indexed like `lines`: 1, 0 or NaN for each code that people gave."""
+    """`COLUMNS`, `medium`, `line` and `student`."""
+    codebook: Codebook
+    labels: pd.DataFrame
+    """People's, indexed like `lines`, with a column for each code."""
+    chosen: bool
+    """Whether the researcher named the codes. If not, they are whatever the tables hold."""
     notes: list[str] = field(default_factory=list)
 
-    def without(self, students: set[int]) -> "Talk":
+    def without(self, students: set[int]) -> "StudyTalk":
         kept = ~self.lines["student"].isin(students)
-        return Talk(
-            self.cohort, self.lines[kept].reset_index(drop=True), self.codes[kept].reset_index(drop=True), self.notes
+        return replace(
+            self, lines=self.lines[kept].reset_index(drop=True), labels=self.labels[kept].reset_index(drop=True)
         )
 
     @property
@@ -50,25 +51,46 @@ class Talk:
         """The students' lines."""
         return self.lines[self.lines["student"] != NOBODY]
 
-    def students(self) -> pd.DataFrame:
-        """Each student's `team`, `name` and `words`. One who changed team counts where they spoke most."""
-        spoken = self.spoken.assign(words=[len(text.split()) for text in self.spoken["text"]])
-        by_team = spoken.groupby(["student", "team"], as_index=False)[["words"]].sum()
-        table = by_team.sort_values("words", kind="stable").groupby("student").agg({"team": "last", "words": "sum"})
-        return table.assign(name=[self.cohort.people[at].name for at in table.index])[["team", "name", "words"]]
+    def units(self, by_meeting: bool = False) -> tuple[pd.DataFrame, pd.Series]:
+        """Return a row for each student, or each student in each meeting, and the row of each of their lines.
+
+        A row has `student`, `name`, `team`, `meeting` and `words`. One who changed team counts where they spoke most.
+        """
+        spoken = self.spoken.assign(words=self.spoken["text"].str.split().str.len())
+        spoken = spoken if by_meeting else spoken.assign(meeting="")
+        unit = spoken.groupby(["student", "team", "meeting"] if by_meeting else "student").ngroup()
+        parts = spoken.groupby([unit.rename("unit"), "student", "team", "meeting"])["words"].sum().reset_index()
+        table = (
+            parts.sort_values("words", kind="stable")
+            .groupby("unit")
+            .agg({"student": "last", "team": "last", "meeting": "last", "words": "sum"})
+        )
+        return table.assign(name=[self.cohort.people[at].name for at in table["student"]]), unit
 
 
-def read_talk(source: Table, progress: Progress) -> Talk:
-    """`source` is a course's folder, or a table of lines with a team column."""
-    is_course = not isinstance(source, pd.DataFrame) and Path(source).is_dir()
-    talk = _of_course(Path(str(source)), progress) if is_course else _of_table(source)
+def read_talk(
+    source: Table, progress: Progress, codebook: CodebookSource | None = None, codes: Sequence[str] = ()
+) -> StudyTalk:
+    """Read a course's folder, or a table of lines with a team column. For the codes, see `read_coding`."""
+    book, codes = chosen_codebook(codebook, source), [codes] if isinstance(codes, str) else list(codes)
+    book = book.only(codes) if book and codes else book
+    cohort, coding = (
+        _of_course(Path(str(source)), book or (), progress) if is_folder(source) else _of_table(source, book)
+    )
+    labels, whole = (coding.labels, book) if book else _with_facets(coding.labels, coding.codebook)
+    if codes and not book:
+        # A code that no column holds may be one of a model's.
+        known = {key(name): (name, code) for name, code in (SHIPPED_CODES | whole.codes).items()}
+        whole = Codebook(codes=dict(known.get(key(name), (name, Code())) for name in codes))
+    labels = labels.reindex(columns=list(whole.codes), fill_value="")
+    talk = StudyTalk(cohort, coding.lines, whole, labels, bool(book or codes), coding.notes)
     if talk.spoken.empty:
         raise TeamLensError("No line is known to be a student's. A study needs the columns team, speaker and text.")
     return talk
 
 
-def _of_table(source: Table) -> Talk:
-    table = read_transcript(source, keep_extra=True)
+def _of_table(source: Table, book: Codebook | None) -> tuple[Cohort, Coding]:
+    table = read_rows(source, keep_withheld=True)
     pairs = list(zip(table["team"], table["speaker"], strict=True))
     out = set() if isinstance(source, pd.DataFrame) else _withdrawn(Path(source), set(pairs))
     people = [
@@ -82,13 +104,22 @@ def _of_table(source: Table) -> Talk:
         if label
     ]
     table, cohort = table.loc[[pair not in out for pair in pairs]].reset_index(drop=True), Cohort(people, ())
-    with naming("The table" if isinstance(source, pd.DataFrame) else source):
-        return Talk(cohort, _with_students(table[_LINES], cohort), _codes(table))
+    if book is None:
+        # A table that `score` wrote holds no codes of people's.
+        book = infer_codebook([] if "sentiwordnet" in table else [table])
+        headers = {key(header) for header in table.columns if "sentiwordnet" not in table}
+        book = Codebook(
+            codes=book.codes
+            | {name: SHIPPED_CODES[name] for name in (*FACET_KEYS, *INDICATORS) if key(name) in headers}
+        )
+    coding = table_coding({"The table" if isinstance(source, pd.DataFrame) else str(source): table}, book)
+    coding.lines = _with_students(coding.lines, cohort)
+    return cohort, coding
 
 
 def _withdrawn(path: Path, speakers: set[tuple[str, str]]) -> set[tuple[str, str]]:
     """Those who opted out of the course that the file lies in, or were forgotten by it."""
-    labels = withheld_labels(path, sorted({label for _, label in speakers}))
+    labels = withheld_labels(path, sorted({label for _, label in speakers}), recall_around(path))
     out = {(team, label) for team, label in speakers if label in labels}
     if course := next(filter(Store.exists, path.absolute().parents), None):
         with Store(course) as store:
@@ -103,72 +134,27 @@ def _with_students(lines: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
     return lines.assign(student=[found.get(pair, NOBODY) for pair in pairs])
 
 
-def _codes(table: pd.DataFrame) -> pd.DataFrame:
-    """Every column of yes and no, if any is a facet or an indicator. Missing facets follow from their indicators."""
-    extra = table.drop(columns=_LINES).rename(columns=lambda header: _OURS.get(key(header), header))
-    if not set(_OURS.values()).intersection(extra.columns) or "sentiwordnet" in extra:
-        return table[[]]
-    if extra.columns.has_duplicates:
-        raise TeamLensError(f"Two columns hold the code {extra.columns[extra.columns.duplicated()][0]}. Remove one.")
-    codes = {}
-    for name in extra.columns:
-        values = parse_code(extra[name])
-        if pd.api.types.is_float_dtype(values):
-            codes[name] = values
-        elif name in _OURS.values():
-            cell = next(cell for cell in values.dropna().unique() if parse_code(pd.Series([cell])).dtype != float)
-            raise TeamLensError(f'It has "{cell[:40]}" under {name}. Code each line with 1 or 0, or leave it empty.')
-    found = pd.DataFrame(codes, table.index).dropna(axis=1, how="all")
-    for facet in FACETS:
-        shows = [i.key for i in facet.indicators if not i.reverse and i.key in found]
-        if facet.key not in found and shows:
-            found[facet.key] = found[shows].max(axis=1)
-    return found
-
-
-def _of_course(folder: Path, progress: Progress) -> Talk:
+def _of_course(folder: Path, book: Codebook | Sequence[str], progress: Progress) -> tuple[Cohort, Coding]:
     cohort, intake, settings = read_cohort(folder, progress, scored=True)
     with Store(folder) as store:
         stored = [store.meetings.lines(meeting.team, meeting.name) for meeting in intake.meetings]
-    table = pd.concat([lines[[*_LINES, "role"]] for lines in stored], ignore_index=True)
-    lines = _with_students(table[_LINES], cohort)
+    table = numbered(pd.concat([lines[list(COURSE_COLUMNS)] for lines in stored]))
+    lines = _with_students(table, cohort)
     lines.loc[table["role"] != Role.STUDENT, "student"] = NOBODY
-    notes = [f"{report.path} could not be read: {report.problem}" for report in intake.files if report.problem]
+    coding = course_coding(folder, intake, lines, settings.reading, book)
+    coding.notes += [f"{report.path} could not be read: {report.problem}" for report in intake.files if report.problem]
     if intake.questions:
-        notes.append(
+        coding.notes.append(
             f"{count(len(intake.questions), 'speaker label')} left out until settled: see `teamlens speakers`."
         )
-    coded = _coded_rows(folder, intake, settings.reading, cohort)
-    if not coded:
-        return Talk(cohort, lines, lines[[]], notes)
-    # A student's lines with the same words are paired in order. A swap among them changes none of that student's means.
-    alike = ["student", "text"]
-    codes = pd.concat(coded).sort_index(kind="stable")
-    codes = codes.set_index(codes.groupby(alike).cumcount(), append=True)
-    wanted = pd.MultiIndex.from_arrays([lines["student"], lines["text"], lines.groupby(alike).cumcount()])
-    return Talk(cohort, lines, codes.reindex(wanted).set_axis(lines.index), notes)
+    return cohort, coding
 
 
-def _coded_rows(folder: Path, intake: Intake, reading: ReadingSettings, cohort: Cohort) -> list[pd.DataFrame]:
-    """The codes in each of the course's tables, indexed by student and text."""
-    used, found = {path for meeting in intake.meetings for path in meeting.files}, []
-    for report in intake.files:
-        if report.path not in used or "Table" not in report.format or not (folder / report.path).is_file():
-            continue
-        table = read_transcript(folder / report.path, keep_extra=True, settings=reading)
-        with naming(report.path):
-            codes = _codes(table)
-        if len(codes.columns):
-            only = report.teams[0] if len(report.teams) == 1 else ""
-            pairs = [(only or team, label) for team, label in zip(table["team"], table["speaker"], strict=True)]
-            students = {pair: _student(cohort, *pair) for pair in set(pairs)}
-            index = pd.MultiIndex.from_arrays([[students[p] for p in pairs], table["text"]], names=["student", "text"])
-            found.append(codes.set_axis(index))
-    return found
-
-
-def _student(cohort: Cohort, team: str, label: str) -> int:
-    try:
-        return cohort.find(Student(name=label, team=team))
-    except Unknown:
-        return NOBODY
+def _with_facets(labels: pd.DataFrame, book: Codebook) -> tuple[pd.DataFrame, Codebook]:
+    """Add each facet that was not coded but whose indicators were: a line shows it if it shows any of them."""
+    for facet in FACETS:
+        shows = labels.filter(items=[i.key for i in facet.indicators if not i.reverse])
+        if facet.key not in labels and len(shows.columns):
+            labels = labels.assign(**{facet.key: shows.max(axis=1)})  # "yes" sorts after "no", and that after ""
+            book = Codebook(codes=book.codes | {facet.key: SHIPPED_CODES[facet.key]})
+    return labels, book

@@ -21,6 +21,7 @@ from teamlens.training.fit_heads import fit_heads
 from teamlens.training.forest import tuned_forest
 from teamlens.training.lexicon_table import write_lexicon
 from teamlens.training.outlook import write_outlook
+from teamlens.training.record import write_seen
 from teamlens.training.reference import reference_passages, write_reference
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ def write_model(encoder: "MultiTaskEncoder", table: pd.DataFrame, out: Path) -> 
     texts = training_lines(table)["text"]
     export(encoder, texts.sample(min(len(texts), _SCALE_SAMPLE), random_state=0).tolist(), out)
     save_heads(out / "heads.npz", fit_heads(table, Encoder(out)), digest(out / "encoder.onnx"))
+    write_seen(table, out)
 
 
 def write_forests(coded: pd.DataFrame, out: Path) -> None:

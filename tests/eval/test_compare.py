@@ -149,7 +149,7 @@ def test_table_one_sets_the_reports_polarity_beside_the_llms_reading(full):
     )
 
 
-def test_the_manifest_says_what_was_run_and_holds_no_talk(full):
+def test_the_manifest_says_what_was_run_and_what_was_sent(full):
     folder, _, server = full
     text = (folder / "reports/compare/manifest.json").read_text()
     manifest = json.loads(text)
@@ -158,7 +158,11 @@ def test_the_manifest_says_what_was_run_and_holds_no_talk(full):
     sent = {(request["temperature"], request["seed"]) for request in server.requests}
     assert {(used["temperature"], used["seed"]) for used in manifest["llms"][0]["sampling"]} == sent
     assert "Label lines of a team meeting" in manifest["prompts"]["label_lines"]["template"]
-    assert "battery" not in text
+    assert {sent["prompt"] for sent in manifest["llms"][0]["sent"]} == {
+        request["messages"][-1]["content"] for request in server.requests
+    }
+    assert manifest["llms"][0]["versions"]
+    assert "Quill" not in text
 
 
 def test_a_saved_run_gives_the_same_files_with_no_course_and_no_server(full, tmp_path):
@@ -286,13 +290,13 @@ def test_two_llms_are_compared_and_one_that_fails_is_reported(course, server):
     assert done.exit_code == 1
     assert "vllm:gone did not finish" in done.stderr
     assert "vllm:gone labelled 0 of 9 lines" in done.stdout
-    assert re.search(r"Kappa with human on sentiment.*\n.*\n  vllm:a +0\.50", done.stdout)
+    assert re.search(r"sentiment +vllm:a +9 +3 +0\.50", done.stdout)
     assert "Incomplete" in (course / "reports/compare/index.html").read_text(encoding="utf-8")
     assert figure(rescore(course), "sentiment", "vllm:a", "vllm:b", "kappa")["value"] == 1
 
 
 def test_a_spent_budget_keeps_the_answers_and_the_next_run_goes_on(course, server):
-    stopped = compare(course, LLM, base_urls=server.url, windows=0, budget=1600)
+    stopped = compare(course, LLM, base_urls=server.url, windows=0, budget=3200)
     assert "budget" in stopped.failures[0]
     assert 0 < len(labels(stopped, LLM)) < 72
     finished = compare(course, LLM, base_urls=server.url, windows=0)
@@ -310,7 +314,7 @@ def test_an_unusable_reply_is_missing_and_a_long_passage_is_split(tmp_path):
 
     with serve(script) as server:
         result = compare(write(tmp_path, coded(["Red"], 20)), LLM, base_urls=server.url, windows=0)
-    assert labels(result, LLM)["line"].tolist() == [*range(1, 9), *range(13, 21)]
+    assert labels(result, LLM)["line"].tolist() == [*range(1, 11), *range(16, 21)]
     assert result.manifest.llms[0].unusable == {"the reply was not in the form asked for": 1}
 
 
@@ -321,6 +325,10 @@ def test_an_unusable_reply_is_missing_and_a_long_passage_is_split(tmp_path):
         (["--llm", LLM, "--base-url", "default", "--base-url", "default"], "one for each"),
         (["--llm", "nonsense"], "PROVIDER:MODEL"),
         (["--repeats", 0], "--repeats cannot be 0"),
+        (["--temperature", 0], "Name one with --llm"),
+        (["--llm", LLM, "--temperature", 3], "--temperature cannot be 3"),
+        (["--llm", LLM, "--prompt", "site/index.html"], "never shows the lines"),
+        (["--codebook", "mine"], "There is no codebook mine"),
         (["--sample", -1], "--sample cannot be -1"),
         (["--rescore"], "no saved comparison"),
         (["--rescore", "--seed", 1], "keeps the saved run's"),

@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import zscore
+from statsmodels.api import OLS, Logit, add_constant
 from typer.testing import CliRunner
 
 from teamlens.cli import app
@@ -11,6 +13,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.pipeline import Course
 from teamlens.studies import facet_models, facet_structure, simulate
 from teamlens.studies.simulation import GAIN, SLOPE
+from teamlens.training.own_codes import train_codes
 from tests.support.guides import run_guide
 from tests.support.talk import SHARED_DATA
 
@@ -75,10 +78,14 @@ def test_facets_follow_from_indicators_and_a_teams_mark_is_one_value(small):
         lines.drop(columns=["negotiation", "team_function"]).rename(columns=str.title), marks, **QUICK
     )
     pd.testing.assert_frame_equal(whole.models, derived.models)
+    means = whole.students.groupby("team")[["posttest", "codes: negotiation", "words spoken"]].mean()
+    plain = OLS(zscore(means["posttest"]), zscore(means.drop(columns="posttest"))).fit()
+    slope = whole.models.query("source == 'codes' and facet == 'negotiation'")["estimate"].item()
+    assert slope == pytest.approx(np.asarray(plain.params)[0])
     assert set(zip(whole.models["status"], whole.models["df"], strict=True)) == {("team means", 5)}
     with pytest.raises(TeamLensError, match="Only 3 teams can be studied"):
         facet_models(lines, marks[:3], **QUICK)
-    with pytest.raises(TeamLensError, match='"2" under negotiation'):
+    with pytest.raises(TeamLensError, match="under negotiation cannot be read, such as '2'"):
         facet_models(lines.assign(negotiation=2), marks, **QUICK)
 
 
@@ -108,11 +115,50 @@ def test_a_refitted_model_never_sees_the_codes_of_the_team_that_it_scores(small)
     assert same.tolist() == (first["team"] == "Team 1").tolist()
 
 
+def test_an_own_model_is_a_predictor_and_refit_applies_to_it(small, tmp_path):
+    _, file, outcomes = small
+    lines = pd.read_csv(file)[["team", "speaker", "text"]].groupby("speaker").head(10)
+    lines["asks"] = lines["text"].str.endswith("?").astype(int)
+    train_codes(lines, model := tmp_path / "model")
+    options = {"outcomes": ["posttest"], "classifiers": [model], "codes": ["asks"]}
+    kept = facet_models(lines, outcomes, **options)
+    assert kept.models[["facet", "source"]].to_numpy().tolist() == [["asks", "codes"], ["asks", str(model)]]
+    assert kept.students["codes: asks"].corr(kept.students[f"{model}: asks"]) > 0.8
+    turned = facet_models(lines.assign(asks=1 - lines["asks"]), outcomes, refit=True, **options).students
+    assert turned["codes: asks"].corr(turned[f"{model}: asks"]) > 0.8
+
+
+def test_yes_or_no_gets_a_logistic_model(small):
+    _, file, outcomes = small
+    passed = outcomes[["name"]].assign(passed=np.where(outcomes["posttest"] > 60, "yes", "no"))
+    result = facet_models(file, passed, classifiers=["default"])
+    rows = result.students
+    plain = Logit(rows["passed"], add_constant(zscore(rows[["codes: negotiation", "words spoken"]], ddof=1))).fit(
+        disp=0
+    )
+    found = result.models.query("source == 'codes' and facet == 'negotiation'").iloc[0]
+    assert (found["status"], found["df"]) == ("logistic", 7)
+    assert found["estimate"] == pytest.approx(plain.params.iloc[1], abs=1e-4)
+
+
+@pytest.mark.parametrize(("who", "status"), [(["team"], {"ok", "singular"}), (["team", "speaker"], {"clustered"})])
+def test_an_outcome_of_each_meeting_is_set_against_that_meetings_talk(small, who, status):
+    lines = pd.read_csv(small[1])
+    lines["meeting"] = "week " + (lines.groupby("speaker").cumcount() % 3 + 1).astype(str)
+    marks = lines.groupby([*who, "meeting"], as_index=False)["negotiation"].mean()
+    marks["mark"] = marks.pop("negotiation") + np.random.default_rng(0).normal(0, 0.01, len(marks))
+    found = facet_models(lines, marks, classifiers=["default"]).models.query("source == 'codes'").set_index("facet")
+    assert found.loc["negotiation", "estimate"] > 0.9
+    assert set(found["status"]) <= status
+    with pytest.raises(TeamLensError, match='unknown meeting, "week 9"'):
+        facet_models(lines, marks.replace("week 3", "week 9"), classifiers=["default"])
+
+
 @pytest.mark.shared
 def test_the_weights_task_is_known_under_other_names_and_scored_without_its_own_codes():
     lines = pd.read_csv(SHARED_DATA / "weights_task" / "utterances.csv", keep_default_na=False)
     result = facet_structure(lines.assign(team="t" + lines["team"].str[-2:]), classifiers=["forest"])
-    assert "trained on 7 teams here" in result.notes[0]
+    assert "learned the facets from 7 teams here" in result.notes[0]
     assert set(result.correlations["students"]) == {21}
     # The shipped forest, which learned these very codes, reaches 0.9 and more.
     assert result.agreement["r"].max() < 0.8

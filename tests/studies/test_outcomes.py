@@ -35,7 +35,7 @@ def read(tmp_path, text, people=PEOPLE, encoding="utf-8", **options):
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
 def test_marks_as_people_save_them(tmp_path, text, encoding):
-    assert read(tmp_path, text, encoding=encoding).values.to_dict() == {"mark": MARKS}
+    assert read(tmp_path, text, encoding=encoding).overall().values.to_dict() == {"mark": MARKS}
 
 
 def test_a_workbook_and_a_frame(tmp_path):
@@ -44,7 +44,7 @@ def test_a_workbook_and_a_frame(tmp_path):
         pd.DataFrame({"About": ["Autumn term"]}).to_excel(book, sheet_name="Notes", index=False)
         table.to_excel(book, sheet_name="Marks", startrow=2)
     for source in (tmp_path / "marks.xlsx", table, table.set_index("name")):
-        assert read_outcomes(source, Cohort(PEOPLE, ())).values.to_dict() == {"mark": MARKS}
+        assert read_outcomes(source, Cohort(PEOPLE, ())).overall().values.to_dict() == {"mark": MARKS}
 
 
 @pytest.mark.parametrize(
@@ -83,16 +83,19 @@ def test_covariates_may_be_answers_or_categories_and_a_mark_may_be_missing(tmp_p
 def test_labels_that_repeat_need_their_team_which_merged_cells_give(tmp_path):
     people = [Student(name=name, team=team) for team in "AB" for name in ("P1", "P2")]
     found = read(tmp_path, "team,speaker,mark\nB,P1,1\n,P2,2\nA,P1,3\n,P2,4", people)
-    assert found.values["mark"].to_dict() == {2: 1, 3: 2, 0: 3, 1: 4}
+    assert found.overall().values["mark"].to_dict() == {2: 1, 3: 2, 0: 3, 1: 4}
     with pytest.raises(TeamLensError, match="could be any of 2 students"):
         read(tmp_path, "speaker,mark\nP1,1\nP2,2", people)
 
 
 def test_the_table_can_itself_say_who_did_not_consent(tmp_path):
     found = read(tmp_path, "name,consent,mark\nAda Quill,yes,1\nBram Muñoz,no,2\nCleo Vance,yes,3")
-    assert (found.values.to_dict(), found.declined) == ({"mark": {0: 1, 2: 3}}, {1})
+    assert (found.overall().values.to_dict(), found.declined) == ({"mark": {0: 1, 2: 3}}, {1})
 
 
 def test_the_mark_of_a_team_that_opted_out_altogether_stays_out(tmp_path):
     people = [*PEOPLE, Student(name="Eli Roth", team="Team 3", opted_out=True)]
-    assert read(tmp_path, "group,mark\n1,5\n2,6\n3,7", people).values["mark"].to_dict() == {"Team 1": 5, "Team 2": 6}
+    assert read(tmp_path, "group,mark\n1,5\n2,6\n3,7", people).overall().values["mark"].to_dict() == {
+        "Team 1": 5,
+        "Team 2": 6,
+    }

@@ -8,15 +8,16 @@ import pytest
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
-from teamlens.course.cps import FACET_KEYS
+from teamlens.course.cps import FACET_KEYS, SUBFACETS
 from teamlens.course.errors import TeamLensError
 from teamlens.eval.simulated import one_experiment, one_model
 from teamlens.store.experiment import Arm
 from teamlens.studies.assignment import draw
 from teamlens.studies.contrasts import compare_arms
 from teamlens.studies.factors import factor_analysis
-from teamlens.studies.mixed import correlate, fit_mixed
+from teamlens.studies.mixed import correlate, fit_clustered, fit_mixed
 from teamlens.studies.simulation import nested
+from teamlens.studies.subfacets import confirm
 
 TEAM = np.repeat(range(10), 4)
 
@@ -146,3 +147,22 @@ def test_the_factor_analysis_finds_planted_facets_and_none_in_noise():
     fit = factor_analysis(noise, facets)[1]
     assert fit["factors_supported"] == 0
     assert fit["p_grouping"] > 0.05
+
+
+def test_the_test_of_fit_accepts_planted_subfacets_and_rejects_their_rivals():
+    rng, keys = np.random.default_rng(0), [subfacet.key for subfacet in SUBFACETS for _ in range(3)]
+    rates = pd.DataFrame(rng.normal(size=(400, 18)) + np.repeat(rng.normal(size=(400, 6)), 3, axis=1)).add_prefix("=~ ")
+    (six, three, one), loadings = confirm(rates, dict(zip(rates.columns, keys, strict=True)))
+    assert [(fit["df"], fit["status"]) for fit in (six, one)] == [(120, "ok"), (135, "ok")]
+    assert six["cfi"] > 0.97 > 0.7 > three["cfi"] > one["cfi"]
+    assert six["p"] > 0.01 > three["p"]
+    assert [abs(row["loading"]) for row in loadings] == pytest.approx([0.5**0.5] * 18, abs=0.12)
+
+
+def test_the_logistic_interval_holds_where_teams_differ():
+    rng, found = np.random.default_rng(0), []
+    team = np.repeat(range(12), 4)
+    for _ in range(60):
+        y, x = nested(rng, team, 0.5) > 0, nested(rng, team, 0.5)
+        found.append(fit_clustered(y.astype(float), x[:, None], team, logistic=True).p)
+    assert np.mean(np.array(found) > 0.05) >= 0.9

@@ -1,12 +1,16 @@
 import pandas as pd
 import pytest
+from sklearn.metrics import cohen_kappa_score
 
+from teamlens import Course
 from teamlens.classifiers.heads import load_arrays, save_arrays
 from teamlens.classifiers.scoring import model_version, score_utterances
 from teamlens.course.errors import TeamLensError
 from teamlens.course.utterances import COLUMNS, SCORE_COLUMNS
+from teamlens.readers import read_transcript
+from teamlens.training.held_out import held_out_scores
 from teamlens.training.own_codes import train_codes
-from tests.support.talk import coded_talk, talk
+from tests.support.talk import SHARED_DATA, coded_talk, talk
 
 NEW = talk(("A", "the wheels cost nine dollars"), ("B", "the report is due in two weeks"))
 
@@ -41,15 +45,67 @@ def test_an_own_codebook_adds_its_columns(train):
     assert scored["topic"].tolist() == ["cost", "date"]
 
 
-def test_cross_validation_does_not_reward_memory(train):
+def test_a_code_that_cannot_be_learned_is_left_out_and_replaces_nothing(train):
     table = coded_talk(8)
-    report, _ = train(table.assign(money=table["money"].sample(frac=1, random_state=0).to_numpy()), codes=["money"])
-    assert report.accuracy.loc["money", "auroc"] < 0.65
+    report, model = train(table.assign(rude=table["money"].sample(frac=1, random_state=0).to_numpy()))
+    assert report.accuracy.loc["rude", "auroc"] < 0.65
+    assert "no better than chance" in report.skipped["rude"]
+    assert score_utterances(NEW, model=model)["rude"].equals(score_utterances(NEW)["rude"])
+
+
+def test_a_trained_team_is_scored_by_a_fit_that_never_saw_its_codes(train):
+    table = coded_talk().assign(meeting="one", start=None, end=None)
+    own = table["team"] == "team 0"
+    found = []
+    for coded in (table, table.assign(money=table["money"].where(table.index > 2, 1 - table["money"]))):
+        model = train(coded, codes=["money"])[1]
+        renamed = table.assign(team="Other " + table["team"])
+        held = held_out_scores(renamed, model, table[[]].assign(money="yes"))
+        assert "trained on 4 teams here" in held.notes[0]
+        found.append(held.scores["money"])
+    assert (found[0] == found[1]).tolist() == own.tolist()
+
+
+def test_a_model_of_one_team_gives_that_team_no_figure(train):
+    table = coded_talk().assign(team="one", meeting="one", start=None, end=None)
+    held = held_out_scores(table, train(table, codes=["money"])[1], table[[]].assign(money="yes"))
+    assert held.scores[["money", "money_coded"]].isna().all(axis=None)
+    assert "cannot score them as new" in held.notes[0]
+
+
+def test_own_codes_reach_the_export_and_the_reports_tables(tmp_path):
+    train_codes(coded_talk(), str(tmp_path / "model"))
+    (course := tmp_path / "course").mkdir()
+    table = coded_talk(2)[["team", "speaker", "text"]]
+    table.assign(start=table.index * 5.0).to_csv(course / "talk.csv", index=False)
+    with Course(course, classifier=str(tmp_path / "model")) as opened:
+        opened.run(draft=False)
+        opened.report()
+        scores = opened.export()["meetings"][0]["scores"]
+    assert scores["money"] == pytest.approx(1 / 3, abs=0.05)
+    for name in ("students", "windows", "meetings"):
+        rows = pd.read_csv(course / "reports" / "instructor" / f"{name}.csv")
+        assert rows[["money", "topic_date"]].mean().tolist() == pytest.approx([1 / 3] * 2, abs=0.05)
+
+
+@pytest.mark.shared
+def test_a_rare_code_of_the_weights_task_is_found_about_as_often_as_it_occurs(tmp_path):
+    table = pd.read_csv(SHARED_DATA / "weights_task" / "utterances.csv", keep_default_na=False)
+    report = train_codes(table, tmp_path, codes=["situation"])
+    figures = report.accuracy.loc["situation"]
+    assert figures["kappa"] >= 0.3
+    assert 0.7 < figures["recall"] / figures["precision"] < 1.4
+    lines = read_transcript(table)
+    held = held_out_scores(lines, str(tmp_path), lines[[]].assign(situation="yes"))
+    assert cohen_kappa_score(table["situation"], held.scores["situation_coded"]) == pytest.approx(
+        figures["kappa"], abs=0.02
+    )
 
 
 def test_one_of_our_columns_is_replaced_unless_it_means_something_else(train):
     table = coded_talk().rename(columns={"money": "rude", "topic": "role"})
-    _, model = train(table.assign(rude=table["rude"].map({1: "x", 0: ""})))
+    report, model = train(table.assign(rude=table["rude"].map({1: "x", 0: ""})))
+    assert "Your rude replaces the shipped one" in repr(report)
     scored = score_utterances(NEW.assign(role="student"), model=model)
     assert scored["rude"][0] > 0.5 > score_utterances(NEW)["rude"][0]
     assert (scored["role"][0], scored["own_role"][0]) == ("student", "cost")

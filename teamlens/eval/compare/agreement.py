@@ -9,7 +9,20 @@ import numpy as np
 import pandas as pd
 
 from teamlens import stats
-from teamlens.eval.compare.ratings import HUMAN, LINE, SCALES, SENTIWORDNET, UNIT, WINDOW, Scale, side_by_side
+from teamlens.eval.compare.accuracy import ordinal_auroc
+from teamlens.eval.compare.ratings import (
+    CODER,
+    HUMAN,
+    LINE,
+    SENTIWORDNET,
+    UNIT,
+    WINDOW,
+    Scale,
+    Scales,
+    measures,
+    side_by_side,
+    teams_of,
+)
 from teamlens.stats import Interval
 
 Row = dict[str, Any]
@@ -20,20 +33,20 @@ _CONFUSION = [*_PAIR, "label_a", "label_b", "count", "share", "low", "high"]
 _MOST_DIFFERENT = 50
 
 
-def agreement_table(ratings: pd.DataFrame) -> pd.DataFrame:
+def agreement_table(ratings: pd.DataFrame, scales: Scales) -> pd.DataFrame:
     """A row for each statistic of each pair. An LLM's agreement with itself has it on both sides."""
     rows = [
         {"level": level, "measure": measure, **row}
-        for level, measure, scale, given in _measures(ratings)
-        for row in (*_of_labels(given, scale), *_of_scores(given), *_of_repeats(given, scale))
+        for level, measure, scale, given in measures(ratings, scales)
+        for row in (*_of_labels(given, scale), *_of_scores(given, level), *_of_repeats(given, scale))
     ]
     return pd.DataFrame(rows, columns=_AGREEMENT)
 
 
-def confusion_table(ratings: pd.DataFrame) -> pd.DataFrame:
+def confusion_table(ratings: pd.DataFrame, scales: Scales) -> pd.DataFrame:
     """`share` is of the units to which `rater_a` gave `label_a`."""
     rows = []
-    for level, measure, scale, given in _measures(ratings):
+    for level, measure, scale, given in measures(ratings, scales):
         for both in _pairs(side_by_side(given, "label")):
             labels, size = scale.codes(both), len(scale.labels)
             counts = stats.confusion(*labels.T, size)
@@ -46,13 +59,13 @@ def confusion_table(ratings: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_CONFUSION)
 
 
-def disagreement_table(ratings: pd.DataFrame, lines: pd.DataFrame) -> pd.DataFrame:
+def disagreement_table(ratings: pd.DataFrame, lines: pd.DataFrame, scales: Scales) -> pd.DataFrame:
     """For each measure, the lines with the greatest mean distance between two raters' labels, from 0 to 1.
 
     Opposite sentiments are 1 apart and neighbouring ones 0.5. Among equals, scores that spread more come first.
     """
     parts = []
-    for _, measure, scale, given in _measures(ratings[ratings["level"] == LINE]):
+    for _, measure, scale, given in measures(ratings[ratings["level"] == LINE], scales):
         labels = side_by_side(given, "label")
         if labels.shape[1] < 2:
             continue
@@ -83,28 +96,17 @@ def table_one(ratings: pd.DataFrame, windows: pd.DataFrame, llms: list[str]) -> 
     return pd.DataFrame(rows, columns=[*place, "sentiwordnet", "polarity", "llm", *reading])
 
 
-def _measures(ratings: pd.DataFrame) -> Iterator[tuple[str, str, Scale, pd.DataFrame]]:
-    for level, scales in SCALES.items():
-        for measure, scale in scales.items():
-            if len(given := ratings[(ratings["level"] == level) & (ratings["measure"] == measure)]):
-                yield level, measure, scale, given
-
-
 def _pairs(wide: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Yield each two raters' columns, for the units that both rated."""
+    """Yield each two raters' columns, for the units that both rated. A coder is set only against other coders."""
     for pair in combinations(wide.columns, 2):
-        if len(both := wide[list(pair)].dropna()):
+        if pair[0].startswith(CODER) == pair[1].startswith(CODER) and len(both := wide[list(pair)].dropna()):
             yield both
-
-
-def teams_of(units: pd.DataFrame) -> np.ndarray:
-    return units.index.get_level_values("team").to_numpy(str)
 
 
 def _rows(raters: Sequence[str], units: pd.DataFrame, figures: dict[str, Interval]) -> Iterator[Row]:
     teams = len(set(teams_of(units)))
     for statistic, figure in figures.items():
-        least = 0 if statistic in ("agreement", "macro_f1") else -1
+        least = 0 if statistic in ("agreement", "macro_f1", "auroc") else -1
         pair = {"rater_a": raters[0], "rater_b": raters[-1], "statistic": statistic}
         yield pair | figure.within(least, 1)._asdict() | {"n": len(units), "teams": teams, "note": _note(figure, teams)}
 
@@ -119,8 +121,8 @@ def _note(figure: Interval, teams: int) -> str:
 
 def _of_labels(given: pd.DataFrame, scale: Scale) -> Iterator[Row]:
     for both in _pairs(side_by_side(given, "label")):
-        measures = partial(_label_figures, scale=scale, against_people=HUMAN in both)
-        yield from _rows(list(both), both, stats.team_intervals(measures, scale.codes(both), teams=teams_of(both)))
+        figures = partial(_label_figures, scale=scale, against_people=HUMAN in both)
+        yield from _rows(list(both), both, stats.team_intervals(figures, scale.codes(both), teams=teams_of(both)))
 
 
 def _label_figures(labels: np.ndarray, scale: Scale, against_people: bool = False) -> dict[str, float]:
@@ -128,10 +130,13 @@ def _label_figures(labels: np.ndarray, scale: Scale, against_people: bool = Fals
     return figures | {"macro_f1": stats.macro_f1(*labels.T)} if against_people else figures
 
 
-def _of_scores(given: pd.DataFrame) -> Iterator[Row]:
+def _of_scores(given: pd.DataFrame, level: str) -> Iterator[Row]:
     for both in _pairs(side_by_side(given, "score")):
-        figure = stats.team_interval(stats.spearman, *both.to_numpy(float).T, teams=teams_of(both))
-        yield from _rows(list(both), both, {"spearman": figure})
+        wanted = {"spearman": stats.spearman} | ({"auroc": ordinal_auroc} if HUMAN in both and level == LINE else {})
+        scores, teams = both.to_numpy(float).T, teams_of(both)
+        yield from _rows(
+            list(both), both, {name: stats.team_interval(one, *scores, teams=teams) for name, one in wanted.items()}
+        )
 
 
 def _of_repeats(given: pd.DataFrame, scale: Scale) -> Iterator[Row]:

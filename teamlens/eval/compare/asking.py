@@ -1,91 +1,133 @@
-"""An LLM's ratings: labels for the lines of each passage, and the agent's own reading of each window.
+"""Gets an LLM's ratings: labels for the lines of each passage, and the agent's own reading of each window.
 
-It sees pseudonymised lines and nothing else: no score, and no label that people gave.
+It sees the lines and the codebook, and nothing else: no score, and no label that people gave.
 """
 
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Any, cast
 
-from pydantic import Field, create_model
-
-from teamlens.agent.client import Client, Reply, estimate_tokens
+from teamlens.agent.client import REPLY_TOKENS, Client, estimate_tokens
 from teamlens.agent.failures import BadReply, LLMUnavailable, TooLong
 from teamlens.agent.judge import Judge, commonest, rated
-from teamlens.agent.providers import Provider
+from teamlens.agent.pseudonyms import Pseudonyms
 from teamlens.agent.run import run_with_client
 from teamlens.agent.transcript import Transcript
-from teamlens.course.cps import FACET_KEYS, FACETS
 from teamlens.course.progress import Progress
-from teamlens.course.settings import AgentSettings
-from teamlens.course.utterances import EMOTIONS, SENTIMENTS
-from teamlens.eval.compare.manifest import LLMRecord
-from teamlens.eval.compare.material import Key, Material, Span
-from teamlens.eval.compare.ratings import LEVELLED, LINE, SENTIMENT_OF_LEVEL, WINDOW, Rater, Rating
-from teamlens.eval.compare.sampling import Passage
+from teamlens.eval.compare.conditions import Condition
+from teamlens.eval.compare.labelling import LineQuestion
+from teamlens.eval.compare.manifest import LLMRecord, RunOptions, SentText
+from teamlens.eval.compare.ratings import LEVELLED, LINE, SENTIMENT_OF_LEVEL, WINDOW, Rater, RatingRow, scales_of
+from teamlens.eval.compare.sampling import LineRun
+from teamlens.eval.compare.talk import CourseTalk, Key, WindowSpan
 from teamlens.pipeline import Course
 from teamlens.prompts import Prompts
 
-PROMPTS = ("system", "label_lines", "judge")
-
 _CONTEXT_LINES, _CONTEXT_TOKENS = 2, 120
-_FIELDS: dict[str, Any] = {
-    "sentiment": Literal[SENTIMENTS],
-    "emotion": Literal[EMOTIONS],
-    "facets": Annotated[list[Literal[FACET_KEYS]], Field(json_schema_extra={"maxItems": len(FACET_KEYS)})],  # type: ignore[valid-type]
-}
-_LineLabels = create_model("LineLabels", __base__=Reply, **_FIELDS)
 
 
-class Questions:
-    """The same questions, in the same words, for every LLM."""
+class _Unmasked(Pseudonyms):
+    """Replaces no name, for a public corpus. Its words still cannot close the prompt's tags."""
+
+    def speaker(self, name: str) -> str:
+        return self.hide(name) or "Unknown"
+
+    def hide(self, text: str) -> str:
+        return text.replace("<", "‹").replace(">", "›")
+
+
+@dataclass
+class _Answers:
+    ratings: list[RatingRow] = field(default_factory=list)
+    unusable: Counter[str] = field(default_factory=Counter)
+    sent: set[SentText] = field(default_factory=set)
+
+
+class _Recording:
+    """A client that notes each prompt that it is given about one meeting."""
+
+    def __init__(self, client: Client, key: Key, sent: set[SentText]) -> None:
+        self._client, self._key, self._sent = client, key, sent
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
+
+    async def ask(self, prompt: str, *shape: Any, **options: Any) -> Any:
+        reply = await self._client.ask(prompt, *shape, **options)
+        self._sent.add(SentText(team=self._key[0], meeting=self._key[1], prompt=prompt))
+        return reply
+
+
+class Experiment:
+    """Puts the same lines to an LLM in every condition."""
 
     def __init__(
-        self, course: Course, material: Material, passages: Sequence[Passage], spans: Sequence[Span], repeats: int
+        self,
+        course: Course,
+        talk: CourseTalk,
+        runs: Sequence[LineRun],
+        spans: Sequence[WindowSpan],
+        options: RunOptions,
     ) -> None:
-        self._store, self._assignment = course.store, course.settings.course.assignment
-        self._passages, self._spans, self._repeats = passages, spans, repeats
-        self._prompts, self._settings = Prompts(course.folder), course.settings.agent
-        self._transcript = cache(lambda key: Transcript(material.talks[key].lines, material.intake.everyone))
+        self._store, self._assignment, self._settings = (
+            course.store,
+            course.settings.course.assignment,
+            course.settings.agent,
+        )
+        self._talk, self._runs, self._spans, self._options = talk, runs, spans, options
+        self._prompts, self._question = Prompts(course.folder), LineQuestion(talk.codebook)
+        self._scales, self._transcript = scales_of(talk.codebook), cache(self._read_transcript)
 
-    def put_to(self, providers: Sequence[Provider], progress: Progress) -> tuple[list[Rating], list[LLMRecord]]:
-        """Ask one LLM after another. Each has an equal share of the budget, so that the first cannot use it all."""
-        budget, ratings, records = self._settings.token_budget, [], []
-        for provider in providers:
-            share = budget and max(1, budget // len(providers))
+    def run(self, conditions: Sequence[Condition], progress: Progress) -> tuple[list[RatingRow], list[LLMRecord]]:
+        """Ask in one condition after another. Each has an equal share of the budget, so the first cannot use it all."""
+        budget, ratings, records = self._settings.token_budget, [], list[LLMRecord]()
+        share = budget and max(1, budget // max(len(conditions), 1))
+        kind = "UNMASKED" if self._options.unmasked else "pseudonymised"
+        for condition in conditions:
+            # The conditions vary how lines are labelled, so each LLM reads the windows once.
+            spans = () if any(record.model == condition.provider.spec for record in records) else self._spans
             progress.say(
-                f"Sending pseudonymised lines to {provider.place}: roughly {self._expected_tokens(provider):,} tokens, "
-                "less what it has answered before." + (f" It may use {share:,} of the budget." if share else "")
+                f"Sending {kind} lines to {condition.provider.place}: "
+                f"roughly {self._expected_tokens(condition, spans):,} tokens, less what it has answered before."
+                + (f" It may use {share:,} of the budget." if share else "")
             )
-            answers, record = self._ask(provider, self._settings.model_copy(update={"token_budget": share}), progress)
+            answers, record = self._ask(condition, [*self._runs, *spans], share, progress)
             ratings += answers
             records.append(record)
         return ratings, records
 
-    def _expected_tokens(self, provider: Provider) -> int:
-        lines = sum(estimate_tokens(self._prompt(p.key, p.numbers)) + 100 + 30 * len(p.numbers) for p in self._passages)
-        speech = [estimate_tokens("\n".join(self._excerpt(span).lines.values())) for span in self._spans]
-        windows = sum(size + 900 * (1 + size // (provider.context_tokens - 1400)) for size in speech)
-        return round((lines + windows) * self._repeats, -2)
+    def _read_transcript(self, key: Key) -> Transcript:
+        transcript = Transcript(self._talk.meetings[key].lines, self._talk.intake.everyone)
+        if self._options.unmasked:
+            transcript.pseudonyms = _Unmasked([], [])
+        return transcript
 
-    def _ask(self, provider: Provider, settings: AgentSettings, progress: Progress) -> tuple[list[Rating], LLMRecord]:
-        """All that the LLM answers. After a failure, that is still whatever the store holds from earlier runs."""
-        units: list[Passage | Span] = [*self._passages, *self._spans]
-        waiting = ((unit, repeat) for repeat in range(self._repeats) for unit in units)
-        ratings: list[Rating] = []
-        unanswered: Counter[str] = Counter()
+    def _expected_tokens(self, condition: Condition, spans: Sequence[WindowSpan]) -> int:
+        lines = sum(estimate_tokens(self._prompt(condition, *run)) + 100 + 30 * len(run.numbers) for run in self._runs)
+        speech = [estimate_tokens("\n".join(self._excerpt(span).lines.values())) for span in spans]
+        windows = sum(size + 900 * (1 + size // (condition.provider.context_tokens - 1400)) for size in speech)
+        return round((lines + windows) * self._options.repeats, -2)
+
+    def _ask(
+        self, condition: Condition, units: list[LineRun | WindowSpan], budget: int | None, progress: Progress
+    ) -> tuple[list[RatingRow], LLMRecord]:
+        """Get all that the LLM answers. After a failure, that is still whatever the store holds from earlier runs."""
+        provider, repeats, answers = condition.provider, range(self._options.repeats), _Answers()
+        waiting = ((unit, repeat) for repeat in repeats for unit in units)
 
         async def worker(client: Client) -> None:
             for unit, repeat in waiting:
+                recording = cast(Client, _Recording(client, unit.key, answers.sent))
                 try:
-                    if isinstance(unit, Passage):
-                        ratings.extend(await self._label(client, unit.key, unit.numbers, repeat, unanswered))
+                    if isinstance(unit, LineRun):
+                        await self._label(recording, condition, unit, repeat, answers)
                     else:
-                        ratings.extend(await self._read(client, unit, repeat))
+                        answers.ratings.extend(await self._read(recording, unit, repeat))
                 except BadReply as error:
-                    unanswered[str(error)] += 1
+                    answers.unusable[str(error)] += 1
                 except LLMUnavailable:
                     pass
                 progress.advance()
@@ -93,64 +135,74 @@ class Questions:
         async def work(client: Client) -> None:
             await asyncio.gather(*(worker(client) for _ in range(provider.concurrency)))
 
-        progress.stage(f"Asking {provider.spec}", len(units) * self._repeats)
-        report = run_with_client(work, provider, settings, self._store, self._prompts)
-        return ratings, LLMRecord(
+        progress.stage(f"Asking {condition.rater}", len(units) * len(repeats))
+        report = run_with_client(
+            work, provider, self._settings.model_copy(update={"token_budget": budget}), self._store, self._prompts
+        )
+        return answers.ratings, LLMRecord(
             model=provider.spec,
+            rater=condition.rater,
+            versions=report.versions,
             place=provider.place,
+            prompt=condition.prompt,
+            examples=condition.examples,
             context_tokens=provider.context_tokens,
-            sampling=[provider.sampling(repeat) for repeat in range(self._repeats)],
+            sampling=[provider.sampling(repeat, condition.temperature) for repeat in repeats],
+            refused=report.refused,
             calls=report.calls,
             cached=report.cached,
             tokens=report.tokens,
-            unusable=dict(unanswered),
+            unusable=dict(answers.unusable),
             failure=report.failure,
+            system=self._prompts.prompt("system"),
+            sent=sorted(answers.sent, key=lambda text: (text.team, text.meeting, text.prompt)),
         )
 
-    def _excerpt(self, span: Span) -> Transcript:
-        return self._transcript((span.team, span.meeting)).excerpt(span.first_line, span.last_line)
+    def _excerpt(self, span: WindowSpan) -> Transcript:
+        return self._transcript(span.key).excerpt(span.first_line, span.last_line)
 
-    def _prompt(self, key: Key, numbers: Sequence[int]) -> str:
+    def _prompt(self, condition: Condition, key: Key, numbers: Sequence[int]) -> str:
         transcript = self._transcript(key)
         before = {number - back for number in numbers for back in range(1, _CONTEXT_LINES + 1)} & set(transcript.lines)
         shown = {number: transcript.show([number], _CONTEXT_TOKENS) for number in before}
         shown |= {number: transcript.lines[number] for number in numbers}
-        return self._prompts.prompt(
-            "label_lines",
+        return self._prompts.fill(
+            condition.template,
             assignment=transcript.pseudonyms.hide(self._assignment[:600]),
             transcript="\n".join(shown[number] for number in sorted(shown)),
             keys=[f"line{number}" for number in numbers],
-            sentiments=SENTIMENTS,
-            emotions=EMOTIONS,
-            facets=FACETS,
+            **self._question.values(condition.examples),
         )
 
-    async def _label(
-        self, client: Client, key: Key, numbers: Sequence[int], repeat: int, unanswered: Counter[str]
-    ) -> list[Rating]:
-        # With a key for each line, a server that keeps to the schema cannot skip a line or make one up.
-        fields: dict[str, Any] = {f"line{number}": _LineLabels for number in numbers}
-        shape = create_model("Labels", __base__=Reply, **fields)
+    async def _label(self, client: Client, condition: Condition, run: LineRun, repeat: int, answers: _Answers) -> None:
+        key, numbers = run
         try:
-            reply = await client.ask(self._prompt(key, numbers), shape, team=key[0], step="label", repeat=repeat)
+            reply = await client.ask(
+                self._prompt(condition, key, numbers),
+                self._question.shape(numbers),
+                team=key[0],
+                step="label",
+                repeat=repeat,
+                reply_tokens=max(REPLY_TOKENS, self._question.tokens_a_line * len(numbers)),
+                temperature=condition.temperature,
+            )
         except BadReply as error:
             if len(numbers) == 1 or not isinstance(error, TooLong):
-                unanswered[str(error)] += 1
-                return []
-            halves = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
-            return [rating for half in halves for rating in await self._label(client, key, half, repeat, unanswered)]
-        llm, ratings = Rater(client.provider.spec, LINE, *key, repeat + 1), []
-        for number, labels in zip(numbers, reply.model_dump().values(), strict=True):
-            ratings += [llm.rate(number, measure, labels[measure]) for measure in ("sentiment", "emotion")]
-            ratings += [llm.rate(number, facet, "yes" if facet in labels["facets"] else "no") for facet in FACET_KEYS]
-        return ratings
+                answers.unusable[str(error)] += 1
+                return
+            for half in (numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]):
+                await self._label(client, condition, LineRun(key, half), repeat, answers)
+            return
+        llm = Rater(condition.rater, LINE, *key, self._scales, repeat + 1)
+        for number, labels in zip(numbers, self._question.labels(reply), strict=True):
+            answers.ratings += [llm.rate(number, measure, label) for measure, label in labels.items()]
 
-    async def _read(self, client: Client, span: Span, repeat: int) -> list[Rating]:
+    async def _read(self, client: Client, span: WindowSpan, repeat: int) -> list[RatingRow]:
         parts = await Judge(client, self._prompts, self._assignment).read(self._excerpt(span), span.team, repeat=repeat)
         labels = {
             "sentiment": SENTIMENT_OF_LEVEL.get(rated(parts, "sentiment")[0]),
             **{measure: rated(parts, measure)[0] for measure in LEVELLED},
             **{measure: commonest(parts, measure) for measure in ("emotion", "tone")},
         }
-        llm = Rater(client.provider.spec, WINDOW, span.team, span.meeting, repeat + 1)
+        llm = Rater(client.provider.spec, WINDOW, *span.key, self._scales, repeat + 1)
         return [llm.rate(span.window, measure, label) for measure, label in labels.items()]

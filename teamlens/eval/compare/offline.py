@@ -6,77 +6,93 @@ from functools import cache
 import pandas as pd
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
+from teamlens.analysis.outlook import GeneralOutlook
 from teamlens.analysis.rollup import level, polarity_label, roll_up, window_polarity
+from teamlens.classifiers.scoring import score_passages
 from teamlens.course.cps import FACET_KEYS
-from teamlens.eval.compare.material import Material, Talk
+from teamlens.course.utterances import COURSE_COLUMNS, SENTIMENTS
 from teamlens.eval.compare.ratings import (
     HUMAN,
     LINE,
-    SCALES,
     SENTIMENT_OF_LEVEL,
     SENTIWORDNET,
     TRAINED,
     VADER,
     WINDOW,
     Rater,
-    Rating,
+    RatingRow,
+    Scales,
+    scales_of,
 )
+from teamlens.eval.compare.talk import CourseTalk, MeetingTalk
 
+_LEXICON_BOUND = 0.1
+"""For one line. The paper's 0.5 is for a window, and would call nearly every line neutral."""
 _VADER_BOUND = 0.05
 """Its authors' bound between neutral and not."""
 _VADER_CHARACTERS = 5000
 """Its time grows with the square of a text's length."""
 
 
-def rate_offline(material: Material, lines: pd.DataFrame, windows: pd.DataFrame) -> Iterator[Rating]:
-    for (team, meeting), numbers in lines.groupby(["team", "meeting"], sort=False)["line"]:
-        yield from _lines(material.talks[str(team), str(meeting)], numbers.tolist())
+def rate_offline(talk: CourseTalk, lines: pd.DataFrame, windows: pd.DataFrame) -> Iterator[RatingRow]:
+    scales = scales_of(talk.codebook)
+    for (team, name), numbers in lines.groupby(["team", "meeting"], sort=False)["line"]:
+        yield from _lines(talk.meetings[str(team), str(name)], numbers.tolist(), scales)
     for span in windows.to_dict("records"):
-        talk = material.talks[span["team"], span["meeting"]]
-        own = talk.rated.loc[span["first_line"] : span["last_line"]]
-        yield from _window(talk, span["window"], own)
-        if expected := material.outlook.assess(own):
-            trained = Rater(TRAINED, WINDOW, *talk.key)
-            yield trained.rate(span["window"], "outlook", expected.level, expected.estimate.value)
+        meeting = talk.meetings[span["team"], span["meeting"]]
+        own = meeting.rated.loc[span["first_line"] : span["last_line"]]
+        yield from _window(meeting, span["window"], own, talk, scales)
 
 
-def _raters(talk: Talk, level: str) -> Iterator[Rater]:
-    return (Rater(name, level, *talk.key) for name in (HUMAN, TRAINED, SENTIWORDNET, VADER))
+def _lines(meeting: MeetingTalk, numbers: list[int], scales: Scales) -> Iterator[RatingRow]:
+    for name, labels in meeting.labels.items():
+        rater = Rater(name, LINE, *meeting.key, scales)
+        for measure, given in labels.loc[numbers].items():
+            scores = meeting.scores[measure].to_dict() if name == TRAINED and measure in meeting.scores else {}
+            yield from (
+                rater.rate(n, str(measure), label, scores.get(n))
+                for n, label in zip(numbers, given, strict=True)
+                if label
+            )
+    if "sentiment" in scales[LINE] and set(scales[LINE]["sentiment"].labels) == set(SENTIMENTS):
+        lexicon, vader = (Rater(name, LINE, *meeting.key, scales) for name in (SENTIWORDNET, VADER))
+        for number, (text, polarity) in zip(
+            numbers, meeting.lines.loc[numbers, ["text", "sentiwordnet"]].to_numpy(), strict=True
+        ):
+            yield lexicon.rate(number, "sentiment", _label(polarity, _LEXICON_BOUND), polarity)
+            yield vader.rate(number, "sentiment", _label(compound := _compound(text), _VADER_BOUND), compound)
 
 
-def _lines(talk: Talk, numbers: list[int]) -> Iterator[Rating]:
-    human, trained, lexicon, vader = _raters(talk, LINE)
-    scored, labelled = (table.loc[numbers].to_dict("records") for table in (talk.lines, talk.human))
-    for number, line, labels in zip(numbers, scored, labelled, strict=True):
-        yield from (human.rate(number, str(measure), label) for measure, label in labels.items())
-        yield trained.rate(number, "sentiment", line["sentiment"], line["sentiment_score"])
-        yield trained.rate(number, "emotion", line["emotion"])
-        yield from (trained.rate(number, key, "yes" if line[key] >= 0.5 else "no", line[key]) for key in FACET_KEYS)
-        yield lexicon.rate(number, "sentiment", polarity_label(line["sentiwordnet"]), line["sentiwordnet"])
-        compound = _compound(line["text"])
-        yield vader.rate(number, "sentiment", _vader_label(compound), compound)
-
-
-def _window(talk: Talk, number: int, lines: pd.DataFrame) -> Iterator[Rating]:
-    human, trained, lexicon, vader = _raters(talk, WINDOW)
-    estimates = roll_up(lines)
-    yield from (trained.rate(number, key, level(key, estimates[key]), estimates[key].value) for key in FACET_KEYS)
-    mood = estimates["sentiment_score"]
-    yield trained.rate(number, "sentiment", SENTIMENT_OF_LEVEL.get(level("sentiment_score", mood)), mood.value)
+def _window(
+    meeting: MeetingTalk, number: int, lines: pd.DataFrame, talk: CourseTalk, scales: Scales
+) -> Iterator[RatingRow]:
+    human, trained, lexicon, vader = (
+        Rater(name, WINDOW, *meeting.key, scales) for name in (HUMAN, TRAINED, SENTIWORDNET, VADER)
+    )
+    # The reference ranges are those of passages. The scores are those of the rows, which are held out.
+    passages = score_passages(lines[list(COURSE_COLUMNS)], model=talk.classifier).table
+    estimates, of_passages = roll_up(lines), roll_up(passages)
+    for key in estimates.keys() & FACET_KEYS:
+        yield trained.rate(number, key, level(key, of_passages.get(key), talk.classifier), estimates[key].value)
+    if mood := estimates.get("sentiment_score"):
+        said = level("sentiment_score", of_passages.get("sentiment_score"), talk.classifier)
+        yield trained.rate(number, "sentiment", SENTIMENT_OF_LEVEL.get(said), mood.value)
+    if expected := talk.outlook.assess(passages if isinstance(talk.outlook, GeneralOutlook) else lines):
+        yield trained.rate(number, "outlook", expected.level, expected.estimate.value)
     yield trained.rate(number, "emotion", lines["emotion"].mode().iloc[0])
-    if (polarity := window_polarity(lines)) is not None:
+    if (polarity := window_polarity(passages, talk.classifier)) is not None:
         yield lexicon.rate(number, "sentiment", polarity_label(polarity), polarity)
     compound = lines["text"].map(_compound).mean()
-    yield vader.rate(number, "sentiment", _vader_label(compound), compound)
+    yield vader.rate(number, "sentiment", _label(compound, _VADER_BOUND), compound)
 
     # Nobody labelled the window itself, so on an ordered scale people's side is a mean, to be ranked, and no level.
-    for measure, scale in SCALES[LINE].items():
-        labels = talk.human.loc[lines.index, measure]
+    for measure in scales[LINE].keys() & scales[WINDOW]:
+        labels, scale = meeting.human.loc[lines.index, measure], scales[LINE][measure]
         if 2 * len(labels := labels[labels != ""]) < len(lines):
             continue
         if scale.ordered:
             yield human.rate(number, measure, None, labels.map(scale.score).mean())
-        else:
+        elif set(scale.labels) <= set(scales[WINDOW][measure].labels):
             yield human.rate(number, measure, labels.mode().iloc[0])
 
 
@@ -84,8 +100,8 @@ def _compound(text: str) -> float:
     return float(_analyser().polarity_scores(text[:_VADER_CHARACTERS])["compound"])
 
 
-def _vader_label(compound: float) -> str:
-    return "positive" if compound >= _VADER_BOUND else "negative" if compound <= -_VADER_BOUND else "neutral"
+def _label(score: float, bound: float) -> str:
+    return "positive" if score >= bound else "negative" if score <= -bound else "neutral"
 
 
 @cache

@@ -1,81 +1,96 @@
-"""The comparison as one self-contained HTML page."""
+"""The comparison as one self-contained HTML page, which opens with its conclusions."""
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Sequence
 
 import pandas as pd
+from markupsafe import Markup
 
-from teamlens.course.records import DIMENSIONS
-from teamlens.eval.compare.comparison import Comparison
-from teamlens.eval.compare.ratings import HUMAN, LINE, OWN_RATERS, SCALES, TRAINED
+from teamlens.course.utterances import SENTIMENTS, clock
+from teamlens.eval.compare.comparison import RaterComparison, with_intervals
+from teamlens.eval.compare.ratings import HUMAN, LINE, TRAINED, WINDOW
+from teamlens.output import plots
 from teamlens.reports.pages import environment
 from teamlens.stats import Interval
 
-Row = dict[Hashable, Any]
-
-_TITLES = {"human": "Human", "trained": "Trained model", "sentiwordnet": "SentiWordNet", "vader": "VADER", **DIMENSIONS}
 _LINES_SHOWN, _WINDOWS_SHOWN, _WINDOWS_PLOTTED = 8, 120, 2000
+_PAIR = ["measure", "rater_a", "rater_b"]
 
 
-def render(comparison: Comparison) -> bytes:
-    jinja = environment("teamlens.eval.compare")
-    jinja.filters.update(
-        named=lambda name: _TITLES.get(name, name if ":" in name else name.capitalize()),
-        written=lambda row: str(Interval(row["value"], row["low"], row["high"])),
-        known=pd.notna,
-    )
+def render(comparison: RaterComparison, tables: Sequence[str]) -> bytes:
+    """Return the page. `tables` are the names of the CSV files beside it."""
     agreement, table1 = comparison.agreement, comparison.table1
     itself = agreement["rater_a"] == agreement["rater_b"]
-    page = jinja.get_template("compare.html").render(
-        comparison=comparison,
-        manifest=comparison.manifest,
-        scales=SCALES,
-        pairs=_by_measure(_pairs(agreement[~itself])),
-        repeats=_pairs(agreement[itself]),
-        confusions=_by_measure(_confusions(comparison.confusion)),
-        differences=_differences(comparison),
-        table1=table1.head(_WINDOWS_SHOWN).to_dict("records"),
-        plotted={
-            llm: rows.head(_WINDOWS_PLOTTED).to_dict("records")
-            for llm, rows in table1.dropna(subset="sentiwordnet").groupby("llm")
-            if (rows["sentiment"] != "").any()
-        },
+    differing = (
+        comparison.disagreements.groupby("measure", sort=False).head(_LINES_SHOWN).drop(columns=["distance", "start"])
     )
-    return page.encode(errors="replace")
+    read = table1[table1["sentiment"] != ""].dropna(subset="sentiwordnet").head(_WINDOWS_PLOTTED)
+    values = {
+        "plot": _plot(comparison),
+        "summary": with_intervals(comparison.summary),
+        "differences": _across(comparison.differences.rename(columns={"difference": "value"})),
+        "classes": with_intervals(comparison.classes),
+        "confusions": _confusions(comparison.confusion),
+        "lines": _across(agreement[~itself & (agreement["level"] == LINE)]),
+        "windows": _across(agreement[~itself & (agreement["level"] == WINDOW)]),
+        "repeats": _across(
+            agreement[itself].assign(measure=agreement["measure"] + ", by " + agreement["level"], rater_b="")
+        ),
+        "differing": differing.assign(text=differing["text"].map(lambda text: text[:300])),
+        "table1": table1.assign(**{end: table1[end].map(clock) for end in ("start", "end")})
+        .round(2)
+        .head(_WINDOWS_SHOWN),
+        "strips": [
+            plots.strip(
+                {label: rows.loc[rows["sentiment"] == label, "sentiwordnet"] for label in SENTIMENTS},
+                f"Each window's SentiWordNet polarity, by its sentiment for {llm}",
+            )
+            for llm, rows in read.groupby("llm")
+        ],
+    }
+    jinja = environment("teamlens.eval.compare")
+    jinja.filters["filled"] = _filled
+    return (
+        jinja.get_template("compare.html").render(values, comparison=comparison, tables=tables).encode(errors="replace")
+    )
 
 
-def _grouped(table: pd.DataFrame) -> list[list[Row]]:
-    return [
-        rows.to_dict("records") for _, rows in table.groupby(["level", "measure", "rater_a", "rater_b"], sort=False)
-    ]
+def _filled(table: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the columns that hold nothing."""
+    table = table.astype(object).where(table.notna(), "")
+    return table.loc[:, (table != "").any()]
 
 
-def _pairs(agreement: pd.DataFrame) -> list[Row]:
-    """One row for each pair of raters, with all of its statistics."""
-    return [rows[0] | {"figures": {row["statistic"]: row for row in rows}} for rows in _grouped(agreement)]
+def _across(figures: pd.DataFrame) -> pd.DataFrame:
+    """Turn a row for each statistic into a row for each pair of raters."""
+    rows: dict[tuple[str, ...], dict] = {}
+    for row in figures.to_dict("records"):
+        pair = rows.setdefault(tuple(row[name] for name in _PAIR), {name: row[name] for name in (*_PAIR, "n")})
+        pair[row["statistic"]] = str(Interval(row["value"], row["low"], row["high"]))
+    return pd.DataFrame(list(rows.values()))
 
 
-def _confusions(confusion: pd.DataFrame) -> list[Row]:
-    """Each rater against people, and each LLM against the trained model. The CSV file has the other pairs."""
-    llm = (confusion["rater_a"] == TRAINED) & ~confusion["rater_b"].isin(OWN_RATERS)
-    return [
-        cells[0] | {"cells": {(cell["label_a"], cell["label_b"]): cell for cell in cells}}
-        for cells in _grouped(confusion[(confusion["rater_a"] == HUMAN) | llm])
-    ]
+def _plot(comparison: RaterComparison) -> Markup:
+    panels: dict[str, list[plots.Mark]] = {}
+    for row in comparison.summary.to_dict("records"):
+        name = comparison.scales[LINE][row["measure"]].headline
+        ends = (row.get(name + end, float("nan")) for end in ("", "_low", "_high"))
+        panels.setdefault(f"{row['measure']}: {name.replace('_', ' ')}", []).append(
+            plots.Mark(row["rater"], *ends, note="undefined")
+        )
+    return (
+        plots.forest(panels, "Agreement with people, with its 95% interval. 0 is chance, and 1 is perfect.")
+        if panels
+        else Markup()
+    )
 
 
-def _by_measure(rows: list[Row]) -> dict[str, dict[str, list[Row]]]:
-    levels: dict[str, dict[str, list[Row]]] = {level: {} for level in SCALES}
-    for row in rows:
-        levels[row["level"]].setdefault(row["measure"], []).append(row)
-    return levels
-
-
-def _differences(comparison: Comparison) -> dict[str, tuple[list[str], list[Row]]]:
-    """For each measure, its raters and the lines on which they differ most."""
-    table, shown = comparison.disagreements, {}
-    raters = [name for name in table.columns if name not in ("measure", "distance", *comparison.lines.columns)]
-    for measure in SCALES[LINE]:
-        if len(rows := table[table["measure"] == measure].head(_LINES_SHOWN)):
-            shown[measure] = [rater for rater in raters if rows[rater].notna().any()], rows.to_dict("records")
-    return shown
+def _confusions(confusion: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """Return the counts of each rater against people or, for a measure that they did not label, against the model."""
+    found = []
+    for measure, cells in confusion[confusion["level"] == LINE].groupby("measure", sort=False):
+        first = HUMAN if (cells["rater_a"] == HUMAN).any() else TRAINED
+        for rater, own in cells[cells["rater_a"] == first].groupby("rater_b", sort=False):
+            table = own.pivot_table("count", "label_a", "label_b", "sum", sort=False)
+            used = table.index[table.any(axis=1) | table.any(axis=0)]
+            found.append((f"{measure}: {first} (rows) and {rater}", table.loc[used, used].reset_index(names=" ")))
+    return found

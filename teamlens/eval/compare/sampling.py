@@ -1,68 +1,60 @@
 """Which lines and windows are compared, and in which order an LLM is asked about them."""
 
-import random
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from teamlens.eval.compare.material import Key, Span, Talk
+import numpy as np
+import pandas as pd
 
-PASSAGE = 8
-"""Lines labelled in one call. A model that indents takes up to 65 tokens a line, and a reply has room for 600."""
+from teamlens.coding.coded import LINE
+from teamlens.coding.sheets import passage_order
+from teamlens.course.names import name_words
+from teamlens.eval.compare.manifest import RunOptions
+from teamlens.eval.compare.talk import CourseTalk, Key, WindowSpan
+
+_DISTINCTIVE = 3
 
 
-@dataclass(frozen=True)
-class Passage:
-    """Lines that follow one another, but for any that are not rated."""
+class LineRun(NamedTuple):
+    """Lines that follow one another, but for any that are not rated. An LLM labels them in one call."""
 
     key: Key
     numbers: tuple[int, ...]
 
 
-def draw(
-    talks: Sequence[Talk], *, sample: int | None, windows: int | None, seed: int
-) -> tuple[list[Passage], list[Span]]:
-    """Passages at random from each team in turn, so that a sample, or a run that stops early, is spread over them.
+def draw(talk: CourseTalk, options: RunOptions) -> tuple[list[LineRun], list[WindowSpan]]:
+    """Take passages from each team in turn, as `teamlens sample` does, so a run that stops early is spread over them.
 
-    A sample takes lines that people labelled before any others. Unless `windows` says how many, the windows are
-    those that hold a line of the sample.
+    A sample takes lines that people labelled before any others. Unless the options say how many, the windows are
+    those that hold a line of the sample. A line that the codebook gives as an example is no test, and is left out.
     """
-    teams = len({talk.key[0] for talk in talks})
-    size = PASSAGE if sample is None else max(1, min(PASSAGE, sample // teams))
-    pools: dict[tuple[bool, str], list[Passage]] = defaultdict(list)
-    for talk in talks:
-        labelled = (talk.human.loc[talk.rated.index] != "").any(axis=1) & (sample is not None)
-        for later in (False, True):
-            numbers = talk.rated.index[labelled != later].tolist()
-            runs = (tuple(numbers[at : at + size]) for at in range(0, len(numbers), size))
-            pools[later, talk.key[0]] += [Passage(talk.key, run) for run in runs]
-
-    chance = random.Random(seed)
-    turns = [
-        ((later, turn, chance.random()), passage)
-        for (later, _), pool in pools.items()
-        for turn, passage in enumerate(chance.sample(pool, len(pool)))
+    parts = [
+        meeting.lines[["team", "meeting", "text"]].assign(
+            rated=meeting.lines.index.isin(meeting.rated.index), later=(meeting.human == "").all(axis=1)
+        )
+        for meeting in talk.meetings.values()
     ]
-    order = [passage for _, passage in sorted(turns, key=lambda turn: turn[0])]
-    passages = order if sample is None else _first_lines(order, sample)
-    return passages, _spans_of(passages if windows is None else order, talks)[:windows]
-
-
-def _first_lines(order: list[Passage], wanted: int) -> list[Passage]:
-    taken = []
-    for passage in order:
-        if wanted > 0:
-            taken.append(Passage(passage.key, passage.numbers[:wanted]))
-            wanted -= len(passage.numbers)
-    return taken
-
-
-def _spans_of(passages: list[Passage], talks: Sequence[Talk]) -> list[Span]:
-    spans = {talk.key: talk.spans for talk in talks}
+    lines = pd.concat(parts).rename_axis(LINE).reset_index()
+    first, rest = (lines["rated"] & (later if options.sample else True) for later in (~lines["later"], lines["later"]))
+    orders = (passage_order(lines, counted, options.sample, options.seed) for counted in (first, rest))
+    lines = lines.assign(passage=np.where(first, *orders), later=~first)
+    meanings = [meaning for code in talk.codebook.codes.values() for meaning in (code, *code.values.values())]
+    examples = {
+        words for meaning in meanings for line in meaning.examples if len(words := name_words(line)) >= _DISTINCTIVE
+    }
+    lines = lines[lines["rated"]].sort_values(["later", "passage"], kind="stable")
+    if examples and (shown := lines["text"].map(lambda text: name_words(text) in examples)).any():
+        talk.notes.append(f"Lines that are examples in the codebook are left out: {shown.sum():,}.")
+        lines = lines[~shown]
+    sample = _runs(lines[: options.sample])
     touched = (
         span
-        for passage in passages
-        for span in spans[passage.key]
-        if any(span.first_line <= number <= span.last_line for number in passage.numbers)
+        for key, numbers in (sample if options.windows is None else _runs(lines))
+        for span in talk.meetings[key].spans
+        if any(span.first_line <= number <= span.last_line for number in numbers)
     )
-    return list(dict.fromkeys(touched))
+    return sample, list(dict.fromkeys(touched))[: options.windows]
+
+
+def _runs(lines: pd.DataFrame) -> list[LineRun]:
+    groups = lines.groupby(["team", "meeting", "later", "passage"], sort=False)[LINE]
+    return [LineRun((str(team), str(meeting)), tuple(numbers)) for (team, meeting, *_), numbers in groups]

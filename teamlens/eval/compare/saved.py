@@ -1,19 +1,23 @@
 """A comparison's folder: where it may be, what it holds, and reading it back."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 from pydantic import ValidationError
 
+from teamlens.coding.coded import PASSAGE, read_labels
+from teamlens.coding.sources import read_rows
 from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import GENERATED_MARKER, REPORTS_FOLDER, STATE_FOLDER
-from teamlens.eval.compare.comparison import Comparison
+from teamlens.eval.compare.comparison import RaterComparison
 from teamlens.eval.compare.manifest import Manifest
 from teamlens.eval.compare.page import render
-from teamlens.eval.compare.ratings import SCALES, UNIT
+from teamlens.eval.compare.ratings import HUMAN, LINE, UNIT, Rater, Scales, as_table, in_order, scales_of
 from teamlens.output.tables import as_written, csv_bytes, frame_rows
+from teamlens.readers.single import read_cells
 
-MANIFEST, PAGE = "manifest.json", "index.html"
+MANIFEST, PAGE, _LINES = "manifest.json", "index.html", "lines.csv"
 
 _PLACE = {"team": "str", "meeting": "str"}
 SOURCES = {
@@ -29,7 +33,7 @@ SOURCES = {
     },
 }
 """The tables that the others follow from, with the type of each column."""
-_TABLES = (*SOURCES, "agreement", "confusion", "disagreements", "table1")
+_TABLES = (*SOURCES, "summary", "agreement", "differences", "classes", "confusion", "disagreements", "table1")
 
 
 def output_folder(course: Path, out: str | Path | None) -> Path:
@@ -62,16 +66,56 @@ def is_saved(folder: Path) -> bool:
     return (folder / MANIFEST).is_file() and b'"teamlens-compare-' in (folder / MANIFEST).read_bytes()
 
 
-def files(comparison: Comparison, folder: Path) -> dict[Path, bytes]:
+def holds_coding(folder: Path) -> bool:
+    """Tell whether someone has added columns to the comparison's lines."""
+    if not (folder / _LINES).is_file():
+        return False
+    cells = read_cells(folder / _LINES)
+    return "text" in cells and bool(
+        (cells.drop(columns=[*SOURCES["lines"], PASSAGE], errors="ignore") != "").any(axis=None)
+    )
+
+
+def typed_ratings(comparison: RaterComparison, folder: Path) -> pd.DataFrame:
+    """Return the labels that someone typed into the comparison's lines, as people's ratings."""
+    if not holds_coding(folder):
+        return as_table([])
+    rows = read_rows(folder / _LINES, keep_withheld=True)
+    labels = read_labels(rows, comparison.manifest.codebook, str(folder / _LINES))
+    return as_table(
+        Rater(HUMAN, LINE, team, meeting, comparison.scales).rate(number, str(measure), label)
+        for (team, meeting, number), given in zip(
+            rows[[*_PLACE, "line"]].to_numpy(), labels.to_dict("records"), strict=True
+        )
+        for measure, label in given.items()
+    )
+
+
+def with_ratings(comparison: RaterComparison, added: pd.DataFrame) -> RaterComparison:
+    """Return the comparison with these ratings of its lines, in place of any that it has of the same."""
+    if (added := added.merge(comparison.lines[[*_PLACE, "line"]].rename(columns={"line": "unit"}))).empty:
+        return comparison
+    ratings = pd.concat([added, comparison.ratings]).drop_duplicates(["level", *UNIT, "measure", "rater", "repeat"])
+    return replace(comparison, ratings=in_order(ratings))
+
+
+def files(comparison: RaterComparison, folder: Path) -> dict[Path, bytes]:
     """All that is to be written. It is computed first, so that Ctrl-C does not leave parts of two runs side by side."""
     contents = {GENERATED_MARKER: b""} if _is_own(folder) else {}
-    contents |= {MANIFEST: comparison.manifest.model_dump_json(indent=2).encode() + b"\n", PAGE: render(comparison)}
+    contents |= {
+        MANIFEST: comparison.manifest.model_dump_json(indent=2).encode() + b"\n",
+        PAGE: render(comparison, _TABLES),
+    }
     for name in _TABLES:
         contents[f"{name}.csv"] = csv_bytes(frame_rows(getattr(comparison, name).round(4)))
+    lines = comparison.lines.round(4)
+    contents[_LINES] = csv_bytes(frame_rows(lines.assign(**{PASSAGE: (lines["line"].diff() != 1).cumsum()})))
+    if holds_coding(folder):
+        del contents[_LINES]
     return {folder / name: content for name, content in contents.items()}
 
 
-def load(folder: Path) -> Comparison:
+def load(folder: Path) -> RaterComparison:
     if not is_saved(folder):
         raise TeamLensError(f"There is no saved comparison in {folder}. Make one first, without --rescore.")
     try:
@@ -81,12 +125,17 @@ def load(folder: Path) -> Comparison:
             f"{folder / MANIFEST} is damaged, or from another version of TeamLens. Compare again, without --rescore."
         ) from error
     tables = {name: _read(folder / f"{name}.csv", columns) for name, columns in SOURCES.items()}
-    _check(tables["ratings"], folder / "ratings.csv")
-    return Comparison(manifest, **tables)
+    _check(tables["ratings"], folder / "ratings.csv", scales_of(manifest.codebook))
+    # A file that holds coding is never written again, so it may still list meetings that were dropped.
+    rated = tables["ratings"][list(_PLACE)].drop_duplicates()
+    tables["lines"] = tables["lines"].merge(rated)
+    return RaterComparison(manifest, **tables)
 
 
 def _read(path: Path, columns: dict[str, str]) -> pd.DataFrame:
     try:
+        if path.name == _LINES and holds_coding(path.parent):
+            return read_rows(path, keep_withheld=True)[list(columns)].astype(columns)  # as a spreadsheet saved it
         table = pd.read_csv(path, dtype=str, keep_default_na=False, usecols=list(columns))[list(columns)]
         for name, kind in columns.items():
             table[name] = table[name].map(as_written) if kind == "str" else pd.to_numeric(table[name])
@@ -97,10 +146,10 @@ def _read(path: Path, columns: dict[str, str]) -> pd.DataFrame:
         ) from error
 
 
-def _check(ratings: pd.DataFrame, path: Path) -> None:
+def _check(ratings: pd.DataFrame, path: Path, scales: Scales) -> None:
     """A researcher may add a rater's rows by hand."""
     for level, measure, label in ratings[["level", "measure", "label"]].drop_duplicates().itertuples(index=False):
-        if not (scale := SCALES.get(level, {}).get(measure)):
+        if not (scale := scales.get(level, {}).get(measure)):
             raise TeamLensError(f"{path}: there is no measure {measure!r} at the level {level!r}. Correct those rows.")
         if label and label not in scale.labels:
             raise TeamLensError(f"{path}: {label!r} is no label for {measure}. Use one of {', '.join(scale.labels)}.")

@@ -1,127 +1,204 @@
 """Run a comparison on a course, or score a saved one again."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
 
 from teamlens import __version__
-from teamlens.agent.providers import Provider, choose_provider
 from teamlens.classifiers.scoring import model_version
+from teamlens.coding.codebook import BUILT_IN, Codebook, CodebookSource, chosen_codebook
+from teamlens.coding.coded import LINE, PASSAGE
+from teamlens.coding.sources import Table, Tables, is_folder, named_tables, read_rows
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
-from teamlens.course.settings import Settings
 from teamlens.eval.compare import saved
-from teamlens.eval.compare.asking import PROMPTS, Questions
-from teamlens.eval.compare.comparison import Comparison
-from teamlens.eval.compare.manifest import Design, Manifest, MeetingRecord, Prompt, Provenance
-from teamlens.eval.compare.material import Key, Material, Span, gather
+from teamlens.eval.compare.asking import Experiment
+from teamlens.eval.compare.comparison import RaterComparison
+from teamlens.eval.compare.conditions import DEFAULT, choose_providers, cross
+from teamlens.eval.compare.manifest import LLMRecord, Manifest, MeetingRecord, PromptTemplate, Provenance, RunOptions
 from teamlens.eval.compare.offline import rate_offline
-from teamlens.eval.compare.ratings import OWN_RATERS, UNIT, as_table
+from teamlens.eval.compare.ratings import as_table, in_order, is_own
 from teamlens.eval.compare.sampling import draw
+from teamlens.eval.compare.talk import CourseTalk, Key, WindowSpan, gather
+from teamlens.output.files import write_folder
+from teamlens.output.tables import write_table
 from teamlens.pipeline import Course
 from teamlens.prompts import Prompts
 from teamlens.store.access import Access
 from teamlens.store.generated import Generated
+from teamlens.training.record import read_record
 
 
 def compare(
-    folder: str | Path,
+    folder: Table,
     llms: str | Sequence[str] = (),
     *,
     base_urls: str | Sequence[str] = (),
+    codebook: CodebookSource | None = None,
+    coding: Tables = (),
+    prompts: str | Path | Sequence[str | Path] = (),
+    examples: int | Sequence[int] = (),
+    temperatures: float | Sequence[float] = (),
     repeats: int = 1,
     sample: int | None = None,
     windows: int | None = None,
     seed: int = 0,
     budget: int | None = None,
-    classifier: str | None = None,
+    classifier: str | Path | None = None,
+    unmasked: bool = False,
     out: str | Path | None = None,
     progress: Progress | None = None,
-) -> Comparison:
-    """Compare the raters on a course's meetings, and save the result. The options are those of `teamlens compare`.
+) -> RaterComparison:
+    """Compare people, lexicons, the trained model and LLMs on the same lines, and save the result.
 
     An LLM that fails raises nothing: what it did answer is kept, and the result's `failures` say what happened.
+
+    Parameters
+    ----------
+    folder : path or DataFrame
+        A course, a transcript or a table of lines. Without `out`, only a course's comparison is saved.
+    llms, prompts, examples, temperatures : one or several of each
+        Every combination is a rater. The other parameters are the options of `teamlens compare`.
+    coding : path, DataFrame, or several of them
+        Coders' sheets, beside any in the course.
+
+    Examples
+    --------
+    >>> compare("course", "ollama:llama3.1", codebook="codebook.toml", examples=[0, 3]).summary  # doctest: +SKIP
     """
-    progress = progress or Progress()
-    design = _design(repeats=repeats, sample=sample, windows=windows, seed=seed)
-    with Course.as_last_run(folder, agent=None if budget is None else {"token_budget": budget}) as course:
-        settings, target = course.settings, saved.output_folder(course.folder, out)
-        providers, prompts = _providers(settings, _listed(llms), _listed(base_urls)), Prompts(course.folder)
-        material = gather(course, classifier, progress)
-        if not material.talks:
+    progress, model, sheets = progress or Progress(), str(classifier) if classifier else None, named_tables(coding)
+    options = _options(
+        repeats=repeats,
+        sample=sample,
+        windows=windows,
+        seed=seed,
+        examples=_listed(examples),
+        temperatures=_listed(temperatures),
+        unmasked=unmasked,
+        coding=_paths(sheets),
+    )
+    agent = None if budget is None else {"token_budget": budget}
+    with _as_course(folder, out) as place, Course.as_last_run(place, agent=agent) as course:
+        settings, target, templates = course.settings, saved.output_folder(course.folder, out), Prompts(course.folder)
+        if saved.holds_coding(target):
             raise TeamLensError(
-                f"No meeting in {folder} has a student's line in English, so there is nothing to compare."
+                f"{target / 'lines.csv'} holds someone's coding, and is never overwritten. Score it with --rescore; "
+                "or move it into the course's folder, where it is read as a coding sheet; or give another -o."
             )
-        passages, spans = draw(list(material.talks.values()), sample=sample, windows=windows, seed=seed)
-        lines = _lines(material, [(*passage.key, number) for passage in passages for number in passage.numbers])
-        stretches = _windows(spans)
-        ratings = list(rate_offline(material, lines, stretches))
+        providers, book = (
+            choose_providers(settings, _listed(llms), _listed(base_urls)),
+            _codebook(codebook, course, model),
+        )
+        conditions = cross(providers, _listed(prompts), templates.source("label_lines"), options)
+        if windows is None and not BUILT_IN["default"].codes.keys() <= book.codes.keys():
+            options.windows = 0
+        talk = gather(course, model, book, sheets, progress)
+        if unmasked and any(report.students for report in talk.intake.files):
+            raise TeamLensError("--unmasked is for a public corpus, and this course has a roster of students.")
+        runs, spans = draw(talk, options)
+        lines, stretches = _lines(talk, [(*run.key, number) for run in runs for number in run.numbers]), _windows(spans)
+        ratings = list(rate_offline(talk, lines, stretches))
         with course.store.database.exclusively("compare"):
-            answers, records = Questions(course, material, passages, spans, repeats).put_to(providers, progress)
+            answers, records = Experiment(course, talk, runs, spans, options).run(conditions, progress)
+            used = {name: templates.source(name) for name in ("system", "judge") if providers}
+            used |= {
+                "label_lines" if one.prompt == DEFAULT else f"label_lines: {one.prompt}": one.template
+                for one in conditions
+            }
             manifest = Manifest(
-                design=design,
+                design=options,
                 window_minutes=settings.window_minutes,
-                llms=records,
+                codebook=book,
+                llms=_with_earlier_versions(records, target),
                 assignment=settings.course.assignment,
-                prompts={name: _prompt(prompts.source(name)) for name in PROMPTS if providers},
-                inputs=_provenance(material),
+                prompts={name: _prompt(template) for name, template in used.items()},
+                inputs=_provenance(talk),
             )
-            result = Comparison(manifest, lines, stretches, _in_order(as_table(ratings + answers)))
+            result = RaterComparison(manifest, lines, stretches, in_order(as_table(ratings + answers)))
+            if not (out or is_folder(folder)):
+                return result
             return _save(result, target, progress, course.store.database.access, course.store.generated)
 
 
 def rescore(
     folder: str | Path,
     *,
-    classifier: str | None = None,
+    classifier: str | Path | None = None,
+    coding: Tables = (),
     out: str | Path | None = None,
     progress: Progress | None = None,
-) -> Comparison:
-    """Score a saved comparison again, with no calls.
+) -> RaterComparison:
+    """Score a saved comparison again, with no calls. Labels that were typed into its `lines.csv` count as people's.
 
     Given its own folder, every rating stays as saved. Given the course, the LLMs' ratings stay, while the classifiers
     and the human labels are today's; `out` is then where the comparison was saved.
     """
-    progress, folder = progress or Progress(), Path(folder)
+    progress, folder, sheets = progress or Progress(), Path(folder), named_tables(coding)
     if saved.is_saved(folder):
-        if classifier:
-            raise TeamLensError(f"Another classifier needs the whole meetings. Name the course, and add -o {folder}.")
-        return _save(saved.load(folder), saved.writable(Path(out or folder)), progress, Access(folder))
+        if classifier or sheets:
+            raise TeamLensError(
+                f"Another classifier or sheet needs the whole meetings. Name the course, and add -o {folder}."
+            )
+        old = saved.load(folder)
+        result = saved.with_ratings(old, saved.typed_ratings(old, folder))
+        return _save(result, saved.writable(Path(out or folder)), progress, Access(folder))
 
     with Course.as_last_run(folder) as course:
         old = saved.load(target := saved.output_folder(course.folder, out))
-        material = gather(course, classifier, progress)
+        typed, sheets = saved.typed_ratings(old, target), sheets or named_tables(old.manifest.design.coding)
+        old.manifest.design.coding = _paths(sheets)
+        talk = gather(course, str(classifier) if classifier else None, old.manifest.codebook, sheets, progress)
         with course.store.database.exclusively("compare"):
-            result = _renewed(old, material, course.settings)
+            result = saved.with_ratings(_renewed(old, talk), typed)
             return _save(result, target, progress, course.store.database.access, course.store.generated)
 
 
-def _renewed(old: Comparison, material: Material, settings: Settings) -> Comparison:
+def _paths(sheets: dict[str, Table]) -> list[str]:
+    return [str(Path(sheet).absolute()) for sheet in sheets.values() if not isinstance(sheet, pd.DataFrame)]
+
+
+def _with_earlier_versions(records: list[LLMRecord], folder: Path) -> list[LLMRecord]:
+    """Add the versions that gave the stored answers, which the last comparison in this folder knows."""
+    earlier = (
+        Manifest.model_validate_json((folder / saved.MANIFEST).read_bytes()).llms if saved.is_saved(folder) else []
+    )
+    for record in (record for record in records if record.cached):
+        record.versions = sorted(
+            set(record.versions).union(*(old.versions for old in earlier if old.place == record.place))
+        )
+    return records
+
+
+def _renewed(old: RaterComparison, talk: CourseTalk) -> RaterComparison:
     before = {(meeting.team, meeting.meeting): meeting.sha256 for meeting in old.manifest.inputs.meetings}
-    same = {key for key, talk in material.talks.items() if before.get(key) == talk.digest}
+    same = {key for key, meeting in talk.meetings.items() if before.get(key) == meeting.digest}
     lines, windows, ratings = (_of_meetings(table, same) for table in (old.lines, old.windows, old.ratings))
     if not len(lines):
         raise TeamLensError(
             "Every meeting of the saved comparison has since changed or gone. Compare again, without --rescore."
         )
-    material.talks = {key: talk for key, talk in material.talks.items() if key in same}
+    talk.meetings = {key: meeting for key, meeting in talk.meetings.items() if key in same}
     compared = dict.fromkeys(zip(old.lines["team"], old.lines["meeting"], strict=True))
     dropped = old.manifest.dropped + [", ".join(key) for key in compared if key not in same]
-    renewed = as_table(rate_offline(material, lines, windows))
-    ratings = pd.concat([renewed, ratings[~ratings["rater"].isin(OWN_RATERS)]])
-    lines = _lines(material, list(lines[["team", "meeting", "line"]].itertuples(index=False, name=None)))
-    manifest = old.manifest.model_copy(update={"inputs": _provenance(material), "dropped": dropped})
-    return Comparison(manifest, lines, windows, _in_order(ratings))
+    ratings = pd.concat([as_table(rate_offline(talk, lines, windows)), ratings[~is_own(ratings["rater"])]])
+    lines = _lines(talk, list(lines[["team", "meeting", "line"]].itertuples(index=False, name=None)))
+    for llm in old.manifest.llms:
+        llm.sent = [text for text in llm.sent if (text.team, text.meeting) in same]
+    manifest = old.manifest.model_copy(update={"inputs": _provenance(talk), "dropped": dropped})
+    return RaterComparison(manifest, lines, windows, in_order(ratings))
 
 
 def _save(
-    comparison: Comparison, folder: Path, progress: Progress, access: Access, generated: Generated | None = None
-) -> Comparison:
+    comparison: RaterComparison, folder: Path, progress: Progress, access: Access, generated: Generated | None = None
+) -> RaterComparison:
     """The files go on the course's record, so that an opt-out or `forget` takes them back."""
     progress.stage("Computing agreement", 1)
     for path, content in saved.files(comparison, folder).items():
@@ -133,41 +210,47 @@ def _save(
     return comparison
 
 
-def _design(**choices: int | None) -> Design:
+def _options(**choices: object) -> RunOptions:
     try:
-        return Design.model_validate(choices)
+        return RunOptions.model_validate(choices)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise TeamLensError(f"--{fault['loc'][0]} cannot be {fault['input']}. {fault['msg']}.") from error
+        name = str(fault["loc"][0]).replace("temperatures", "temperature")
+        raise TeamLensError(f"--{name} cannot be {fault['input']}. {fault['msg']}.") from error
 
 
-def _listed(values: str | Sequence[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
+def _listed(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str | Path | int | float) else list(values)
 
 
-def _providers(settings: Settings, llms: list[str], urls: list[str]) -> list[Provider]:
-    llms = llms or ([settings.llm] if settings.llm else [])
-    if len(set(llms)) < len(llms):
-        raise TeamLensError("An LLM is named twice. To see how far it agrees with itself, name it once with --repeats.")
-    if len(urls) not in (0, len(llms)) and not (llms and len(urls) == 1):
-        raise TeamLensError(
-            "Give one --base-url for all the LLMs, or one for each --llm in the same order. Write `default` for a "
-            "provider's usual address."
-        )
-    addresses = [None if url == "default" else url for url in urls] or [settings.base_url]
-    return [
-        choose_provider(settings.model_copy(update={"llm": llm, "base_url": addresses[place % len(addresses)]}))
-        for place, llm in enumerate(llms)
-    ]
+def _codebook(named: CodebookSource | None, course: Course, classifier: str | None) -> Codebook:
+    """Return the named codebook, or the course's, or else our own measures and any codes that the model adds."""
+    record = read_record(classifier or course.settings.classifier)
+    added = record.codebook.codes if record else {}
+    return chosen_codebook(named, course.folder) or Codebook(codes=BUILT_IN["default"].codes | added)
 
 
-def _lines(material: Material, places: list[tuple[str, str, int]]) -> pd.DataFrame:
-    spoken = pd.concat({key: talk.lines[["speaker", "start", "text"]] for key, talk in material.talks.items()})
+@contextmanager
+def _as_course(talk: Table, out: str | Path | None) -> Iterator[Path]:
+    """Yield a course's folder. A file or table becomes one inside `out`, where the LLM's answers are then kept."""
+    if is_folder(talk):
+        yield Path(str(talk))
+        return
+    rows = read_rows(talk).drop(columns=[LINE, PASSAGE], errors="ignore")
+    with TemporaryDirectory() as scratch:
+        if out:
+            write_folder(Path(out), {})
+        write_table(rows, (folder := Path(out or scratch, "course")) / "talk.csv")
+        yield folder
+
+
+def _lines(talk: CourseTalk, places: list[tuple[str, str, int]]) -> pd.DataFrame:
+    spoken = pd.concat({key: one.lines[["speaker", "start", "text"]] for key, one in talk.meetings.items()})
     chosen = spoken[spoken.index.isin(places)].rename_axis(["team", "meeting", "line"])
     return chosen.reset_index().astype(saved.SOURCES["lines"])
 
 
-def _windows(spans: list[Span]) -> pd.DataFrame:
+def _windows(spans: list[WindowSpan]) -> pd.DataFrame:
     columns = saved.SOURCES["windows"]
     table = pd.DataFrame([asdict(span) for span in spans], columns=list(columns)).astype(columns)
     return table.sort_values(["team", "meeting", "window"], ignore_index=True)
@@ -177,23 +260,18 @@ def _of_meetings(table: pd.DataFrame, keys: set[Key]) -> pd.DataFrame:
     return table[pd.MultiIndex.from_frame(table[["team", "meeting"]]).isin(keys)].reset_index(drop=True)
 
 
-def _in_order(ratings: pd.DataFrame) -> pd.DataFrame:
-    """Answers arrive in any order, and the same run should give the same files."""
-    return ratings.sort_values(["level", *UNIT, "measure", "rater", "repeat"], ignore_index=True)
+def _prompt(template: str) -> PromptTemplate:
+    return PromptTemplate(sha256=hashlib.sha256(template.encode()).hexdigest(), template=template)
 
 
-def _prompt(template: str) -> Prompt:
-    return Prompt(sha256=hashlib.sha256(template.encode()).hexdigest(), template=template)
-
-
-def _provenance(material: Material) -> Provenance:
+def _provenance(talk: CourseTalk) -> Provenance:
     return Provenance(
-        classifier=Path(material.classifier or "default").name,
-        classifier_version=model_version(material.classifier),
+        classifier=Path(talk.classifier or "default").name,
+        classifier_version=model_version(talk.classifier),
         packages={"teamlens": __version__}
         | {name: version(name) for name in ("vaderSentiment", "numpy", "scipy", "onnxruntime")},
-        files=material.files,
-        meetings=[MeetingRecord(team=t, meeting=m, sha256=talk.digest) for (t, m), talk in material.talks.items()],
-        unreadable={report.path: report.problem for report in material.intake.files if report.problem},
-        notes=material.notes,
+        files=talk.files,
+        meetings=[MeetingRecord(team=t, meeting=m, sha256=one.digest) for (t, m), one in talk.meetings.items()],
+        unreadable={report.path: report.problem for report in talk.intake.files if report.problem},
+        notes=talk.notes,
     )
