@@ -16,11 +16,12 @@ def raise_flags(evidence: Evidence) -> list[Flag]:
     staff = (talk.lines["role"] == Role.STAFF).to_numpy()
     for kind in FLAG_TITLES:
         # Staff warn against cheating and offer help as a matter of course.
-        flagged = (talk.lines[kind].to_numpy() >= SHOWS) & (~staff | (kind in ("distress", "harassment")))
+        chances = talk.lines[kind].to_numpy(float)
+        flagged = (chances >= SHOWS) & (~staff | (kind in ("distress", "harassment")))
         for speaker in dict.fromkeys(talk.speakers[flagged]):
-            numbers = evidence.line_numbers(np.flatnonzero(flagged & (talk.speakers == speaker)))
-            quotes = [_whole_line(evidence, number) for number in numbers]
-            flags.append(Flag(kind=kind, speaker=speaker or None, quotes=quotes))
+            own = np.flatnonzero(flagged & (talk.speakers == speaker))
+            quotes = [_whole_line(evidence, number) for number in evidence.line_numbers(own)]
+            flags.append(Flag(kind=kind, speaker=speaker or None, quotes=quotes, confidence=chances[own].max()))
     return flags
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from teamlens.analysis.excerpts import has_contact_details
 from teamlens.classifiers.conduct import LINES_AROUND
 from teamlens.classifiers.conversation import given_name
+from teamlens.classifiers.language import is_english
 from teamlens.classifiers.names import without_names
 from teamlens.classifiers.scoring import load_scorer
 from teamlens.course.cps import SHOWS
@@ -22,7 +23,8 @@ def quotable(lines: pd.DataFrame, numbers: Sequence[int], model: str | None = No
     speakers, texts = lines["speaker"].tolist(), lines["text"].tolist()
     positions, names = lines.index.get_indexer(pd.Index(numbers)), {given_name(name) for name in set(speakers)}
     scored = lines["rude"].notna().to_numpy()
-    open_to = [at for at in positions.tolist() if at >= 0 and scored[at] and not has_contact_details(texts[at])]
+    open_to = [at for at in positions.tolist() if at >= 0 and scored[at] and is_english([texts[at]])]
+    open_to = [at for at in open_to if not has_contact_details(texts[at])]
     for near in {n for at in open_to for n in range(max(at - LINES_AROUND, 0), min(at + LINES_AROUND + 1, len(texts)))}:
         texts[near] = without_names(texts[near], names)
     chances = load_scorer(model).conduct.predict_proba(speakers, texts, open_to)

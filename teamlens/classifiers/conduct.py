@@ -38,7 +38,7 @@ class ConductModel:
     """Gives the probability of each of `LABELS`. For the flags and `unfit`, 0.5 is the threshold for acting."""
 
     def __init__(self, files: ModelFiles) -> None:
-        self._session = load_session(files.file("conduct.onnx"), fuse=True)
+        self._session = load_session(files.file("conduct.onnx"))
         self._tokenizer = load_tokenizer(files.file("conduct-tokenizer.json"))
         thresholds = json.loads(files.file("conduct.json").read_text(encoding="utf-8"))
         self._thresholds = np.array([thresholds.get(label, 0) for label in LABELS])
@@ -46,8 +46,11 @@ class ConductModel:
 
     def predict_proba(self, speakers: Sequence[str], texts: Sequence[str], positions: Sequence[int]) -> pd.DataFrame:
         """Judge the lines at `positions` of one meeting, each in its context. A line with no words gets zeros."""
-        chances = sigmoid(self.decision_function(speakers, texts, positions) - self._thresholds)
-        return pd.DataFrame(chances, columns=list(LABELS))
+        logits = self.decision_function(speakers, texts, positions) - self._thresholds
+        # A grave line's odds are often split between two kinds, so the likeliest kind gets those of all four.
+        flags = logits[:, : len(FLAGS)]
+        flags[np.arange(len(flags)), flags.argmax(axis=1)] = np.logaddexp.reduce(flags, axis=1)
+        return pd.DataFrame(sigmoid(logits), columns=list(LABELS))
 
     def decision_function(self, speakers: Sequence[str], texts: Sequence[str], positions: Sequence[int]) -> np.ndarray:
         """Give the logits before their thresholds are taken off, with shape (positions, labels)."""

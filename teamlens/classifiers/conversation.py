@@ -10,6 +10,7 @@ import pandas as pd
 
 from teamlens.classifiers.language import is_english
 from teamlens.classifiers.names import without_names
+from teamlens.classifiers.passages import whole_sentences
 from teamlens.course.utterances import Medium
 
 REACH = 8
@@ -32,6 +33,8 @@ class Conversation:
     meeting: np.ndarray
     speaker: np.ndarray
     text: np.ndarray
+    sentence: np.ndarray
+    """The text or, where it was cut in mid-sentence, the sentences that it is part of."""
     start: np.ndarray
     end: np.ndarray
     """NaN for chat, and where the times make no sense."""
@@ -42,7 +45,7 @@ class Conversation:
 
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> "Conversation":
-        """The rows that can be scored: those with text, in meetings that are in English."""
+        """Take the rows that can be scored: those with text, in meetings that are in English."""
         text, speaker = (table[column].fillna("").astype(str).to_numpy(object) for column in ("text", "speaker"))
         start, end = (pd.to_numeric(table[column], errors="coerce").to_numpy(float) for column in ("start", "end"))
         spoken = (table["medium"] != Medium.CHAT).to_numpy(bool) if "medium" in table else True
@@ -66,37 +69,45 @@ class Conversation:
             voices[rows] = [{name: given_name(name) for name in set(speaker[rows]) - {""}}]
             kept.append(rows)
         row = np.concatenate(kept)
-        return cls(row, *(array[row] for array in (meeting, speaker, text, start, end, shows_overlaps, voices)))
+        arrays = (meeting, speaker, text, np.array(whole_sentences(table), object), start, end, shows_overlaps, voices)
+        return cls(row, *(array[row] for array in arrays))
 
     def __len__(self) -> int:
         return len(self.row)
 
     @cached_property
     def nameless(self) -> list[str]:
-        """The text as the encoder and the lexicon read it."""
-        lines = zip(self.text, self.voices, strict=True)
+        """The text with one name for everyone."""
+        return self._without_names(self.text)
+
+    @cached_property
+    def encoder_input(self) -> list[str]:
+        return self.nameless if (self.sentence == self.text).all() else self._without_names(self.sentence)
+
+    def _without_names(self, texts: np.ndarray) -> list[str]:
+        lines = zip(texts, self.voices, strict=True)
         return [without_names(text[:_LONGEST], voices.values()) + text[_LONGEST:] for text, voices in lines]
 
     def pieces(self, size: int) -> Iterator[tuple["Conversation", slice]]:
-        """Runs of `size` lines with a margin of context, each with the slice that leaves the margin out."""
+        """Yield runs of `size` lines with a margin of context, each with the slice that leaves the margin out."""
         for at in range(0, len(self), size):
             first = max(0, at - REACH)
             arrays = (getattr(self, field.name)[first : at + size + REACH] for field in fields(self))
             yield Conversation(*arrays), slice(at - first, at - first + size)
 
     def neighbour(self, offset: int) -> tuple[np.ndarray, np.ndarray]:
-        """For each line, the position of the line `offset` away, and whether the meeting has such a line."""
+        """Give for each line the position of the line `offset` away, and whether the meeting has such a line."""
         wanted = np.arange(len(self)) + offset
         at = wanted.clip(0, len(self) - 1)
         return at, (at == wanted) & (self.meeting[at] == self.meeting)
 
     def other_speaker(self, offset: int) -> np.ndarray:
-        """Whether the line `offset` away is known to be someone else's."""
+        """Say whether the line `offset` away is known to be someone else's."""
         at, exists = self.neighbour(offset)
         return exists & (self.speaker[at] != self.speaker) & (self.speaker[at] != "") & (self.speaker != "")
 
     def mean_of(self, values: np.ndarray, *offsets: int) -> np.ndarray:
-        """The mean of (lines, k) values over the neighbours at these offsets; 0 where there are none."""
+        """Average (lines, k) values over the neighbours at these offsets; 0 where there are none."""
         total, found = np.zeros_like(values), np.zeros((len(self), 1), values.dtype)
         for at, exists in map(self.neighbour, offsets):
             total += values[at] * exists[:, None]

@@ -51,15 +51,18 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-def load_session(path: Path, *, fuse: bool) -> onnxruntime.InferenceSession:
-    """Load an ONNX model. `fuse` lets onnxruntime replace parts of its graph by larger operators."""
+def load_session(path: Path) -> onnxruntime.InferenceSession:
+    """Load an ONNX model, to run on one core."""
     onnxruntime.disable_telemetry_events()
-    options, levels = onnxruntime.SessionOptions(), onnxruntime.GraphOptimizationLevel
+    options = onnxruntime.SessionOptions()
     # Batches are small, so the cores do better with one each than by sharing every batch.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
-    options.graph_optimization_level = levels.ORT_ENABLE_EXTENDED if fuse else levels.ORT_ENABLE_BASIC
-    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    # Fusing each sum with its norm makes a far slower operator.
+    return onnxruntime.InferenceSession(
+        str(path), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
 
 def load_tokenizer(path: Path) -> Any:
@@ -78,8 +81,7 @@ class Encoder:
     """The encoder and tokenizer of a model's folder."""
 
     def __init__(self, folder: Path) -> None:
-        # The graph is written as it should run. Fusing turns each sum and norm into a far slower operator.
-        self._session = load_session(folder / "encoder.onnx", fuse=False)
+        self._session = load_session(folder / "encoder.onnx")
         self._tokenizer = load_tokenizer(folder / "tokenizer.json")
         self.cues = tuple(json.loads(self._session.get_modelmeta().custom_metadata_map["cues"]))
 

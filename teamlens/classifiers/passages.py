@@ -5,19 +5,22 @@ Punctuation would place them better, but the same talk would then give other res
 """
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import accumulate, chain, groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.spoken import spoken_words
+from teamlens.classifiers.spoken import split_sentences, spoken_words
 from teamlens.course.utterances import COURSE_COLUMNS
 
 SHORTEST, LONGEST = 7, 30
 """Words in a passage that was cut from a longer turn."""
+_FEW_BREAKS = 5
 _NO_PAUSE = 0.3
 """Seconds."""
 
@@ -76,6 +79,32 @@ def turns(table: pd.DataFrame) -> Iterator[list[int]]:
                 found.append(latest[speakers[row]])
             previous, busy_until = row, max(busy_until, end[row])
         yield from found
+
+
+def whole_sentences(table: pd.DataFrame) -> list[str]:
+    """Give each row's text, widened to whole sentences where a platform has cut punctuated talk by length.
+
+    Rows that someone cut by meaning, as a coder does, stay as they are.
+    """
+    texts = table["text"].fillna("").astype(str).tolist()
+    meeting = table.groupby(["team", "meeting"], sort=False, dropna=False).ngroup().to_numpy()
+    for _, own in groupby(turns(table), key=lambda turn: meeting[turn[0]]):
+        found = list(own)
+        closed = [texts[turn[-1]].endswith((".", "?", "!")) for turn in found]
+        broken = [texts[row][-1:].isalnum() for turn in found for row in turn[:-1]]
+        if len(broken) >= _FEW_BREAKS and np.mean(closed) > 0.5 and np.mean(broken) > 0.5:
+            for turn in found:
+                for row, text in zip(turn, _widened([texts[row] for row in turn]), strict=True):
+                    texts[row] = text
+    return texts
+
+
+def _widened(rows: list[str]) -> Iterator[str]:
+    sentences = [sentence.split() for sentence in split_sentences(" ".join(rows))]
+    words, edges = list(chain(*sentences)), list(accumulate(map(len, sentences), initial=0))
+    for first, last in pairwise(accumulate((len(row.split()) for row in rows), initial=0)):
+        opening, close = edges[bisect_right(edges, first) - 1], edges[bisect_left(edges, last)]
+        yield " ".join(words[max(opening, first - LONGEST) : min(close, last + LONGEST)])
 
 
 def boundary_features(words: Sequence[str], at: int) -> list[str]:

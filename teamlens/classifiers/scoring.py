@@ -120,7 +120,7 @@ class Scorer:
             self.columns[name + CODED] = bool(head.classes)
 
     def features(self, talk: Conversation) -> Features:
-        return Features(talk, self.encoder.transform(talk.nameless))
+        return Features(talk, self.encoder.transform(talk.encoder_input))
 
     def predict(self, features: Features, *, flags: bool = False) -> dict[str, np.ndarray]:
         """Compute each of `columns` and, if `flags`, the probability of each kind of flag."""

@@ -1,9 +1,18 @@
-"""A line's words as they were said, free of what a platform adds: case and punctuation."""
+"""Splits text into sentences, and into words free of what a platform adds: case and punctuation."""
 
 import re
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\bProf\.)\s+")
 _HESITATIONS = frozenset({"uh", "um", "er", "erm", "uhm", "mm", "hmm"})
+
+
+def split_sentences(text: str) -> list[str]:
+    """Split text after each full stop, question mark or exclamation mark that ends a sentence.
+
+    nltk takes 0.9 s to import, which is longer than scoring a meeting, and its trained splitter needs a download.
+    """
+    return _SENTENCE_END.split(text)
 
 
 def spoken_words(text: str) -> list[str]:

@@ -33,6 +33,8 @@ class Flag(BaseModel):
     """Who said the lines, who need not be the person that they are about."""
     quotes: list[Quote]
     raised_by: list[Literal["classifier", "llm"]] = ["classifier"]
+    confidence: float = 1
+    """From 0.5 to 1: how sure the classifier is of its surest line. An LLM gives no figure, so its flags have 1."""
     read: bool = False
     """The instructor has marked these lines as read."""
 
@@ -57,6 +59,7 @@ def merge_flags(*sources: Iterable[Flag]) -> list[Flag]:
             kind=flag.kind,
             speaker=flag.speaker,
             quotes=[quotes[line] for line in sorted(quotes)],
+            confidence=max(old.confidence, flag.confidence),
             raised_by=sorted({*old.raised_by, *flag.raised_by}),
         )
     return sorted(merged.values(), key=lambda flag: list(FLAG_TITLES).index(flag.kind))

@@ -19,7 +19,7 @@ class EncodedTable:
     @classmethod
     def of(cls, table: pd.DataFrame, encoder: Encoder) -> "EncodedTable":
         talk = Conversation.from_table(table)
-        return cls(table.iloc[talk.row].reset_index(drop=True), Features(talk, encoder.transform(talk.nameless)))
+        return cls(table.iloc[talk.row].reset_index(drop=True), Features(talk, encoder.transform(talk.encoder_input)))
 
     def classes(self, prefix: str, names: Iterable[str]) -> pd.Series:
         """The class of each row that has exactly one, from the columns `prefix:name`."""

@@ -1,7 +1,8 @@
-"""Writes a fine-tuned BERT encoder as an int8 ONNX graph.
+"""Writes the first encoder, a fine-tuned BERT, as an int8 ONNX graph.
 
 onnxruntime's dynamic quantiser takes its scales from each batch, so a line's scores would depend on the lines beside
-it. Here every scale is fixed beforehand. Weights keep to seven bits, which no CPU overflows, with or without VNNI.
+it. Its static one, after torch's exporter, put the embeddings 27% off where this graph puts them 5% off, and ran 1.8
+times as long: it cannot even out the few very large channels. Weights keep to seven bits, which no CPU overflows.
 """
 
 import json
@@ -95,7 +96,7 @@ class _Graph:
         return self.node("LayerNormalization", total, _array(norm.weight), _array(norm.bias), epsilon=norm.eps)
 
     def linears(self, value: str, *layers: torch.nn.Linear) -> list[str]:
-        """Layers that share an input. A few channels are far larger than the rest, so each is first scaled down."""
+        """Apply layers that share an input. A few channels are far larger than the rest, so each is scaled down."""
         low, high = self.ranges[layers[0]]
         channel = np.sqrt(np.maximum(np.maximum(-low, high), 1e-2))
         least, most = min(float((low / channel).min()), 0), float((high / channel).max())
@@ -116,7 +117,7 @@ class _Graph:
 
 
 def _input_ranges(model: MultiTaskEncoder, sample: Sequence[str]) -> Ranges:
-    """The least and greatest value that each linear layer receives on each channel."""
+    """Find the least and greatest value that each linear layer receives on each channel."""
     ranges: Ranges = {}
 
     def record(layer: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
