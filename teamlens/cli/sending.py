@@ -71,11 +71,12 @@ def _facts(parcel: "Parcel") -> dict[str, Any]:
 
 
 def _list(parcels: "list[Parcel]", *, full: bool, err: bool = False) -> None:
-    for item, own in groupby(parcels, lambda parcel: parcel.feedback):
-        say(f"{item.id}  {item.team}, {item.period}", err=err)
+    for (item, when), own in groupby(parcels, lambda parcel: (parcel.feedback, parcel.when)):
+        say(f"{item.id}  {item.team}, {when or item.period}", err=err)
         for parcel in own:
             where = f"waits. {parcel.obstacle}" if parcel.obstacle else parcel.address
-            say(f"  {parcel.recipient.name}: {where}" + " (may have it already)" * parcel.in_doubt, err=err)
+            doubt = " (may have it already)" if parcel.in_doubt else ""
+            say(f"  {parcel.recipient.name}: {where}{doubt}", err=err)
         if full:
             say(f"\n{indent(item.text, '    ')}\n", err=err)
 
@@ -118,6 +119,8 @@ def _show_outcomes(course: "Course", outcomes: "list[Outcome]", via: Via, as_jso
             for place in sorted({outcome.detail for outcome in outcomes if outcome.status == "sent"}):
                 step = "They are in" if via == Via.files else 'In Moodle, choose "Upload grading worksheet" and give it'
                 say(f"{step} {course.folder / place}")
+            if via == Via.files and tally["sent"]:
+                say("Open each .eml file to send it from your own mail program, or use mail-merge.csv.")
     troubles: dict[tuple[str, str], list[str]] = {}
     for outcome in outcomes:
         if outcome.status != "sent":
@@ -126,7 +129,7 @@ def _show_outcomes(course: "Course", outcomes: "list[Outcome]", via: Via, as_jso
     for (status, detail), names in troubles.items():
         say(f"{status.capitalize()}: {', '.join(dict.fromkeys(names))}. {detail}", err=True)
     for item in held:
-        advice = f" If it did: teamlens arrived COURSE {item.id}" * (item.status == "unknown")
+        advice = f" If it did: teamlens arrived COURSE {item.id}" if item.status == "unknown" else ""
         say(f"{item.id} ({item.team}) is {item.status}, and is not retried. {item.note}{advice}", err=True)
 
 
@@ -139,15 +142,16 @@ def log(
     from teamlens.pipeline import Course
 
     with Course(course) as opened:
-        events = opened.log(*ids or ())
+        events, intake = opened.log(*ids or ()), opened.store.meetings.intake()
     if as_json:
         typer.echo(json.dumps([event._asdict() for event in events]))
         return
     for (id, team, period), own in groupby(events, lambda event: (event.id, event.team, event.period)):
-        say(f"{id}  {team}, {period}")
+        say(f"{id}  {team}, {intake.week_title(period)}")
         for event in own:
             to = f" to {event.recipient} ({event.address}) by {event.route}" if event.route else ""
-            say(f"  {event.at}  {event.actor}: {event.action}{to}" + f". {event.detail}" * bool(event.detail))
+            detail = f". {event.detail}" if event.detail else ""
+            say(f"  {event.at}  {event.actor}: {event.action}{to}{detail}")
     if not events:
         say("Nobody has edited, approved or sent anything yet.")
 
@@ -164,6 +168,23 @@ def arrived(
     with Course(course) as opened:
         item = opened.arrived(id, *names or (), by=name)
     say(f"{item.id} is now {item.status}. {item.note}".strip())
+
+
+def sign_in(
+    course: CourseFolder,
+    out: Annotated[bool, typer.Option("--out", help="Remove the sign-in from this computer.")] = False,
+) -> None:
+    """Sign in to Microsoft 365, once, to send by email."""
+    from teamlens.course.settings import load_settings
+    from teamlens.delivery.microsoft import MicrosoftSignIn
+
+    account = MicrosoftSignIn(load_settings(course).smtp, course)
+    if out:
+        account.path.unlink(missing_ok=True)
+        say(f"This computer no longer keeps a sign-in for {account.user}.")
+    else:
+        account.sign_in(say)
+        say(f"Signed in. `teamlens doctor {course}` tries the mail server, and sends nothing.")
 
 
 def canvas_roster(
@@ -209,5 +230,5 @@ def report(
 
 
 def register(app: typer.Typer) -> None:
-    for command in (send, log, arrived, canvas_roster, report):
+    for command in (send, sign_in, log, arrived, canvas_roster, report):
         app.command()(command)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from teamlens.live import Board, Watcher
 
 
-class Via(StrEnum):
+class NudgeRoute(StrEnum):
     files = "files"
     email = "email"
     canvas = "canvas"
@@ -24,7 +24,7 @@ class Via(StrEnum):
 
 def watch(
     course: CourseFolder,
-    via: Annotated[Via, typer.Option(help="The route by which an approved nudge goes.")] = Via.files,
+    via: Annotated[NudgeRoute, typer.Option(help="The route by which an approved nudge goes.")] = NudgeRoute.files,
     every: Annotated[
         float | None, typer.Option(metavar="MINUTES", help="At most one nudge to a team in this time.  [default: 10]")
     ] = None,

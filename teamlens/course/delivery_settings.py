@@ -41,6 +41,11 @@ class SMTPSettings(_Section):
     user: str = ""
     """By default the sender's address."""
     reply_to: str = ""
+    client_id: str = ""
+    """Of the app that the university has registered with Microsoft. With it TeamLens signs in by `teamlens sign-in`."""
+    tenant: str = ""
+    """By default the domain of the user's address."""
+    authority: str = Field("https://login.microsoftonline.com", pattern="^https://")
     ca_file: Path | None = None
     per_minute: int = Field(30, ge=1)
     timeout: float = Field(60, gt=0)
@@ -55,6 +60,8 @@ class CanvasSettings(_Section):
     assignment: int | None = None
     group_set: str = ""
     """The set of groups that holds the teams, if the course has several."""
+    observers: bool = False
+    """Whether to comment for a student who has an observer, who can then read it."""
     timeout: float = Field(30, gt=0)
     retry_seconds: float = Field(2, ge=0)
 
@@ -65,6 +72,8 @@ class MoodleSettings(_Section):
     worksheet: Path | None = None
     """Counts from the course. By default the one grading worksheet in the course's folder."""
     comments_column: str = "Feedback comments"
+    flatten_comments: bool = False
+    """Whether to add to a comment that someone else wrote, which then loses its links and formatting."""
 
 
 class DeliverySettings(BaseModel):

@@ -1,35 +1,30 @@
-"""Which account of a learning platform is this recipient's. A name alone never settles it."""
+"""Find a recipient's account on a learning platform. A name alone never settles it."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from teamlens.course.feedback import Recipient
+from teamlens.course.names import name_words
 from teamlens.delivery.route import NoAddress
 
 
-@dataclass(frozen=True)
-class Account:
-    id: str
-    labels: Sequence[str]
-    """Its names, email addresses and logins."""
+class Accounts:
+    def __init__(self, labels: Mapping[str, Sequence[str]], place: str) -> None:
+        """`labels` has each account's names, email addresses and logins, by its id."""
+        self._labels, self._place = labels, place
+        self._by_label: dict[str, set[str]] = defaultdict(set)
+        for id, own in labels.items():
+            for label in filter(None, own):
+                self._by_label[label.casefold()].add(id)
 
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"\w+", name.casefold()))
-
-
-def find_account(recipient: Recipient, accounts: Sequence[Account], place: str) -> str:
-    """By email address, or by id and name together: a roster's id may be another system's number."""
-    email = (recipient.email or "").strip().casefold()
-    found = {
-        account.id
-        for account in accounts
-        if (email and email in (label.casefold() for label in account.labels))
-        or (account.id == recipient.id and _words(recipient.name) in map(_words, account.labels))
-    }
-    if len(found) > 1:
-        raise NoAddress(f"More than one student in {place} fits. Correct the roster's email and id, and run again.")
-    if not found:
-        raise NoAddress(f"Nobody in {place} has their email address, or their id and name. Check the roster.")
-    return found.pop()
+    def find(self, recipient: Recipient) -> str:
+        """Find the id by email address, or by id and name together: a roster's id may be another system's number."""
+        found = set(self._by_label.get((recipient.email or "").strip().casefold(), ()))
+        names = [set(name_words(label)) for label in self._labels.get(recipient.id or "", ())]
+        if recipient.id and set(name_words(recipient.name)) in names:
+            found.add(recipient.id)
+        if len(found) > 1:
+            raise NoAddress(f"More than one student in {self._place} fits. Correct the roster's email and id.")
+        if not found:
+            raise NoAddress(f"Nobody in {self._place} has their email address, or their id and name. Check the roster.")
+        return found.pop()

@@ -73,6 +73,12 @@ class CanvasAPI:
     def students(self) -> list[dict[str, Any]]:
         return list(self.pages(f"{self.course}/users", {"enrollment_type[]": "student", "include[]": "email"}))
 
+    def observed(self) -> set[str]:
+        """Return the ids of the students who have an observer, such as a parent or an adviser."""
+        observers = self.pages(f"{self.course}/users", {"enrollment_type[]": "observer", "include[]": "enrollments"})
+        enrolments = (enrolment for observer in observers for enrolment in observer.get("enrollments") or [])
+        return {str(student) for enrolment in enrolments if (student := enrolment.get("associated_user_id"))}
+
     def put(self, path: str, form: dict[str, str]) -> None:
         self._retrying(self._request, "PUT", path, data=form)
 
@@ -108,5 +114,6 @@ class CanvasAPI:
         why = {401: "you lack the permission", 403: "you lack the permission", 404: "it does not exist"}
         raise Refused(
             f"Canvas refused {response.url.path}: {why.get(status, 'it is not valid')} (HTTP {status}). "
-            "Check course and assignment under [canvas], and that the token is a teacher's."
+            "Check course and assignment under [canvas], and that the token is a teacher's.",
+            cause=str(status),
         )

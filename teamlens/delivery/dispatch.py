@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import groupby
 from pkgutil import resolve_name
+from typing import NamedTuple
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Recipient, Status
+from teamlens.course.intake import Intake
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
 from teamlens.course.text import natural_key
@@ -25,6 +28,8 @@ ROUTES = {
 _CHANGED = "It changed after the preview, so it was not sent."
 _PATIENCE = 5
 """A server that defers this many parcels in a row is left in peace."""
+_ALIKE = 3
+"""So many refusals in a row for one cause, of more than one message, are a fault of the route."""
 
 
 def _route(store: Store, settings: Settings, via: str, progress: Progress) -> Route:
@@ -36,23 +41,27 @@ def _route(store: Store, settings: Settings, via: str, progress: Progress) -> Ro
 def check(store: Store, settings: Settings, via: str) -> None:
     """Refuse a route that is not set up or cannot be reached. Nothing is sent."""
     with closing(_route(store, settings, via, Progress())) as route, suppress(NoAddress):
+        route.check()
         route.ready()
         route.address(Recipient(name=""))
 
 
 def preview(store: Store, settings: Settings, via: str, *, nudges: bool = False) -> list[Parcel]:
-    """Who would get what, of the weekly feedback or of the nudges. Those who have it already are left out."""
+    """List who would get what, of the weekly feedback or of the nudges. Those who have it already are left out."""
     store.deliveries.recover()
     with closing(_route(store, settings, via, Progress())) as route:
-        return [parcel for parcel in _parcels(store, route) if parcel.feedback.nudge == nudges]
+        parcels = [parcel for parcel in _parcels(store, route) if parcel.feedback.nudge == nudges]
+        if not all(parcel.obstacle for parcel in parcels):
+            route.check()
+        return parcels
 
 
 def _parcels(store: Store, route: Route) -> list[Parcel]:
-    parcels, experiment = [], Experiment(store.database).running()
+    parcels, experiment, intake = [], Experiment(store.database).running(), store.meetings.intake()
     for item in sorted(store.feedback.in_state(Status.APPROVED), key=lambda item: natural_key(item.team)):
         if item.approval != item.seal() or item.expired:
             continue
-        attempts, when = store.deliveries.all(item.id), _when(store, item)
+        attempts, when = store.deliveries.all(item.id), _when(store, intake, item)
         withheld = experiment.withholds(item.team, item.level) if experiment else ""
         for recipient in item.recipients:
             outcomes = {attempt.outcome for attempt in attempts if attempt.recipient == recipient.name}
@@ -66,10 +75,10 @@ def _parcels(store: Store, route: Route) -> list[Parcel]:
     return parcels
 
 
-def _when(store: Store, item: Feedback) -> str:
+def _when(store: Store, intake: Intake, item: Feedback) -> str:
     """A period of one meeting is named after its file, which means nothing to a student and may name someone."""
-    if item.period not in item.meetings:
-        return item.period
+    if (title := intake.week_title(item.period)) != item.period or item.period not in item.meetings:
+        return title
     analysis = store.meetings.analysis(item.team, item.period)
     return str(analysis.meeting.date or "") if analysis else ""
 
@@ -77,7 +86,7 @@ def _when(store: Store, item: Feedback) -> str:
 def send(
     store: Store, settings: Settings, via: str, actor: str, only: Iterable[Parcel] | None, progress: Progress
 ) -> list[Outcome]:
-    """One outcome for each parcel. If the route fails before anything has gone, that is raised instead."""
+    """Send, and return an outcome for each parcel. A fault of the route before anything has gone is raised."""
     with store.database.exclusively("send"), closing(_route(store, settings, via, progress)) as route:
         store.deliveries.settle()
         _close_complete(store)
@@ -86,15 +95,19 @@ def send(
         weekly = [parcel for parcel in current if not parcel.feedback.nudge]
         parcels = weekly if only is None else list({_identity(parcel): parcel for parcel in only}.values())
         progress.stage("Sending", len(parcels))
-        courier, outcomes = _Courier(store, route, via, actor), []
-        for _, message in groupby(parcels, lambda parcel: parcel.feedback.id):
-            try:
+        courier = _Courier(store, route, via, actor)
+        try:
+            for _, message in groupby(parcels, lambda parcel: parcel.feedback.id):
                 for parcel in message:
-                    stands = _identity(parcel) in due
-                    outcomes.append(courier.carry(parcel) if stands else Outcome(parcel, "waiting", _CHANGED))
+                    courier.carry(parcel, stands=_identity(parcel) in due)
                     progress.advance()
-            finally:
-                store.deliveries.settle()
+                if not courier.refusals:
+                    store.deliveries.settle()
+            courier.fail_refusals()
+        finally:
+            store.deliveries.settle()
+            route.finish()
+    outcomes = courier.outcomes
     if courier.stopped and all(outcome.status == "waiting" for outcome in outcomes):
         raise TeamLensError(f"{courier.stopped} Nothing was sent, and the messages stay approved.")
     return outcomes
@@ -114,40 +127,74 @@ def _close_complete(store: Store) -> None:
                 store.deliveries.conclude(item)
 
 
+class _Refusal(NamedTuple):
+    attempt: int
+    place: int
+    """Among the outcomes."""
+    cause: str
+
+
 class _Courier:
+    """Hands parcels to a route, and stops once the route itself is at fault."""
+
     def __init__(self, store: Store, route: Route, via: str, actor: str) -> None:
         self._deliveries, self._route, self._via, self._actor = store.deliveries, route, via, actor
         self._deferred = 0
+        self.outcomes: list[Outcome] = []
+        self.refusals: list[_Refusal] = []
+        """The latest refusals, all alike. They are on record as waiting until it is known whose fault they are."""
         self.stopped = ""
         """Why nothing more can go."""
 
-    def carry(self, parcel: Parcel) -> Outcome:
-        if reason := parcel.obstacle or self.stopped:
-            return Outcome(parcel, "waiting", reason)
+    def carry(self, parcel: Parcel, stands: bool) -> None:
+        reason = (parcel.obstacle or self.stopped or self._get_ready()) if stands else _CHANGED
+        name, address = parcel.recipient.name, parcel.address
+        attempt = None if reason else self._deliveries.begin(parcel.feedback, name, address, self._via, self._actor)
+        if attempt is None:
+            self.outcomes.append(Outcome(parcel, "waiting", reason or _CHANGED))
+            return
+        outcome, cause = self._hand_over(parcel)
+        self._deliveries.finish(attempt, outcome.status, outcome.detail)
+        self.outcomes.append(outcome)
+        if self.refusals and self.refusals[-1].cause != cause:
+            self.fail_refusals()
+        if cause:
+            self._note_refusal(_Refusal(attempt, len(self.outcomes) - 1, cause))
+        self._deferred = self._deferred + 1 if outcome.status == "waiting" and not cause else 0
+        if self._deferred == _PATIENCE:
+            self.stopped = outcome.detail
+
+    def _get_ready(self) -> str:
         try:
             self._route.ready()
         except TeamLensError as error:
             self.stopped = str(error)
-            return Outcome(parcel, "waiting", self.stopped)
-        attempt = self._deliveries.begin(parcel.feedback, parcel.recipient.name, parcel.address, self._via, self._actor)
-        if attempt is None:
-            return Outcome(parcel, "waiting", _CHANGED)
-        outcome = self._hand_over(parcel)
-        self._deliveries.finish(attempt, outcome.status, outcome.detail)
-        self._deferred = self._deferred + 1 if outcome.status == "waiting" else 0
-        if self._deferred == _PATIENCE:
-            self.stopped = outcome.detail
-        return outcome
+        return self.stopped
 
-    def _hand_over(self, parcel: Parcel) -> Outcome:
+    def _note_refusal(self, refusal: _Refusal) -> None:
+        self.refusals.append(refusal)
+        messages = {self.outcomes[place].parcel.feedback.id for _, place, _ in self.refusals}
+        if len(self.refusals) >= _ALIKE and len(messages) > 1:
+            self.stopped = f"{len(self.refusals)} in a row were refused alike. {self.outcomes[-1].detail}"
+            self.refusals = []
+
+    def fail_refusals(self) -> None:
+        """Count the refusals as their recipients' own."""
+        for attempt, place, _ in self.refusals:
+            self.outcomes[place] = replace(self.outcomes[place], status="failed")
+            self._deliveries.finish(attempt, "failed", self.outcomes[place].detail)
+        self.refusals = []
+
+    def _hand_over(self, parcel: Parcel) -> tuple[Outcome, str]:
+        """Return the outcome, and the cause of a refusal that may not be this recipient's alone."""
         try:
-            return Outcome(parcel, "sent", self._route.deliver(parcel))
+            return Outcome(parcel, "sent", self._route.deliver(parcel)), ""
         except Refused as error:
-            return Outcome(parcel, "failed", str(error))
+            return Outcome(parcel, "waiting" if error.cause else "failed", str(error)), error.cause
         except Uncertain as error:
-            return Outcome(parcel, "unknown", str(error))
+            return Outcome(parcel, "unknown", str(error)), ""
         except Deferred as error:
-            return Outcome(parcel, "waiting", str(error))
+            return Outcome(parcel, "waiting", str(error)), ""
         except Unavailable as error:
             self.stopped = str(error)
-            return Outcome(parcel, "waiting", self.stopped)
+            return Outcome(parcel, "waiting", self.stopped), ""

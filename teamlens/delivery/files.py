@@ -1,6 +1,8 @@
-"""The outbox: Markdown and `.eml` for each recipient, and a table for a mail merge. Each send has its own folder."""
+"""The outbox: Markdown and a draft (`.eml`) for each recipient, and a mail merge, in a folder for each send."""
 
+import os
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import count
@@ -12,12 +14,18 @@ from teamlens.course.text import file_name
 from teamlens.delivery.letter import compose, mail_address, mailbox
 from teamlens.delivery.route import Parcel, Route, Unavailable
 from teamlens.output.tables import csv_bytes
+from teamlens.store.access import Access
 
 _COLUMNS = ["id", "team", "name", "email", "subject", "text"]
 _MARKUP = re.compile(r"<\S|\][(\[:]")
 
 
 class Files(Route):
+    def check(self) -> None:
+        outbox = self.store.folder / OUTBOX_FOLDER
+        if outbox.exists() and not (outbox.is_dir() and os.access(outbox, os.W_OK)):
+            raise Unavailable(f"Cannot write to {outbox}. It must be a folder that you may change.")
+
     def address(self, recipient: Recipient) -> str:
         return OUTBOX_FOLDER
 
@@ -31,6 +39,7 @@ class Files(Route):
         name = f"{file_name(item.team)}_{file_name(recipient.name)}_{digest(item.id, recipient.name)[:8]}"
         letter = compose(parcel, mailbox(smtp.sender), mailbox(smtp.reply_to))
         letter["X-Unsent"] = "1"  # Outlook then opens it ready to send
+        del letter["Date"], letter["Message-ID"]  # which the mail program gives it when it goes
         own = {self._folder / f"{name}.md": _markdown(parcel.text), self._folder / f"{name}.eml": bytes(letter)}
         merge = self._folder / "mail-merge.csv"
         cells = (item.id, item.team, recipient.name, mail_address(recipient.email), parcel.subject, parcel.text)
@@ -39,16 +48,31 @@ class Files(Route):
             for path in own:
                 self.store.generated.note(path, item.id)
         try:
-            row = csv_bytes([cells], bom=False)
-            table = (merge.read_bytes() if merge.exists() else csv_bytes([_COLUMNS])) + row
-            for path, content in {**own, merge: table}.items():
+            for path, content in own.items():
                 self.store.database.access.write(path, content, durable=True)
+            append_row(self.store.database.access, merge, _COLUMNS, cells)
         except OSError as error:
             self.store.generated.remove([path for path in own if path.is_file()])
             raise Unavailable(
                 f"Cannot write to {self._folder}: {error.strerror or error}. Check its permissions and the disk."
             ) from error
         return self._folder.relative_to(self.store.folder).as_posix()
+
+
+def append_row(access: Access, path: Path, header: Sequence[str], row: Sequence[str]) -> None:
+    """Add a row to a CSV file, durably. If that fails, the file stays as it was."""
+    if not path.exists():
+        access.write(path, csv_bytes([header, row]), durable=True)
+        return
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(csv_bytes([row], bom=False))
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        os.truncate(path, size)
+        raise
 
 
 def _markdown(text: str) -> bytes:

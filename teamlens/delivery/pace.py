@@ -8,7 +8,7 @@ _MINUTE = 61
 """A second to spare, since the provider's clock starts later than ours."""
 
 
-class Pace:
+class RateLimit:
     def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._recent: deque[float] = deque(maxlen=per_minute)

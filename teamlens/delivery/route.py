@@ -23,7 +23,7 @@ class Parcel:
     in_doubt: bool = False
     """An earlier attempt may have arrived."""
     when: str = ""
-    """The week or the day that it is about. Empty for an undated meeting, whose name is only that of a file."""
+    """The week or the day, as people say it. Empty for an undated meeting, whose name is only that of a file."""
 
     @property
     def text(self) -> str:
@@ -50,7 +50,14 @@ class NoAddress(TeamLensError):
 
 
 class Refused(TeamLensError):
-    """This parcel did not go, and would not on another try."""
+    """This parcel did not go, and would not on another try.
+
+    `cause` is the server's code for it, unless that is about this recipient alone.
+    """
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class Deferred(TeamLensError):
@@ -69,6 +76,9 @@ class Route(ABC):
     def __init__(self, store: Store, settings: Settings, progress: Progress) -> None:
         self.store, self.settings, self.progress = store, settings, progress
 
+    def check(self) -> None:  # noqa: B027 - most routes learn this as they look up an address
+        """Refuse settings with which nothing could go, before the preview promises that it will."""
+
     @abstractmethod
     def address(self, recipient: Recipient) -> str:
         """Where their feedback goes, or `NoAddress`. It may look things up, and changes nothing."""
@@ -79,6 +89,9 @@ class Route(ABC):
     @abstractmethod
     def deliver(self, parcel: Parcel) -> str:
         """Hand the parcel over and say where it went, or raise one of the errors above."""
+
+    def finish(self) -> None:  # noqa: B027
+        """Complete the send, after the last attempt or an interruption. The send's lock is still held."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of any connection."""

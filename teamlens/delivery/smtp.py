@@ -6,6 +6,7 @@ from contextlib import suppress
 from email.headerregistry import Address
 from time import sleep
 
+import certifi
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from teamlens.course.errors import TeamLensError
@@ -15,14 +16,15 @@ from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
 from teamlens.delivery.credentials import how_to_set, secret
 from teamlens.delivery.letter import compose, mail_address, mailbox
-from teamlens.delivery.pace import Pace
+from teamlens.delivery.microsoft import MicrosoftSignIn
+from teamlens.delivery.pace import RateLimit
+from teamlens.delivery.refusals import DRAFTS, USE_SIGN_IN, route_fault, shared_cause
 from teamlens.delivery.route import Deferred, NoAddress, Parcel, Refused, Route, Unavailable, Uncertain
 from teamlens.store import Store
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _TRIES = 3
-_OVER_QUOTA = "5.4.5"
-"""Gmail's daily limit comes as a permanent error, though it is no fault of the message."""
+_MICROSOFT = ("smtp.office365.com", "smtp-mail.outlook.com", "outlook.office365.com")
 
 
 class Email(Route):
@@ -32,8 +34,30 @@ class Email(Route):
         self._security = smtp.security or ("tls" if smtp.port == _PORTS["tls"] else "starttls")
         self._port = smtp.port or _PORTS[self._security]
         self._place = f"{smtp.host}:{self._port}"
-        self._pace = Pace(smtp.per_minute)
+        self._pace = RateLimit(smtp.per_minute)
         self._server: smtplib.SMTP | None = None
+
+    def check(self) -> None:
+        smtp = self._smtp
+        if not smtp.host:
+            raise Unavailable(
+                f"Email needs a mail server. Set host under [smtp] in teamlens.toml, or TEAMLENS_SMTP__HOST. {DRAFTS}"
+            )
+        self._sender()
+        if smtp.ca_file:
+            self._tls()
+        if smtp.client_id:
+            MicrosoftSignIn(smtp, self.store.folder).require()
+        signs_in = smtp.client_id or any(self._secrets())
+        if signs_in and self._security == "none" and not is_local(smtp.host):
+            raise Unavailable(f"TeamLens will not sign in to {self._place} without TLS. Set security to starttls.")
+        if not signs_in and smtp.host.lower() in _MICROSOFT:
+            raise Unavailable(f"Microsoft 365 needs a sign-in. {USE_SIGN_IN} {DRAFTS}")
+
+    def _secrets(self) -> tuple[str, str]:
+        """Return the token and the password that the user has set, if any."""
+        token, password = (secret(self._smtp.variable(key), self._smtp.host, key) for key in ("token", "password"))
+        return token, password
 
     def address(self, recipient: Recipient) -> str:
         if not recipient.email:
@@ -60,12 +84,9 @@ class Email(Route):
     def _connected(self) -> smtplib.SMTP:
         if self._server and self._server.sock:
             return self._server
-        smtp = self._smtp
-        if not smtp.host:
-            raise Unavailable(
-                "Email needs a mail server. Set host under [smtp] in teamlens.toml, or TEAMLENS_SMTP__HOST."
-            )
-        user = self._sender().addr_spec
+        self.check()
+        smtp, user = self._smtp, self._sender().addr_spec
+        token, password = (MicrosoftSignIn(smtp, self.store.folder).token(), "") if smtp.client_id else self._secrets()
         try:
             if self._security == "tls":
                 server: smtplib.SMTP = smtplib.SMTP_SSL(
@@ -77,7 +98,7 @@ class Email(Route):
             if self._security == "starttls":
                 server.starttls(context=self._tls())
             server.ehlo_or_helo_if_needed()
-            self._log_in(server, smtp.user or user)
+            _log_in(server, smtp.user or user, token, password)
         except (OSError, UnicodeError, TeamLensError) as error:
             self.close()
             raise Unavailable(self._explain(error)) from error
@@ -86,6 +107,7 @@ class Email(Route):
     def _tls(self) -> ssl.SSLContext:
         """Left to itself, smtplib verifies no certificate."""
         context = ssl.create_default_context()
+        context.load_verify_locations(certifi.where())  # python.org's Python for macOS has no roots of its own
         if self._smtp.ca_file:
             path = self.store.folder / self._smtp.ca_file
             try:
@@ -93,20 +115,6 @@ class Email(Route):
             except OSError as error:
                 raise TeamLensError(f"{path} cannot be read as a PEM certificate. Check ca_file.") from error
         return context
-
-    def _log_in(self, server: smtplib.SMTP, user: str) -> None:
-        smtp = self._smtp
-        token, password = (secret(smtp.variable(key), smtp.host, key) for key in ("token", "password"))
-        if not (token or password):
-            return
-        if self._security == "none" and not is_local(smtp.host):
-            raise TeamLensError(f"TeamLens will not sign in to {self._place} without TLS. Set security to starttls.")
-        if token:
-            # A server that refuses the token sends a challenge, and gives its reason after an empty answer.
-            greeting = f"user={user}\1auth=Bearer {token}\1\1"
-            server.auth("XOAUTH2", lambda challenge=None: greeting if challenge is None else "")
-        else:
-            server.login(user, password)
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, TeamLensError):
@@ -118,13 +126,10 @@ class Email(Route):
             )
         if isinstance(error, smtplib.SMTPAuthenticationError):
             reply = _reply(error.smtp_code, error.smtp_error)
-            advice = (
-                "The password may be right: Microsoft 365 says this when SMTP sign-in is switched off. Ask your "
-                "administrator, use an OAuth token, or send by files."
-                if "5.7.139" in reply
-                else "Check the user, and the password or token. Gmail takes only an app password or a token."
-            )
-            return f"{self._place} refused the sign-in ({reply}). {advice}"
+            otherwise = "Try again later." if error.smtp_code < 500 else "Check the user, and the password or token."
+            return f"{self._place} refused the sign-in ({reply}). {route_fault(reply) or otherwise}"
+        if "No suitable authentication method" in str(error):
+            return f"{self._place} takes no password. If it is Microsoft 365: {USE_SIGN_IN} {DRAFTS}"
         cause = _reply(error.smtp_code, error.smtp_error) if isinstance(error, smtplib.SMTPResponseException) else error
         return f"Cannot use the mail server {self._place} ({cause}). Check host, port and security under [smtp]."
 
@@ -148,11 +153,9 @@ class Email(Route):
         try:
             code, text = server.mail(sender.addr_spec)
             if code >= 500:
-                advice = how_to_set(self._smtp.variable("password"), self._smtp.host, "password")
-                raise Unavailable(
-                    f"{self._place} takes no mail from {sender.addr_spec} ({_reply(code, text)}). "
-                    + (f"It wants a sign-in. {advice}." if code == 530 else "Check sender and user under [smtp].")
-                )
+                reply = _reply(code, text)
+                advice = self._route_fault(reply) or "Check sender and user under [smtp]."
+                raise Unavailable(f"{self._place} takes no mail from {sender.addr_spec} ({reply}). {advice}")
             self._expect(code, text)
             self._expect(*server.rcpt(parcel.address))
         except OSError as error:
@@ -179,11 +182,16 @@ class Email(Route):
             self._server.rset()
         except OSError:
             self.close()
-        if _OVER_QUOTA in reply.split()[1:2]:
-            raise Unavailable(f"{self._place} takes no more mail today ({reply}). Send the rest tomorrow.")
+        if code >= 500 and (advice := self._route_fault(reply)):
+            raise Unavailable(f"{self._place} takes no mail from you ({reply}). {advice}")
         if code >= 500:
-            raise Refused(f"{self._place} refused it: {reply}")
+            raise Refused(f"{self._place} refused it: {reply}", shared_cause(reply))
         raise Deferred(f"{self._place} cannot take it now ({reply}). Send again later.")
+
+    def _route_fault(self, reply: str) -> str:
+        if reply.startswith("530"):
+            return f"It wants a sign-in. {how_to_set(self._smtp.variable('password'), self._smtp.host, 'password')}."
+        return route_fault(reply)
 
     def close(self) -> None:
         if server := self._server:
@@ -191,6 +199,15 @@ class Email(Route):
             with suppress(OSError):
                 server.quit()
             server.close()
+
+
+def _log_in(server: smtplib.SMTP, user: str, token: str, password: str) -> None:
+    if token:
+        # A server that refuses the token sends a challenge, and gives its reason after an empty answer.
+        greeting = f"user={user}\1auth=Bearer {token}\1\1"
+        server.auth("XOAUTH2", lambda challenge=None: greeting if challenge is None else "")
+    elif password:
+        server.login(user, password)
 
 
 def _reply(code: int, text: bytes | str) -> str:

@@ -35,7 +35,8 @@ class Canvas(HTTPServer):
         ]
         self.group_sets = [{"id": 1, "name": "Project"}]
         self.groups = {21: ("Team 1", [11, 12, 13, 14])}
-        self.assignment = {"id": 9, "group_category_id": 1, "post_manually": False}
+        self.assignment = {"id": 9, "group_category_id": 1, "post_manually": False, "published": True}
+        self.attempts, self.observers = {}, []
         self.comments = {person["id"]: [] for person in self.users}
         self.script, self.forms = {}, []
 
@@ -78,8 +79,12 @@ class _Handler(BaseHTTPRequestHandler):
         canvas, url = self.server, urlsplit(self.path)
         path, query = url.path.removeprefix("/api/v1/"), dict(parse_qsl(url.query))
         staff = [] if query.get("enrollment_type[]") == "student" else [user(1, "Dr Reyes")]
+        observers = [user(90 + n, "Pat Parent") for n in canvas.observers]
+        if query.get("include[]") == "enrollments":
+            for observer, student in zip(observers, canvas.observers, strict=True):
+                observer["enrollments"] = [{"type": "ObserverEnrollment", "associated_user_id": student}]
         lists = {
-            "courses/7/users": canvas.users + staff,
+            "courses/7/users": observers if query.get("enrollment_type[]") == "observer" else canvas.users + staff,
             "courses/7/group_categories": canvas.group_sets,
             "group_categories/1/groups": [{"id": id, "name": name} for id, (name, _) in canvas.groups.items()],
             **{f"groups/{id}/users": [{"id": n} for n in members] for id, (_, members) in canvas.groups.items()},
@@ -92,7 +97,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(200, canvas.assignment)
         elif match := re.fullmatch(r"courses/7/assignments/9/submissions/(\d+)", path):
             comments = {"submission_comments": [{"comment": text} for text in canvas.comments[int(match[1])]]}
-            self._reply(200, comments if query.get("include[]") == "submission_comments" else {})
+            submission = {"attempt": canvas.attempts.get(int(match[1]))}
+            self._reply(200, submission | comments if query.get("include[]") == "submission_comments" else submission)
         else:
             self._reply(404, {"errors": []})
 

@@ -4,13 +4,22 @@ import asyncio
 import base64
 import email
 import email.policy
+import ssl
 import threading
 from contextlib import contextmanager
 
+import trustme
 from aiosmtpd.smtp import SMTP, AuthResult
 
 DROP = "drop"
 KEEP_AND_DROP = "keep and drop"
+
+
+def certified(folder, name="127.0.0.1"):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert(name).configure_cert(context)
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    return context
 
 
 class Mailroom:
@@ -18,7 +27,7 @@ class Mailroom:
 
     def __init__(self):
         self.script, self.letters, self.logins = {}, [], []
-        self.secret = None
+        self.secret, self.refusal = None, "535 5.7.139 Authentication unsuccessful"
         self.port = None
         self.connections = 0
         self.changed = threading.Condition()
@@ -71,7 +80,7 @@ class Mailroom:
     def check_password(self, server, session, envelope, mechanism, given):
         self.logins.append((given.login.decode(), given.password.decode()))
         success = given.password.decode() == self.secret
-        refusal = None if success else "535 5.7.139 Authentication unsuccessful"
+        refusal = None if success else self.refusal
         return AuthResult(success=success, handled=False, message=refusal)
 
 

@@ -17,6 +17,21 @@ def test_comments_reach_the_recipients_alone_and_touch_no_grade(tmp_path, canvas
     assert {key for form in canvas.forms for key in form} == {"comment[text_comment]", "comment[group_comment]"}
 
 
+def test_a_comment_goes_on_the_students_latest_attempt(tmp_path, canvas):
+    queue(tmp_path)
+    canvas.attempts = {11: 3, 12: 1}
+    send(tmp_path, "canvas", **canvas.settings())
+    assert [form.get("comment[attempt]") for form in canvas.forms] == ["3", "1", None]
+
+
+def test_a_student_with_an_observer_waits_unless_the_instructor_allows_it(tmp_path, canvas):
+    queue(tmp_path, [ADA, BRAM])
+    canvas.observers = [12]
+    assert send(tmp_path, "canvas", **canvas.settings()) == {"Ada": "sent", "Bram": "waiting"}
+    assert not canvas.comments[12]
+    assert send(tmp_path, "canvas", **canvas.settings(observers=True)) == {"Bram": "sent"}
+
+
 def test_nobody_is_guessed(tmp_path, canvas):
     people = [
         Recipient(name="Dev Anand", id="14"),

@@ -1,25 +1,16 @@
 import socket
-import ssl
 
 import keyring
 import pytest
-import trustme
 from keyring.backend import KeyringBackend
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Recipient
-from teamlens.delivery.pace import Pace
-from tests.delivery.mail_server import DROP, KEEP_AND_DROP, mail_server
+from teamlens.delivery.pace import RateLimit
+from tests.delivery.mail_server import DROP, KEEP_AND_DROP, certified, mail_server
 from tests.delivery.messages import ADA, BRAM, CLEO, TEXT, approve, queue, send, status
 
 ALL_SENT = {"Ada": "sent", "Bram": "sent", "Cleo": "sent"}
-
-
-def certified(folder, name="127.0.0.1"):
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert(name).configure_cert(context)
-    authority.cert_pem.write_to_path(folder / "ca.pem")
-    return context
 
 
 @pytest.fixture
@@ -196,7 +187,7 @@ def test_the_send_pauses_at_the_providers_limit(tmp_path, mail, monkeypatch):
 
 def test_no_minute_holds_more_than_the_limit():
     times = [0.0]
-    pace = Pace(30, lambda: times[-1])
+    pace = RateLimit(30, lambda: times[-1])
     for _ in range(100):
         times.append(times[-1] + pace.delay() + 0.1)
         pace.count()

@@ -19,7 +19,8 @@ def test_each_recipient_gets_markdown_a_letter_and_a_row(tmp_path):
     ]
     assert [letter["To"] for letter in letters] == ["Ada Quill <ada@example.edu>", None]
     assert all(letter.get_content().splitlines() == TEXT.splitlines() for letter in letters)
-    subject = "Feedback for your team: Team 1, 2026-W38"
+    assert [(letter["X-Unsent"], letter["Date"]) for letter in letters] == [("1", None)] * 2
+    subject = "Feedback for your team: Team 1, the week of 14 September"
     assert csv_rows(batch / "mail-merge.csv")[1:] == [
         [id, "Team 1", ADA.name, ADA.email, subject, TEXT],
         [id, "Team 1", "B", "", subject, TEXT],
