@@ -37,6 +37,7 @@ class Background:
     transcript: Transcript
     meetings: Sequence[Judged]
     before: Sequence[Judged]
+    classifier: str | None = None
 
     def _numbers(self, analysis: Analysis, lines: Sequence[int] | set[int]) -> list[int]:
         return self.transcript.numbers(analysis.meeting.name, sorted(lines))
@@ -90,12 +91,27 @@ class Background:
         passages = [self.transcript.around([number], 2) for number in dict.fromkeys(ranked)]
         return [*chain(*passages), *reversed(self.transcript.lines)]
 
+    @property
+    def in_english(self) -> bool:
+        """Whether the gate can judge the talk. Where it cannot, nothing is quoted."""
+        return all(analysis.scored for analysis, _ in self.meetings)
+
     def unquotable(self) -> list[int]:
         """Find the lines that the gate refuses among those that a draft is likely to quote."""
         likely = self.transcript.real(number for lines, _ in self.episodes for number in lines)
-        rows = [row for number in likely for row in self.transcript.rows[number]]
-        refused = [row for row, fit in zip(rows, quotable(self.transcript.table, rows), strict=True) if not fit]
-        return sorted(set(self.transcript.real(refused)) - self.private)
+        # A whole line would be barred for the sake of a stray "um" in it, which nobody is going to quote.
+        rows = [
+            row
+            for number in likely
+            for row in self.transcript.rows[number]
+            if self.transcript.quotes[row].text.count(" ") > 2
+        ]
+        return sorted(set(self.transcript.real(self.refused(rows))) - self.private)
+
+    def refused(self, rows: Sequence[int]) -> list[int]:
+        """Find the rows that the gate does not pass."""
+        passed = quotable(self.transcript.table, rows, self.classifier)
+        return [row for row, fit in zip(rows, passed, strict=True) if not fit]
 
     @cached_property
     def nameable(self) -> set[str]:

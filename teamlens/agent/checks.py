@@ -11,7 +11,6 @@ from teamlens.agent.draft import Draft
 from teamlens.agent.grounding import invented_names, with_names
 from teamlens.agent.pseudonyms import ALIAS
 from teamlens.agent.replies import Message, Sentence
-from teamlens.analysis.gate import quotable
 from teamlens.course.feedback import Claim
 from teamlens.course.names import fold, name_words
 from teamlens.course.quote import Quote
@@ -32,6 +31,8 @@ class CheckedMessage:
     def __init__(self, draft: Draft, background: Background, known: str, people: Sequence[Student]) -> None:
         assert draft.message
         self._background, self._transcript, self._addressee = background, background.transcript, draft.addressee
+        language = draft.attempt.wording.course.language
+        self._english = fold(language).startswith("en") if language else background.in_english
         self.faults: list[str] = []
         self.evidence: list[Quote] = []
         self.claims: list[Claim] = []
@@ -83,7 +84,7 @@ class CheckedMessage:
             return ""
         quotes = [quote for stretch in stretches for quote in stretch]
         rows = [transcript.row(quote) for quote in quotes]
-        if self._background.private.intersection(transcript.real(rows)) or not all(quotable(transcript.table, rows)):
+        if self._background.private.intersection(transcript.real(rows)) or self._background.refused(rows):
             self.faults.append(f"“{quotation}” is from a line that may not be quoted")
         self.evidence += [quote for quote in quotes if quote not in self.evidence]
         return as_said(quotation, stretches)
@@ -91,7 +92,7 @@ class CheckedMessage:
     def _names(self, text: str, source: str, note: str, people: Sequence[Student]) -> Iterator[str]:
         """A message may name those who spoke, and whomever the instructor's note names. No other student."""
         names = self._transcript.pseudonyms
-        for name in invented_names(text, source):
+        for name in invented_names(text, source, english=self._english):
             yield f"it names {name}, who is not in the meeting"
         asked = set(name_words(note))
         students = {word for person in people for word in name_words(person.name)}

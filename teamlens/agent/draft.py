@@ -104,6 +104,7 @@ class Drafter:
             "episodes": [] if self.small else [(lines, names.hide(text)) for lines, text in background.episodes[:8]],
             "flagged": sorted(background.flagged),
             "private": sorted(background.private - background.flagged),
+            "quotes": background.in_english,
             "unquotable": background.unquotable(),
             "nameable": sorted(map(names.speaker, background.nameable)),
             "tone": names.hide(course.tone[:600]),

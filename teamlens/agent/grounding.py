@@ -11,11 +11,14 @@ from teamlens.course.text import printable
 from teamlens.feedback.compose import given_name
 
 
-def invented_names(text: str, source: str) -> list[str]:
-    """List the labels and personal names in `text` that the pseudonymised `source` does not hold."""
+def invented_names(text: str, source: str, *, english: bool = True) -> list[str]:
+    """List the labels and personal names in `text` that the pseudonymised `source` does not hold.
+
+    The lexicon tells names from ordinary words only in English. In another language, only labels are looked for.
+    """
     labels, words = _vocabulary(source)
     names = [match[0] for match in ALIAS.finditer(text) if (match[1].lower(), match[2]) not in labels]
-    for word in WORD.findall(ALIAS.sub(" ", text)):
+    for word in WORD.findall(ALIAS.sub(" ", text)) if english else ():
         if (
             len(word) > 2
             and word.istitle()

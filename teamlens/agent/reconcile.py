@@ -15,7 +15,6 @@ from teamlens.agent.grounding import note_for_instructor
 from teamlens.agent.replies import Numbers, at_most
 from teamlens.agent.schemas import Reply
 from teamlens.agent.transcript import Transcript
-from teamlens.analysis.rollup import reference
 from teamlens.course.cps import FACETS
 from teamlens.course.findings import Finding
 from teamlens.course.judgment import Comparison, Judgment, Ruling
@@ -25,7 +24,7 @@ from teamlens.course.utterances import clock
 from teamlens.prompts import Prompts
 
 _MOST_WINDOWS = 8
-_LINE_TOKENS = 1800
+_LINE_TOKENS = 1500
 _MEANINGS = {
     **{facet.key: facet.meaning for facet in FACETS},
     "sentiment": "low is negative, and high is positive",
@@ -117,7 +116,8 @@ def _describe(point: Point, analysis: Analysis, transcript: Transcript, earlier:
         }
     if not isinstance(point, Comparison):
         return {"kind": "entry", "text": _ENTRIES[point[0]], "lines": transcript.real([point[1].line])}
-    score = analysis.scores.get(RATED_BY.get(point.dimension, ""))
+    key = RATED_BY.get(point.dimension, "")
+    score, usual = analysis.scores.get(key), analysis.usual.get(key)
     return {
         "kind": "rating",
         "text": f"{DIMENSIONS[point.dimension]} ({_MEANINGS[point.dimension]})",
@@ -125,7 +125,7 @@ def _describe(point: Point, analysis: Analysis, transcript: Transcript, earlier:
         "llm": point.llm,
         "classifier": point.classifier,
         "score": f"{score.value:.2f}" if score else "",
-        "usual": "{:.2f} to {:.2f}".format(*reference(RATED_BY[point.dimension])) if score else "",
+        "usual": "{:.2f} to {:.2f}".format(*usual) if usual else "",
         "before": [level for one in earlier[-4:] if (level := one.levels.get(point.dimension))],
         "windows": _windows(analysis) if point.dimension == "engagement" else [],
     }

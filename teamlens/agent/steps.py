@@ -38,6 +38,7 @@ class LLMSteps:
     def __init__(self, client: Client, store: Store, settings: Settings, prompts: Prompts) -> None:
         self._people = store.meetings.intake().everyone
         self._client, self._store, self._prompts, self._course = client, store, prompts, settings.course
+        self._classifier = settings.classifier
         self._judge = Judge(client, prompts, settings.course.assignment, notes=True)
         self._reconciler = Reconciler(client, prompts, settings.agent.tool_calls)
         self._drafter = Drafter(client, prompts, settings.course, style_examples(store, self._people, prompts))
@@ -82,13 +83,14 @@ class LLMSteps:
         """Gather what the drafts rest on. A check-in to someone who was not heard has no talk to go on, and is left."""
         last = job.earlier[-1].meeting if job.earlier else None
         before = [one for one in job.earlier if last and (one.meeting == last or one.meeting.week == last.week != "")]
-        background = Background(self._transcript(job.analyses), self._judged(job.analyses), self._judged(before))
-        speakers, drafts = set(background.transcript.table["speaker"]), []
+        transcript = self._transcript(job.analyses)
+        background = Background(transcript, self._judged(job.analyses), self._judged(before), self._classifier)
+        speakers, drafts = set(transcript.table["speaker"]), []
         for attempt in job.attempts:
             if not (addressee := attempt.wording.brief.addressee):
                 drafts.append(Draft(attempt, TEAM))
             elif addressee in speakers:
-                drafts.append(Draft(attempt, background.transcript.pseudonyms.speaker(addressee)))
+                drafts.append(Draft(attempt, transcript.pseudonyms.speaker(addressee)))
             else:
                 attempt.fall_back()
         return background, drafts
