@@ -43,8 +43,8 @@ class Verifier:
     def __init__(self, client: Client, prompts: Prompts) -> None:
         self._client, self._prompts = client, prompts
 
-    async def verify(self, background: Background, drafts: Sequence[Draft], known: str) -> None:
-        """Add to each draft's `faults`. A sentence that gets no verdict counts as a fault."""
+    async def verify(self, background: Background, drafts: Sequence[Draft], known: str) -> list[str]:
+        """Add to each draft's `faults`, and return the sentences found at fault. No verdict counts as a fault too."""
         numbered = list(enumerate(((draft, one) for draft in drafts for one in _sentences(draft)), 1))
         messages = [(draft.to, [(n, one) for n, (owner, one) in numbered if owner is draft]) for draft in drafts]
         transcript, private = background.transcript, sorted(background.private)
@@ -63,7 +63,8 @@ class Verifier:
         except BadReply as error:
             for draft in drafts:
                 draft.faults.append(f"it could not be checked, as {error}")
-            return
+            return []
+        refused = []
         for number, (draft, sentence) in numbered:
             verdicts = [verdict for verdict in reply.verdicts if verdict.sentence == number]
             if not verdicts:
@@ -72,6 +73,8 @@ class Verifier:
                 if verdict.verdict != "sound":
                     words = verdict.words if verdict.words and verdict.words in sentence.text else sentence.text
                     draft.faults.append(f"“{words}” {_FAULTS[verdict.verdict]} ({verdict.why[:300].rstrip('. ')})")
+                    refused.append(sentence.text)
+        return refused
 
 
 def _sentences(draft: Draft) -> list[Sentence]:

@@ -72,7 +72,7 @@ def draft_three_ways(course: Course, progress: Progress) -> tuple[list[Contest],
     provider = choose_provider(course.settings)
     course.refresh(progress)
     settings, store, prompts = course.settings, course.store, Prompts(course.folder)
-    jobs, plain = _due(course, prompts), {}
+    jobs, plain = due_jobs(course, prompts), {}
     progress.say(f"Sending pseudonymised lines to {provider.place}.")
     progress.stage("Drafting", 2 * len(jobs))
     report = run_jobs(
@@ -103,7 +103,8 @@ def draft_three_ways(course: Course, progress: Progress) -> tuple[list[Contest],
     return contests, report
 
 
-def _due(course: Course, prompts: Prompts) -> list[Job]:
+def due_jobs(course: Course, prompts: Prompts) -> list[Job]:
+    """Make a job of every message that is due to someone who spoke, whether or not it has a draft already."""
     jobs, store = [], course.store
     intake = store.meetings.intake()
     for _, analyses in groupby(store.meetings.analyses(), lambda analysis: analysis.meeting.team):
