@@ -35,10 +35,10 @@ $(BIN)/python:
 	touch $@ .venv/base
 
 .venv/extras: .venv/dev
-	$(BIN)/pip install -q -e ".[dev,media,cluster]"
+	$(BIN)/pip install -q -e ".[dev,media,cluster,eval]"
 	touch $@
 
 .venv-train/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-train
-	.venv-train/bin/pip install -q -e ".[dev,train,media,cluster]"
+	.venv-train/bin/pip install -q -e ".[dev,train,media,cluster,eval]"
 	touch $@
