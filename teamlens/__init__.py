@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from teamlens.course.errors import TeamLensError
     from teamlens.course.progress import Progress
-    from teamlens.pipeline import Course, RunResult, score
+    from teamlens.pipeline import Course, RunResult, embed, score
 
 __version__ = "0.2.0"
-__all__ = ["Course", "Progress", "RunResult", "TeamLensError", "score"]
+__all__ = ["Course", "Progress", "RunResult", "TeamLensError", "embed", "score"]
 
 # Both libraries report on their use to their makers, unless told otherwise before they load.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")

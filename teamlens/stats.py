@@ -6,11 +6,14 @@ as the review imports this module and must open quickly.
 
 from collections.abc import Callable, Mapping
 from itertools import combinations
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Key = TypeVar("Key")
 Measure = Callable[..., float]
@@ -32,9 +35,22 @@ class Interval(NamedTuple):
             return "undefined"
         return f"{self.value:z.2f}" + ("" if np.isnan(self.low) else f" [{self.low:z.2f}, {self.high:z.2f}]")
 
+    def columns(self, name: str) -> dict[str, float]:
+        """Return it as the columns `NAME`, `NAME_low` and `NAME_high` of a table."""
+        return dict(zip((name, f"{name}_low", f"{name}_high"), self, strict=True))
+
     def within(self, least: float, most: float) -> "Interval":
         """Cut the interval to the values that the measure can take."""
         return Interval(self.value, *np.clip([self.low, self.high], least, most).tolist())
+
+
+def with_intervals(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Write each figure and its columns `_low` and `_high` as one column of text."""
+    shown = table.copy()
+    for name in [name for name in table.columns if f"{name}_low" in table]:
+        ends = zip(table[name], shown.pop(f"{name}_low"), shown.pop(f"{name}_high"), strict=True)
+        shown[name] = ["" if np.isnan(figure[0]) else str(Interval(*figure)) for figure in ends]
+    return shown
 
 
 def t_interval(value: float, error: float, df: float) -> Interval:

@@ -76,8 +76,7 @@ def compare(
 
 
 def _print(result: "RaterComparison", *, asked: bool) -> None:
-    from teamlens.eval.compare.comparison import with_intervals
-    from teamlens.stats import Interval
+    from teamlens.stats import Interval, with_intervals
 
     say(f"Compared {result.size}.")
     for llm in result.manifest.llms if asked else ():

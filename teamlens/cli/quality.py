@@ -26,12 +26,9 @@ Submit = Annotated[
     str, typer.Option(metavar="A,B", help='The events that end a segment.  [default: those named "submit"]')
 ]
 _METHODS = "ridge, elastic-net, or the paper's network."
-_INPUTS = {
-    "both": "log and dialogue",
-    "log": "log alone",
-    "dialogue": "dialogue alone",
-    "meeting": "one meeting's talk",
-}
+OwnModel = Annotated[Path | None, typer.Option(metavar="DIR", help="Add the codes of this model of yours as features.")]
+OwnCodes = Annotated[Path | None, typer.Option(metavar="FILE", help="Add its codes, as utterances.csv holds them.")]
+KeepLong = Annotated[bool, typer.Option("--keep-long", help="Keep segments beyond the 90th percentile of length.")]
 _AUC = "For a number, AUC is that of telling the values above the median from the rest."
 
 
@@ -46,6 +43,9 @@ def train(
     method: Annotated[str, typer.Option(metavar="NAME", help=_METHODS)] = "ridge",
     inputs: Annotated[str, typer.Option(metavar="NAME", help="early or late fusion; log or dialogue alone.")] = "early",
     features: Features = None,
+    classifier: OwnModel = None,
+    codebook: OwnCodes = None,
+    keep_long: KeepLong = False,
     offset: Offset = 0,
     submit: Submit = "",
     lower_is_better: Annotated[bool, typer.Option("--lower-is-better", help="For an outcome such as errors.")] = False,
@@ -62,6 +62,9 @@ def train(
             method=method,
             inputs=inputs,
             features=features,
+            classifier=classifier,
+            codebook=codebook,
+            keep_long=keep_long,
             offset=offset,
             submit=submit,
             lower_is_better=lower_is_better,
@@ -105,18 +108,24 @@ def predict(
 def compare(
     folder: Folder,
     target: Targets = None,
-    method: Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"{_METHODS} Repeatable.")] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"{_METHODS} Repeatable.  [default: network]")
+    ] = None,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help="Also write a CSV file.")] = None,
     per: Per = None,
     features: Features = None,
+    classifier: OwnModel = None,
+    codebook: OwnCodes = None,
+    keep_long: KeepLong = False,
     offset: Offset = 0,
     submit: Submit = "",
     seed: Annotated[int, typer.Option(help="Draws the teams that are held out.")] = 0,
 ) -> None:
-    """The paper's Table 1: log, dialogue and their fusions on a third of the teams held out."""
+    """Make the paper's Table 1: its network on log, dialogue and both, with a third of the teams held out."""
     from teamlens import quality
     from teamlens.output.tables import write_table
     from teamlens.quality.lexical import MEASURES
+    from teamlens.stats import with_intervals
 
     if out:
         _spare_input(out, folder)
@@ -124,20 +133,23 @@ def compare(
         table = quality.compare(
             folder,
             target or MEASURES,
-            methods=method or ["ridge"],
+            methods=method or ["network"],
             per=per,
             features=features,
+            classifier=classifier,
+            codebook=codebook,
+            keep_long=keep_long,
             offset=offset,
             submit=submit,
             seed=seed,
             progress=progress,
         )
-    shown = table[["target", "method", "inputs", "cv_auc"]].copy()
-    for name in ("auc", "mae"):
-        shown[f"holdout {name}"] = [_span(*row) for row in table[[name, f"{name}_low", f"{name}_high"]].to_numpy()]
-    say_table(shown.join(table[["baseline_mae", "teams", *["setting"] * bool(table["setting"].any())]]))
+    shown = with_intervals(table.drop(columns="rows")).replace("", None).dropna(axis=1, how="all")
+    say_table(shown.fillna(dict.fromkeys(shown.select_dtypes(exclude="number"), "")))
     say(f"Intervals are 95%, by a jackknife over the teams held out. {_AUC}")
     say("Choose by cv_auc, which never saw those teams. An AUC whose interval holds 0.5 is no better than chance.")
+    if "gain" in table:
+        say("A fusion beats the best single input only where the interval of its gain lies above 0.")
     if table["teams"].min() < 10:
         say(f"Only {count(table['teams'].min(), 'team')} were held out, too few to trust the intervals.", err=True)
     if out:
@@ -149,6 +161,7 @@ def outcomes(
     target: Targets = None,
     mark: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A final mark. Repeatable.")] = None,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="DIR", help="For the tables and a page.")] = None,
+    keep_long: KeepLong = False,
     offset: Offset = 0,
     submit: Submit = "",
 ) -> None:
@@ -158,7 +171,13 @@ def outcomes(
 
     with progress_bar() as progress:
         found = quality.describe(
-            folder, target or MEASURES, marks=mark or (), offset=offset, submit=submit, progress=progress
+            folder,
+            target or MEASURES,
+            marks=mark or (),
+            keep_long=keep_long,
+            offset=offset,
+            submit=submit,
+            progress=progress,
         )
     say("Change from one submission to the next, with its 95% interval:")
     say_table(found.slopes)
@@ -210,17 +229,13 @@ def register(app: typer.Typer) -> None:
 
 
 def _account(model: "QualityModel") -> None:
-    import pandas as pd
-
     chosen = model.chosen
     way = "a third of the teams, held out" if model.method == "network" else "five folds of teams"
-    say(f"{model.target} for each {model.per}, by {model.method}{f' ({chosen.setting})' * bool(chosen.setting)}.")
-    say(f"Measured on {way}, with 95% intervals. {_AUC * (chosen.line is None)}".strip())
-    rows = [
-        (_INPUTS[name], found.rows, found.teams, _span(*found.auc), _span(*found.mae), found.baseline_mae)
-        for name, found in ((name, predictor.skill) for name, predictor in model.predictors.items())
-    ]
-    say_table(pd.DataFrame(rows, columns=["from", "rows", "teams", "auc", "mae", "baseline_mae"]))
+    say(
+        f"{model.target} for each {model.per}, by {model.method}" + (f" ({chosen.setting})." if chosen.setting else ".")
+    )
+    say(f"Measured on {way}, with 95% intervals. " + ("A lower Brier score is better." if chosen.line else _AUC))
+    say_table(model.summary())
     if chosen.doubt:
         say(f"Do not rely on this model: {chosen.doubt}. Its predictions will be marked as not reliable.", err=True)
 
@@ -230,7 +245,3 @@ def _spare_input(out: Path, folder: Path | None, *others: Path) -> None:
 
     if (folder and is_input(out, folder)) or out.resolve() in [path.resolve() for path in others if not path.is_dir()]:
         raise TeamLensError(f"{out} is one of the inputs. Choose another name to write to.")
-
-
-def _span(value: float, low: float, high: float) -> str:
-    return f"{value:.3f} [{low:.3f}, {high:.3f}]"

@@ -20,6 +20,7 @@ from teamlens.coding.coded import LINE, PASSAGE
 from teamlens.coding.sources import Table, Tables, is_folder, named_tables, numbered, read_rows
 from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import load_settings
+from teamlens.course.text import as_list
 from teamlens.course.utterances import COLUMNS, Role
 from teamlens.intake.course import read_course
 from teamlens.output.files import write_whole
@@ -71,7 +72,7 @@ def draw_sample(
     >>> draw_sample(pd.DataFrame({"speaker": ["Ana"], "text": ["Why?"]}), codes=["asks"]).columns[-2:].tolist()
     ['text', 'asks']
     """
-    sources, codes = list(named_tables(talk).values()), [codes] if isinstance(codes, str) else list(codes)
+    sources, codes = list(named_tables(talk).values()), as_list(codes)
     if book := chosen_codebook(codebook, sources[0]):
         book = book.only(codes) if codes else book
     else:

@@ -12,7 +12,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import Intake
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.settings import load_settings
-from teamlens.course.text import count
+from teamlens.course.text import as_list, count
 from teamlens.course.utterances import COLUMNS
 from teamlens.intake.course import read_course
 from teamlens.intake.withheld import withheld_labels
@@ -48,7 +48,7 @@ def read_coding(sources: Tables, codebook: CodebookSource | None = None, codes: 
     >>> read_coding(pd.DataFrame({"text": ["Why?", "Yes."], "asks": [1, 0]})).labels["asks"].tolist()
     ['yes', 'no']
     """
-    named, codes = named_tables(sources), [codes] if isinstance(codes, str) else list(codes)
+    named, codes = named_tables(sources), as_list(codes)
     (first, course), *others = named.items()
     book = chosen_codebook(codebook, course)
     book = book.only(codes) if book and codes else book

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from os import PathLike
+from typing import Any
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -20,6 +22,11 @@ def file_name(text: str) -> str:
     """A name that is safe on every file system. Different texts may share one, so add something unique."""
     name, encoding = re.sub(r"[^\w-]+", "-", text).strip("-"), sys.getfilesystemencoding()
     return name.encode(encoding, "ignore")[:80].decode(encoding, "ignore") or "unnamed"
+
+
+def as_list(values: Any) -> list[Any]:
+    """Take one name, path or number where a list of them is expected."""
+    return [values] if isinstance(values, str | PathLike | int | float) else list(values)
 
 
 def count(number: int, noun: str) -> str:

@@ -87,11 +87,8 @@ def _delidata(bench: Bench) -> Iterator[Figure]:
     tables = {name: read_cells(source / f"{name}.csv") for name in ("utterances", "events", "outcomes")}
     truth = tables["outcomes"].set_index("team")["improved"].astype(float)
     kept_back = truth.index[np.random.default_rng(_SEED).permutation(len(truth))[-_KEPT_BACK:]]
-    with TemporaryDirectory() as learn, TemporaryDirectory() as test:
-        for name, table in tables.items():
-            for folder, side in ((learn, False), (test, True)):
-                table[table["team"].isin(kept_back) == side].to_csv(Path(folder, f"{name}.csv"), index=False)
-        found = quality.train(learn, "improved", progress=bench.progress).predict(test, progress=bench.progress)
+    learn, test = ({name: t[t["team"].isin(kept_back) == side] for name, t in tables.items()} for side in (False, True))
+    found = quality.train(learn, "improved", progress=bench.progress).predict(test, progress=bench.progress)
     what = "delidata, improved, groups kept back"
     yield measured(what, auroc, truth[found["team"]], found["prediction"], found["team"], "people")
     yield from _skills("delidata", quality.train(source, "improved", progress=bench.progress))
@@ -106,5 +103,8 @@ def _skills(corpus: str, model: quality.QualityModel) -> Iterator[Figure]:
 
 def _figures(what: str, skill: Skill) -> Iterator[Figure]:
     yield Figure(what, "auroc", *skill.auc, skill.rows, skill.teams, "people")
-    yield Figure(what, "mae", *skill.mae, skill.rows, skill.teams, "people")
-    yield Figure(what, "baseline_mae", skill.baseline_mae, lines=skill.rows, teams=skill.teams, labels="people")
+    name, error, baseline = (
+        ("brier", skill.brier, skill.baseline_brier) if skill.brier else ("mae", skill.mae, skill.baseline_mae)
+    )
+    yield Figure(what, name, *error, skill.rows, skill.teams, "people")
+    yield Figure(what, f"baseline_{name}", baseline or 0, lines=skill.rows, teams=skill.teams, labels="people")

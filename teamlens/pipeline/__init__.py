@@ -3,7 +3,7 @@
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.pipeline.course import Course, login
-from teamlens.pipeline.one_file import score
+from teamlens.pipeline.one_file import embed, score
 from teamlens.pipeline.result import RunResult
 
-__all__ = ["Course", "Progress", "RunResult", "TeamLensError", "login", "score"]
+__all__ = ["Course", "Progress", "RunResult", "TeamLensError", "embed", "login", "score"]

@@ -7,12 +7,17 @@ from typing import TYPE_CHECKING
 
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
+from teamlens.course.utterances import COLUMNS
 from teamlens.store.known import recall_around
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from teamlens.readers.formats import Content
+
+    Lines = str | Path | pd.DataFrame | pd.Series | list[str]
+
+_POSITION = "position in the given table"
 
 
 def read_consented(path: Path) -> "Content":
@@ -37,23 +42,81 @@ def _left_out(lines: int) -> str:
 
 
 def score(
-    source: "str | Path | pd.DataFrame",
+    source: "Lines",
     *,
     columns: Mapping[str, str] | None = None,
-    classifier: str | None = None,
+    classifier: str | Path | None = None,
     progress: Progress | None = None,
 ) -> "pd.DataFrame":
-    """Score a transcript file or a table: one row for each row that has text, in the same order."""
+    """Score each line of a transcript or a table.
+
+    Parameters
+    ----------
+    source : path, DataFrame, or a Series or list of texts
+        A table keeps its index, rows and columns; one that has the name of a score is renamed `NAME_given`.
+    columns : mapping, optional
+        Our column names to the table's, such as {"text": "said"}.
+    classifier : str or path, optional
+        "forest", "forest-categories", or a folder made by `teamlens train`.
+
+    Examples
+    --------
+    >>> score(["Thanks, that is a great idea!"])["sentiment"].tolist()
+    ['positive']
+    """
+    import pandas as pd
+
     from teamlens.classifiers.scoring import score_utterances
+
+    progress = progress or Progress()
+    given, table = _read(source, columns, progress)
+    progress.stage("Scoring", len(table))
+    scored = score_utterances(table, model=classifier and str(classifier), progress=progress.advance).drop(
+        columns="medium"
+    )
+    if given is None:
+        return scored
+    added = scored.drop(columns=[name for name in table if name in given], errors="ignore").reindex(range(len(given)))
+    added = added.fillna(dict.fromkeys(added.select_dtypes(exclude="number"), ""))
+    kept = given.rename(columns={name: f"{name}_given" for name in added}).reset_index(drop=True)
+    return pd.concat([kept, added], axis="columns").set_axis(given.index)
+
+
+def embed(source: "Lines", *, columns: Mapping[str, str] | None = None) -> "pd.DataFrame":
+    """Return the shipped encoder's sentence embedding of each line, indexed as by `score`; NaN where it gives none.
+
+    Examples
+    --------
+    >>> embed(["Shall we begin?", "Yes, let's."]).shape
+    (2, 384)
+    """
+    import pandas as pd
+
+    from teamlens.classifiers.conversation import Conversation
+    from teamlens.classifiers.scoring import load_scorer
+
+    given, table = _read(source, columns, Progress())
+    talk = Conversation.from_table(table)
+    found = pd.DataFrame(load_scorer(None).encoder.transform(talk.nameless).sentence, table.index[talk.row])
+    index = table.index if given is None else given.index
+    return found.reindex(range(len(index))).set_axis(index)
+
+
+def _read(
+    source: "Lines", columns: Mapping[str, str] | None, progress: Progress
+) -> "tuple[pd.DataFrame | None, pd.DataFrame]":
+    """Return the caller's table, if one was given, and the lines, indexed by their positions in it."""
+    import pandas as pd
+
     from teamlens.intake.withheld import withheld_labels
     from teamlens.readers.single import read_transcript
 
-    progress = progress or Progress()
-    table = read_transcript(Path(source) if isinstance(source, str) else source, dict(columns or {}))
     if isinstance(source, str | Path):
+        table = read_transcript(Path(source), dict(columns or {}))
         labels = withheld_labels(Path(source), table["speaker"].unique().tolist(), recall_around(Path(source)))
         if (out := table["speaker"].isin(labels)).any():
             progress.say(_left_out(int(out.sum())))
-            table = table[~out].reset_index(drop=True)
-    progress.stage("Scoring", len(table))
-    return score_utterances(table, model=classifier, progress=progress.advance).drop(columns="medium")
+        return None, table[~out].reset_index(drop=True)
+    given = source if isinstance(source, pd.DataFrame) else pd.Series(source, dtype=object).to_frame("text")
+    table = read_transcript(given.assign(**{_POSITION: range(len(given))}), dict(columns or {}), keep_extra=True)
+    return given, table[[*COLUMNS, "medium"]].set_axis(table[_POSITION].astype(int).to_numpy())

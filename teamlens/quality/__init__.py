@@ -9,11 +9,17 @@ if TYPE_CHECKING:
     from teamlens.quality.comparison import compare
     from teamlens.quality.curves import describe
     from teamlens.quality.model import QualityModel
-    from teamlens.quality.training import train
+    from teamlens.quality.training import feature_table, train
 
-__all__ = ["QualityModel", "compare", "describe", "load_outlook", "train"]
+__all__ = ["QualityModel", "compare", "describe", "feature_table", "load_outlook", "train"]
 
-_HOMES = {"QualityModel": "model", "compare": "comparison", "describe": "curves", "train": "training"}
+_HOMES = {
+    "QualityModel": "model",
+    "compare": "comparison",
+    "describe": "curves",
+    "train": "training",
+    "feature_table": "training",
+}
 
 
 def load_outlook(path: Path | None = None, classifier: str | None = None) -> "Outlook":
@@ -25,6 +31,10 @@ def load_outlook(path: Path | None = None, classifier: str | None = None) -> "Ou
     from teamlens.quality.outlook import OwnOutlook
 
     return OwnOutlook.load(path)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

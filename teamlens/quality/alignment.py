@@ -163,4 +163,4 @@ def _shown(at: float, unit: str) -> str:
         return f"row {at:.0f}"
     if is_dated(at) and at < 5e9:
         return f"{pd.Timestamp(at, unit='s'):%Y-%m-%d %H:%M}"
-    return "-" * int(at < 0) + clock(abs(at))
+    return ("-" if at < 0 else "") + clock(abs(at))

@@ -13,6 +13,8 @@ Kind = Literal["amounts", "embedding", "terms"]
 MODALITIES = ("log", "dialogue")
 WORDS, EVENTS = "words", "events"
 """The blocks of the talk's words and pairs of words, and of the root of each kind of event's count."""
+RAW_EVENTS = "event counts"
+ALL, PAPER = FEATURES = ("all", "paper")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class Block:
     names: np.ndarray
     values: Any
     """(units, names). Terms are sparse. The others are dense, and NaN where they were not measured."""
-    in_paper: bool = False
+    sets: tuple[str, ...] = (ALL,)
+    """The sets of features that it belongs to."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,10 @@ def take(blocks: list[Block], rows: np.ndarray) -> list[Block]:
     return [replace(block, values=block.values[rows]) for block in blocks]
 
 
-def amounts(title: str, modality: str, table: pd.DataFrame, size: int, in_paper: bool = False) -> Block:
+def amounts(title: str, modality: str, table: pd.DataFrame, size: int, sets: tuple[str, ...] = (ALL,)) -> Block:
     """`table` is indexed by unit."""
     values = table.reindex(range(size)).to_numpy(float)
-    return Block(title, modality, "amounts", table.columns.to_numpy(object), values, in_paper)
+    return Block(title, modality, "amounts", table.columns.to_numpy(object), values, sets)
 
 
 def counted(rows: Sequence[Iterable[str]]) -> tuple[sparse.csr_array, np.ndarray]:

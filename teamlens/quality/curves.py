@@ -13,9 +13,11 @@ from teamlens.analysis.participation import word_counts
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.records import Estimate
+from teamlens.course.text import as_list
 from teamlens.output.charts import trend
 from teamlens.output.files import write_folder
 from teamlens.output.tables import csv_bytes, frame_rows
+from teamlens.quality.folder import QualitySource
 from teamlens.quality.lexical import MEASURES
 from teamlens.quality.material import QualityData
 from teamlens.quality.outcomes import find_outcome
@@ -28,7 +30,7 @@ _DRAWN = 30
 _CORRELATIONS = ["outcome", "with", "over", "n", "r", "low", "high", "p"]
 
 
-@dataclass
+@dataclass(repr=False)
 class Description:
     segments: pd.DataFrame
     """Each with its length, its talk and its outcomes. `dropped` marks those past the 90th percentile."""
@@ -38,6 +40,9 @@ class Description:
     """By outcome: the mean of the teams' own changes for each submission, with its interval."""
     correlations: pd.DataFrame
     notes: list[str]
+
+    def __repr__(self) -> str:
+        return "\n\n".join(table.round(3).to_string(index=False) for table in (self.slopes, self.correlations))
 
     def save(self, folder: Path | str) -> Path:
         """Write the tables and a page with the curves, and return the page's path."""
@@ -52,21 +57,22 @@ class Description:
 
 
 def describe(
-    folder: Path | str,
-    targets: Sequence[str] = MEASURES,
+    folder: QualitySource,
+    targets: str | Sequence[str] = MEASURES,
     *,
-    marks: Sequence[str] = (),
+    marks: str | Sequence[str] = (),
+    keep_long: bool = False,
     offset: float = 0,
     submit: str = "",
     progress: Progress | None = None,
 ) -> Description:
-    """`targets` belong to segments, and `marks` are columns of outcomes.csv."""
-    material = QualityData(folder, offset, submit, progress or Progress())
-    outcomes, final = ([find_outcome(material.data, name) for name in names] for names in (targets, marks))
+    """Compute curves and correlations. `targets` belong to segments, and `marks` are columns of outcomes.csv."""
+    material = QualityData(folder, offset, submit, progress or Progress(), keep_long=keep_long)
+    outcomes, final = ([find_outcome(material.data, name) for name in as_list(names)] for names in (targets, marks))
     if whole := next((outcome for outcome in outcomes if outcome.per != "segment"), None):
         raise TeamLensError(f"{whole.name} has one value for each {whole.per}, so it has no curve. Give it as --mark.")
     units = material.units("segment")
-    table = units.table.drop(columns="text", errors="ignore").assign(dropped=~units.within(units.longest()))
+    table = units.table.drop(columns="text", errors="ignore").assign(dropped=~units.within(material.longest("segment")))
     talk = pd.DataFrame({"lines": 1, "words": word_counts(units.talk)}).groupby(units.talk["unit"].to_numpy()).sum()
     table = table.join(talk.reindex(table.index, fill_value=0)[units.has["dialogue"]])
     table["submission"] = table.groupby("team").cumcount() + 1

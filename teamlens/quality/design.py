@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from teamlens.quality.blocks import EVENTS, WORDS, Block, Kind, Sample, pooling
+from teamlens.quality.blocks import EVENTS, RAW_EVENTS, WORDS, Block, Kind, Sample, pooling
 from teamlens.quality.stand_ins import find_stand_ins, joined
 
 _FURTHEST = 4
@@ -43,7 +43,7 @@ class Columns:
     @property
     def usual(self) -> np.ndarray:
         """What `read` gives for the average training unit."""
-        return self.centre * self.weight * (self.kind == "terms")
+        return self.centre * self.weight if self.kind == "terms" else np.zeros(len(self.names))
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,11 @@ class DesignMatrix:
         given, notes = {block.title: block for block in blocks}, np.full(size, "", object)
         for part in (part for part in self.parts if part.title in given):
             block = given[part.title]
-            if part.title == EVENTS:
+            if part.title in (EVENTS, RAW_EVENTS):
                 known = np.where(pd.Index(block.names).isin(part.names), 1, -1)
-                notes[block.values.power(2) @ known < 0] = "most events are of kinds that the model has not seen"
+                notes[block.values.power(2 if part.title == EVENTS else 1) @ known < 0] = (
+                    "most events are of kinds that the model has not seen"
+                )
             elif part.kind == "embedding":
                 spoken = given[WORDS].values.sum(axis=1) > 0
                 notes[np.isnan(block.values[:, 0]) & spoken] = "the talk is not in English"

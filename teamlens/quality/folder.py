@@ -1,12 +1,15 @@
 """Reads a folder of talk and logs: `utterances`, `events`, `logs/` and `roster`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from teamlens.coding import Codebook
+from teamlens.coding.coded import as_numbers, read_labels
+from teamlens.coding.sources import Table, read_rows
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.settings import load_settings
@@ -18,13 +21,18 @@ from teamlens.readers.activity.table import is_dated, stated_zone
 from teamlens.readers.cells import Grid
 from teamlens.readers.formats import Reader, naming
 from teamlens.readers.headers import TRANSCRIPT, key, locate
-from teamlens.readers.single import frame, media
+from teamlens.readers.single import frame, media, read_cells
 from teamlens.readers.source import collector_paused, on_disk
 from teamlens.readers.tables import no_text_column, read_table, whole
 from teamlens.readers.times import TimeColumn, read_numbers
 
 MAX_LINES = 300_000
 LOGS = "logs"
+BY_PEOPLE = ", as people coded it"
+"""Ends the name of each column of the talk that holds a code."""
+_NAMES = ("utterances", "events", "outcomes", "roster", "clocks")
+QualitySource = Table | Mapping[str, Table]
+"""A folder; or its tables by name, such as "events"; or the table of utterances alone."""
 _TABLES = (".csv", ".tsv", ".xlsx", ".csv.gz", ".tsv.gz")
 
 
@@ -44,15 +52,27 @@ class Dataset:
         return [known.get(team.casefold(), team) for team in teams]
 
 
+def as_folder(source: QualitySource, scratch: Path) -> Path:
+    """Return the folder that was given, or else `scratch`, with the given tables written into it."""
+    if isinstance(source, str | Path) and not Path(source).is_file():
+        return Path(source)
+    for name, table in source.items() if isinstance(source, Mapping) else [("utterances", source)]:
+        if name not in _NAMES:
+            raise TeamLensError(f"There is no table called {name!r}. Choose from {', '.join(_NAMES)}.")
+        if not isinstance(table, pd.DataFrame):
+            table = read_rows(table).dropna(axis=1, how="all") if name == "utterances" else read_cells(table)
+        table.to_csv(scratch / f"{name}.csv", index=any(table.index.names))
+    return scratch
+
+
 @collector_paused()
-def read_folder(folder: Path | str) -> Dataset:
-    folder = Path(folder)
+def read_folder(folder: Path, codebook: Codebook | None = None) -> Dataset:
     if not folder.is_dir():
         raise TeamLensError(f"{folder} is not a folder. Name the one that holds utterances.csv and outcomes.csv.")
     settings = load_settings(folder)
     notes: list[str] = []
     students = Students.read(settings.roster or find_table(folder, "roster"), settings.reading, notes)
-    talk, zone = _talk(find_table(folder, "utterances"), settings.reading, notes)
+    talk, zone = _talk(find_table(folder, "utterances"), settings.reading, notes, codebook)
     logs = {path: read_activity(path, settings.reading) for path in _log_paths(folder)}
     zone = next((known for known in (zone, *(log.zone for log in logs.values())) if known is not None), None)
     parts = [_in_teams(path, log, students, zone) for path, log in logs.items()]
@@ -74,7 +94,7 @@ def find_table(folder: Path, name: str) -> Path | None:
 
 def is_input(path: Path, folder: Path) -> bool:
     """Whether a file at this path is, or would be, read as part of the folder."""
-    names = {name + end for name in ("utterances", "events", "outcomes", "roster", "clocks") for end in _TABLES}
+    names = {name + end for name in _NAMES for end in _TABLES}
     parent = path.resolve().parent
     return (parent == folder.resolve() and path.name.lower() in names) or parent == (folder / LOGS).resolve()
 
@@ -91,7 +111,9 @@ def read_grid(path: Path, settings: ReadingSettings) -> tuple[Grid, dict[str, in
     return grid, at
 
 
-def _talk(path: Path | None, settings: ReadingSettings, notes: list[str]) -> tuple[pd.DataFrame, float | None]:
+def _talk(
+    path: Path | None, settings: ReadingSettings, notes: list[str], codebook: Codebook | None
+) -> tuple[pd.DataFrame, float | None]:
     """With the UTC offset of its times, if they state one."""
     if path is None:
         return frame([], [], []).assign(medium="", order=np.nan, segment=""), None
@@ -113,6 +135,11 @@ def _talk(path: Path | None, settings: ReadingSettings, notes: list[str]) -> tup
     talk[["start", "end"]] += transcript.origin or 0
     segments = next((cells for name, cells in transcript.extra.items() if key(name) == "segment"), blank)
     talk = talk.assign(medium=media(transcript), order=places, segment=[whole(cell) for cell in segments])
+    if codebook:
+        labels = read_labels(pd.DataFrame(transcript.extra, talk.index), codebook, path.name)
+        if missing := [name for name in labels if (labels[name] == "").all()]:
+            raise TeamLensError(f"{path}: No line is coded under {listing(missing)}. Add that column.")
+        talk = talk.join(as_numbers(labels, codebook).add_suffix(BY_PEOPLE))
     stated = "start" in at and is_dated(transcript.origin or 0)
     return talk, stated_zone(row[at["start"]] for row in grid.rows) if stated else None
 

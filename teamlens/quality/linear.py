@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 from scipy import linalg, optimize, sparse
-from sklearn.linear_model import ElasticNetCV, Ridge
+from scipy.special import logit
+from sklearn.linear_model import ElasticNetCV, LogisticRegression, Ridge
 
 from teamlens.quality.blocks import Sample, pooling
 from teamlens.quality.design import DesignMatrix
 from teamlens.quality.fitted import FittedModel
 from teamlens.quality.folds import team_folds
+from teamlens.quality.measures import is_binary
 
 _TUNING_ROWS = 600
 _SHARE, _DOUBT = 0.01, 2.0
@@ -18,7 +20,7 @@ _NET_TERMS = 2000
 
 
 def fit_ridge(sample: Sample) -> FittedModel:
-    """Ridge regression with a penalty of its own for each block, and a random intercept for each team.
+    """Fit ridge regression, logistic for yes or no, with a penalty for each block and an intercept for each team.
 
     The penalties are those under which the outcomes are likeliest, so no data is set aside for choosing them.
     scikit-learn fits it; its own searches know only one penalty for all features.
@@ -32,8 +34,15 @@ def fit_ridge(sample: Sample) -> FittedModel:
     *shares, noise = _variances(matrices, sample.outcome)
     factors = np.sqrt(shares)
     matrix = sparse.hstack([block * factor for block, factor in zip(matrices, factors, strict=True)], format="csr")
-    ridge = Ridge(noise, solver="sparse_cg", tol=1e-6).fit(matrix, sample.outcome)
     design = design.weighted(factors[: len(design.parts)])
+    if is_binary(sample.outcome):
+        # Near the mean, log-odds are the chance over its variance. That sets the penalty, and the scale of the scores.
+        mean, variance = sample.outcome.mean(), sample.outcome.var()
+        odds = LogisticRegression(C=1 / (noise * variance), max_iter=1000).fit(matrix, sample.outcome)
+        return _linear(
+            design, variance * odds.coef_[0, : len(design.usual)], mean + variance * (odds.intercept_[0] - logit(mean))
+        )
+    ridge = Ridge(noise, solver="sparse_cg", tol=1e-6).fit(matrix, sample.outcome)
     return _linear(design, ridge.coef_[: len(design.usual)], ridge.intercept_)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from nltk import everygrams
 
 from teamlens.analysis.outlook import evenness
-from teamlens.quality.blocks import EVENTS, Block, amounts, counted
+from teamlens.quality.blocks import EVENTS, PAPER, RAW_EVENTS, Block, amounts, counted
 from teamlens.readers.activity.log import CO_AUTHORS
 
 
@@ -18,15 +18,22 @@ def log_blocks(events: pd.DataFrame, size: int) -> list[Block]:
         names, unit = kinds[rows].tolist(), units[rows[0]]
         singles[unit] += names
         runs[unit] += [" > ".join(run) for run in everygrams(names, 2, 3)]
-    blocks = [amounts("timing", "log", _timing(events), size, in_paper=True)]
-    for title, lists in ((EVENTS, singles), ("runs of events", runs)):
+    timing = _timing(events)
+    blocks = [
+        amounts("timing", "log", timing.apply(np.log1p), size),
+        amounts("raw timing", "log", timing, size, (PAPER,)),
+    ]
+    for title, raw, lists in ((EVENTS, RAW_EVENTS, singles), ("runs of events", "counts of runs of events", runs)):
         counts, terms = counted(lists)
-        blocks.append(Block(title, "log", "terms", terms, counts.sqrt(), in_paper=True))
+        blocks += [
+            Block(title, "log", "terms", terms, counts.sqrt()),
+            Block(raw, "log", "terms", terms, counts, (PAPER,)),
+        ]
     return [*blocks, amounts("activity", "log", _activity(events), size)]
 
 
 def _timing(events: pd.DataFrame) -> pd.DataFrame:
-    """The paper's six statistics of the gaps between events, on a log scale."""
+    """Compute the paper's six statistics of the gaps between events."""
     column, unit = ("time", "seconds") if events["time"].notna().any() else ("order", "rows")
     gaps = events.groupby(["unit", "timeline"])[column].diff().abs().groupby(events["unit"])
     table = {
@@ -37,7 +44,7 @@ def _timing(events: pd.DataFrame) -> pd.DataFrame:
         "median": gaps.median(),
         "interquartile range": gaps.quantile(0.75) - gaps.quantile(0.25),
     }
-    return pd.DataFrame({f"{unit} between events ({name})": np.log1p(values) for name, values in table.items()})
+    return pd.DataFrame({f"{unit} between events ({name})": values for name, values in table.items()})
 
 
 def _activity(events: pd.DataFrame) -> pd.DataFrame:

@@ -34,13 +34,19 @@ class Method:
         seen = float(sample.outcome.min()), float(sample.outcome.max())
         return member if is_binary(sample.outcome) else replace(member, bounds=seen)
 
-    def unseen(self, sample: Sample, splits: list[Split], progress: Progress | None = None) -> np.ndarray:
-        """For each split's test rows, from its training rows. NaN for rows that no split tests."""
-        predicted = np.full(len(sample), np.nan)
+    def cross_fit(
+        self, sample: Sample, splits: list[Split], progress: Progress | None = None
+    ) -> tuple[list[FittedModel], np.ndarray]:
+        """Fit each split's training rows; return those models, and their predictions (NaN where no split tests)."""
+        models, predicted = [], np.full(len(sample), np.nan)
         for learn, test in splits:
-            predicted[test] = self.fit(sample.take(learn)).predict(sample.take(test).blocks, len(test))
+            models.append(self.fit(sample.take(learn)))
+            predicted[test] = models[-1].predict(sample.take(test).blocks, len(test))
             (progress or Progress()).advance()
-        return predicted
+        return models, predicted
+
+    def unseen(self, sample: Sample, splits: list[Split], progress: Progress | None = None) -> np.ndarray:
+        return self.cross_fit(sample, splits, progress)[1]
 
 
 def check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:

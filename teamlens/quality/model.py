@@ -1,6 +1,7 @@
 """A trained quality model: its file, and its predictions for a folder."""
 
 import io
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,25 +11,33 @@ import numpy as np
 import pandas as pd
 
 from teamlens.classifiers.heads import load_arrays, save_arrays
-from teamlens.classifiers.models import SHIPPED, digest
+from teamlens.classifiers.models import SHIPPED, digest, find_model
+from teamlens.classifiers.seen import SeenTeams
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
 from teamlens.output.files import write_whole
 from teamlens.quality.blocks import MODALITIES, take
 from teamlens.quality.fitted import Contributions
+from teamlens.quality.folder import QualitySource
 from teamlens.quality.material import QualityData
 from teamlens.quality.predictor import Predictor
 from teamlens.quality.units import Units
 
 FUSED, ONE_MEETING = "both", "meeting"
 _FEW_LINES = 10
+_INPUTS = {
+    FUSED: "log and dialogue",
+    "log": "log alone",
+    "dialogue": "dialogue alone",
+    ONE_MEETING: "one meeting's talk",
+}
 _FORMAT = 1
 _IN_FOLDER = "quality.npz"
 _REASONS, _EXPLAINED = 3, 20
 
 
-@dataclass
+@dataclass(repr=False)
 class QualityModel:
     target: str
     per: str
@@ -39,28 +48,77 @@ class QualityModel:
     longest: dict[str, float] | None = None
     """The longest segment that it has learned from, under its unit: "seconds" or "rows"."""
     lower_is_better: bool = False
+    seen: dict[str, Sequence[int]] | None = None
+    """Hashes by which it knows its teams again. A model from before it kept them has None."""
+    classifier: tuple[str, str] | None = None
+    """The folder and digest of the researcher's model whose codes it reads."""
+    codebook: dict[str, Any] | None = None
+    """That of the codes that it reads from the utterances."""
 
     @property
     def chosen(self) -> Predictor:
         return next(iter(self.predictors.values()))
 
-    def predict(self, folder: Path | str, *, offset: float = 0, progress: Progress | None = None) -> pd.DataFrame:
-        """A row for each team, meeting or segment. The folder's outcomes are never read."""
+    def summary(self) -> pd.DataFrame:
+        """Return how well each of its inputs predicted unseen teams, with 95% intervals."""
+        rows = []
+        for name, found in ((name, predictor.skill) for name, predictor in self.predictors.items()):
+            error = (
+                {"brier": str(found.brier), "baseline_brier": found.baseline_brier}
+                if found.brier
+                else {"mae": str(found.mae), "baseline_mae": found.baseline_mae}
+            )
+            rows.append(
+                {"from": _INPUTS[name], "rows": found.rows, "teams": found.teams, "auc": str(found.auc), **error}
+            )
+        return pd.DataFrame(rows)
+
+    def __repr__(self) -> str:
+        doubt = f"\nDo not rely on it: {self.chosen.doubt}." if self.chosen.doubt else ""
+        table = self.summary().round(3).to_string(index=False)
+        return f"{self.target} for each {self.per}, by {self.method}\n{table}{doubt}"
+
+    def own_classifier(self) -> str:
+        """Return the folder of the model whose codes it reads, which must be as it was; "" if there is none."""
+        folder, version = self.classifier or ("", "")
+        if folder and (not Path(folder).is_dir() or own_digest(folder) != version):
+            raise TeamLensError(
+                f"The quality model reads the codes of {folder}, which has changed or gone. Train it again."
+            )
+        return folder
+
+    def folds(self, predictor: Predictor, marks: dict[str, set[int]]) -> dict[str, int | None]:
+        """For each of these teams that the predictor learned from, find the fold that left it out, if one did."""
+        seen = SeenTeams({key: own for key, own in (self.seen or {}).items() if key in predictor.fold_of})
+        return seen.folds(marks, predictor.fold_of)
+
+    def predict(self, folder: QualitySource, *, offset: float = 0, progress: Progress | None = None) -> pd.DataFrame:
+        """Return a row for each team, meeting or segment. The folder's outcomes are never read.
+
+        A team that the model learned from is predicted by the fit that left it out.
+        """
         return self.predict_and_explain(folder, offset=offset, progress=progress)[0]
 
     def predict_and_explain(
-        self, folder: Path | str, *, offset: float = 0, progress: Progress | None = None
+        self, folder: QualitySource, *, offset: float = 0, progress: Progress | None = None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The predictions; and for each, rows of contributions that add up to it, or for yes or no to its log-odds."""
-        material = QualityData(folder, offset, self.submit, progress or Progress())
+        material = QualityData(
+            folder,
+            offset,
+            self.submit,
+            progress or Progress(),
+            classifier=self.own_classifier(),
+            codebook=self.codebook,
+        )
         units, blocks = material.units(self.per), material.blocks(self.per)
         table = units.table[units.keys].assign(prediction=self.chosen.mean, low=np.nan, high=np.nan, reliable="no")
         table = table.assign(
             based_on=self._fitting(units), note="nothing that the model reads was recorded", reasons=""
         )
         shares: list[tuple[int, str, float]] = []
-        for name, rows in table[table["based_on"] != ""].groupby("based_on").groups.items():
-            predictor, own = self.predictors[str(name)], take(blocks, rows.to_numpy())
+        for predictor, rows in self._unseeing(table, material):
+            own = take(blocks, rows.to_numpy())
             moves = predictor.explain(own, len(rows))
             table.loc[rows, ["prediction", "low", "high"]] = predictor.predict(own, len(rows))
             misfits = zip(*(member.design.misfits(own, len(rows)) for member in predictor.members), strict=True)
@@ -80,6 +138,32 @@ class QualityModel:
             material.note(f"{count(len(others), 'team')} had no {self.per}, and got no prediction.")
         listed = pd.DataFrame(shares, columns=["row", "feature", "contribution"]).set_index("row")
         return table, table[[*units.keys, "reliable"]].join(listed, how="inner").reset_index(drop=True)
+
+    def _unseeing(self, table: pd.DataFrame, material: QualityData) -> Iterator[tuple[Predictor, pd.Index]]:
+        """Yield the rows that each fit may predict, and fill in `trained_on`. Any other row gets no number."""
+        table["trained_on"] = "unknown" if self.seen is None else "no"
+        if self.seen is None:
+            material.note(
+                "This model is too old to know its teams. For any that it learned from, a prediction is no test."
+            )
+        for name, teams in table[table["based_on"] != ""].groupby("based_on")["team"]:
+            predictor, identities = self.predictors[str(name)], teams.map(material.identities)
+            folds = self.folds(predictor, material.marks)
+            seen = identities.isin(folds)
+            table.loc[seen.index[seen], "trained_on"] = "yes"
+            for fold in {None, *folds.values()}:
+                rows = teams.index[~seen if fold is None else identities.map(folds) == fold]
+                if len(rows):
+                    yield predictor.without(fold), rows
+            mixed = teams.index[seen & identities.map(folds).isna()]
+            table.loc[mixed, ["prediction", "note"]] = (
+                np.nan,
+                "it holds the talk of several teams that the model learned from",
+            )
+        if trained := table.loc[table["trained_on"] == "yes", "team"].nunique():
+            material.note(
+                f"The model learned from {count(trained, 'team')} here. Each is predicted by a fit that left it out."
+            )
 
     def _fitting(self, units: Units) -> np.ndarray:
         """The predictor for each unit. A missing log is not an empty one, so the talk's own model is used."""
@@ -123,6 +207,12 @@ class QualityModel:
                 f"{path} was fitted by another version of TeamLens. Run `teamlens quality train` again."
             )
         return model
+
+
+def own_digest(classifier: str) -> str:
+    """Hash what a researcher's model adds to the shipped one."""
+    files = find_model(classifier)
+    return digest(files.codes or files.forest or files.file("heads.npz"))
 
 
 def model_file(path: Path | str) -> Path:

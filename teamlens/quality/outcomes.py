@@ -67,9 +67,11 @@ def find_outcome(data: Dataset, name: str) -> Target:
         return Target(measure, "segment")
     if talk and not outcomes and (found := _in_table(data, talk, name, None, offered)):
         return found
-    offered += [*others, *MEASURES * bool((data.events["text"] != "").any())]
+    offered += [*others, *(MEASURES if (data.events["text"] != "").any() else ())]
     where = f"{outcomes} has" if outcomes else f"{data.folder} has no outcomes.csv, and its tables have"
-    raise TeamLensError(f'{where} no column "{name}".' + f" Choose from: {', '.join(offered[:30])}." * bool(offered))
+    raise TeamLensError(
+        f'{where} no column "{name}".' + (f" Choose from: {', '.join(offered[:30])}." if offered else "")
+    )
 
 
 def _in_table(data: Dataset, path: Path, name: str, measure: str | None, offered: list[str]) -> Target | None:

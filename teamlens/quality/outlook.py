@@ -9,6 +9,7 @@ import pandas as pd
 from teamlens.analysis.outlook import reason, students_lines
 from teamlens.analysis.rollup import ENOUGH_LINES, level_outside
 from teamlens.classifiers.models import digest
+from teamlens.classifiers.seen import marks
 from teamlens.course.progress import Progress
 from teamlens.course.records import Estimate, Level, OutlookEstimate
 from teamlens.quality.model import ONE_MEETING, QualityModel, model_file
@@ -44,7 +45,9 @@ class OwnOutlook:
         predictor, talk = self.predictor, students_lines(lines).reset_index(drop=True).assign(unit=0)
         if predictor is None or predictor.doubt or len(talk) < ENOUGH_LINES:
             return None
-        blocks = talk_blocks(talk, 1, LineScores(talk, Progress()))
+        # A team that the model learned from gets the fit that left it out.
+        predictor = predictor.without(self.model.folds(predictor, {"": marks(lines["text"].tolist())}).get(""))
+        blocks = talk_blocks(talk, 1, LineScores(talk, Progress(), self.model.own_classifier()))
         value, low, high = predictor.predict(blocks, 1)[0].tolist()
         estimate = Estimate(value=value, low=low, high=high, lines=len(talk))
         level = level_outside(estimate, predictor.mean, predictor.mean)

@@ -1,6 +1,6 @@
 """Fitted members, with what was learned of them on unseen teams: their skill and their uncertainty."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ ENOUGH_TEAMS, ENOUGH_ROWS = 10, 20
 
 @dataclass(frozen=True)
 class Predictor:
-    members: list[FittedModel]
+    members: list[FittedModel] = field(repr=False)
     """One; or, for late fusion, one for each modality, whose predictions are averaged."""
     skill: Skill
     mean: float
@@ -30,6 +30,10 @@ class Predictor:
     """For yes or no: the intercept and slope that turn the members' score into log-odds."""
     covariance: list[list[float]] | None = None
     setting: str = ""
+    folds: list[list[FittedModel]] = field(default_factory=list, repr=False)
+    """The members as fitted without each fold of teams."""
+    fold_of: dict[str, int] = field(default_factory=dict, repr=False)
+    """The fold of each team that it learned from, by the team's key."""
 
     @property
     def doubt(self) -> str:
@@ -66,41 +70,54 @@ class Predictor:
             found.append(dict(sorted(moved.items(), key=lambda item: -abs(item[1]))))
         return found
 
+    def without(self, fold: int | None) -> "Predictor":
+        """Return the same predictor as fitted without this fold's teams; with None, itself."""
+        return self if fold is None else replace(self, members=self.folds[fold])
+
     def to_arrays(self, prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
-        """Adds its arrays, and returns the rest of it as JSON."""
-        members = []
-        for number, member in enumerate(self.members):
-            for at, part in enumerate(member.design.parts):
-                arrays[f"{prefix}.{number}.columns{at}"] = np.array([part.centre, part.spread])
-            for at, (weights, bias) in enumerate(member.layers):
-                arrays[f"{prefix}.{number}.layer{at}"] = np.vstack([weights, bias])
-            parts = [[part.title, part.kind, part.names.tolist(), part.weight] for part in member.design.parts]
-            members.append(
-                {
-                    "parts": parts,
-                    "stand_ins": member.design.stand_ins,
-                    "layers": len(member.layers),
-                    "bounds": member.bounds,
-                }
-            )
-        return vars(self) | {"members": members, "skill": asdict(self.skill)}
+        """Add its arrays, and return the rest of it as JSON."""
+        folds = [_saved(members, f"{prefix}.fold{n}", arrays) for n, members in enumerate(self.folds)]
+        return vars(self) | {"members": _saved(self.members, prefix, arrays), "folds": folds, "skill": vars(self.skill)}
 
     @classmethod
     def from_arrays(cls, prefix: str, about: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Predictor":
-        members = []
-        for number, saved in enumerate(about["members"]):
-            parts = []
-            for at, (title, kind, names, weight) in enumerate(saved["parts"]):
-                centre, spread = arrays[f"{prefix}.{number}.columns{at}"]
-                parts.append(Columns(title, kind, np.array(names, object), centre, spread, weight))
-            layers = [arrays[f"{prefix}.{number}.layer{at}"] for at in range(saved["layers"])]
-            members.append(
-                FittedModel(
-                    DesignMatrix(parts, saved["stand_ins"]),
-                    [(layer[:-1], layer[-1]) for layer in layers],
-                    tuple(saved["bounds"]),
-                )
-            )
         skill = {name: Interval(*value) if isinstance(value, list) else value for name, value in about["skill"].items()}
-        fields: dict[str, Any] = about | {"members": members, "skill": Skill(**skill)}
-        return cls(**fields)
+        folds = [_loaded(saved, f"{prefix}.fold{n}", arrays) for n, saved in enumerate(about.get("folds", []))]
+        fields: dict[str, Any] = {
+            "members": _loaded(about["members"], prefix, arrays),
+            "folds": folds,
+            "skill": Skill(**skill),
+        }
+        return cls(**about | fields)
+
+
+def _saved(members: list[FittedModel], prefix: str, arrays: dict[str, np.ndarray]) -> list[dict[str, Any]]:
+    described = []
+    for number, member in enumerate(members):
+        for at, part in enumerate(member.design.parts):
+            arrays[f"{prefix}.{number}.columns{at}"] = np.array([part.centre, part.spread])
+        for at, (weights, bias) in enumerate(member.layers):
+            arrays[f"{prefix}.{number}.layer{at}"] = np.vstack([weights, bias])
+        parts = [[part.title, part.kind, part.names.tolist(), part.weight] for part in member.design.parts]
+        described.append(
+            {
+                "parts": parts,
+                "stand_ins": member.design.stand_ins,
+                "layers": len(member.layers),
+                "bounds": member.bounds,
+            }
+        )
+    return described
+
+
+def _loaded(described: list[dict[str, Any]], prefix: str, arrays: dict[str, np.ndarray]) -> list[FittedModel]:
+    members = []
+    for number, saved in enumerate(described):
+        parts = []
+        for at, (title, kind, names, weight) in enumerate(saved["parts"]):
+            centre, spread = arrays[f"{prefix}.{number}.columns{at}"]
+            parts.append(Columns(title, kind, np.array(names, object), centre, spread, weight))
+        layers = [arrays[f"{prefix}.{number}.layer{at}"] for at in range(saved["layers"])]
+        design = DesignMatrix(parts, saved["stand_ins"])
+        members.append(FittedModel(design, [(layer[:-1], layer[-1]) for layer in layers], tuple(saved["bounds"])))
+    return members

@@ -12,12 +12,13 @@ from teamlens.analysis.participation import turn_numbers, word_counts
 from teamlens.classifiers.conversation import Conversation
 from teamlens.classifiers.features import Features
 from teamlens.classifiers.models import SHIPPED, ModelFiles
-from teamlens.classifiers.scoring import Scorer, predict_shipped
+from teamlens.classifiers.scoring import Scorer, predict_shipped, score_utterances
 from teamlens.classifiers.vocabulary import FUNCTION_WORDS
 from teamlens.course.cps import FACET_KEYS, INDICATORS
 from teamlens.course.progress import Progress
-from teamlens.course.utterances import EMOTION_COLUMNS
-from teamlens.quality.blocks import WORDS, Block, amounts, counted, pooling, unit_rows
+from teamlens.course.utterances import EMOTION_COLUMNS, own_code_columns
+from teamlens.quality.blocks import ALL, PAPER, WORDS, Block, amounts, counted, pooling, unit_rows
+from teamlens.quality.folder import BY_PEOPLE
 
 _CPS = (*FACET_KEYS, *INDICATORS)
 _AFFECT = ("sentiment_score", "sentiwordnet", *EMOTION_COLUMNS)
@@ -32,7 +33,7 @@ made before. The opening proposals count by the third against the closing ones."
 class LineScores:
     """One pass of the shipped models over the lines. Those that are not in English get NaN."""
 
-    def __init__(self, talk: pd.DataFrame, progress: Progress) -> None:
+    def __init__(self, talk: pd.DataFrame, progress: Progress, classifier: str = "") -> None:
         scorer, conversation = _scorer(), Conversation.from_table(talk)
         scores = np.full((len(talk), len(_CPS + _AFFECT)), np.nan)
         width = scorer.encoder.transform([]).sentence.shape[1]
@@ -45,6 +46,9 @@ class LineScores:
             self.embeddings[piece.row[core]] = features.sentence[core]
             progress.advance(len(piece.row[core]))
         self.scores = pd.DataFrame(scores, talk.index, list(_CPS + _AFFECT))
+        own = score_utterances(talk, model=classifier) if classifier else talk[[]]
+        self.own_codes = own[own_code_columns(own)]
+        """The probabilities from a researcher's own model."""
 
 
 def talk_blocks(talk: pd.DataFrame, size: int, reading: LineScores) -> list[Block]:
@@ -56,8 +60,10 @@ def talk_blocks(talk: pd.DataFrame, size: int, reading: LineScores) -> list[Bloc
     cps, affect = ([titles[name] for name in names] for names in (_CPS, _AFFECT))
     shown = np.log1p(groups[cps].sum(min_count=1).reindex(range(size), fill_value=0))
     extremes = pd.concat([embeddings.min(), embeddings.max()], axis="columns")
+    coded = talk.filter(like=BY_PEOPLE).join(reading.own_codes).groupby(unit).mean().add_suffix(" (share of lines)")
     return [
-        _embedding("meaning of the talk as a whole", embeddings.mean(), size, in_paper=True),
+        amounts("own codes", "dialogue", coded, size, (ALL, PAPER)),
+        _embedding("meaning of the talk as a whole", embeddings.mean(), size, (ALL, PAPER)),
         _embedding("meaning of the most distinct lines", extremes, size),
         amounts("CPS", "dialogue", (groups[cps].mean() ** 0.5).add_suffix(" (share of lines)"), size),
         amounts("amount of CPS", "dialogue", pd.DataFrame(shown).add_suffix(" (number of lines)"), size),
@@ -72,9 +78,9 @@ def _scorer() -> Scorer:
     return Scorer(ModelFiles(SHIPPED))
 
 
-def _embedding(title: str, table: pd.DataFrame, size: int, in_paper: bool = False) -> Block:
+def _embedding(title: str, table: pd.DataFrame, size: int, sets: tuple[str, ...] = (ALL,)) -> Block:
     names = np.arange(table.shape[1]).astype(str).astype(object)
-    return Block(title, "dialogue", "embedding", names, table.reindex(range(size)).to_numpy(np.float32), in_paper)
+    return Block(title, "dialogue", "embedding", names, table.reindex(range(size)).to_numpy(np.float32), sets)
 
 
 def _turn_taking(talk: pd.DataFrame, size: int) -> pd.DataFrame:

@@ -46,7 +46,8 @@ def cut(aligned: Aligned, per: str, submit: str = "") -> Units:
         named = [(table["meeting"] != "").any() for table in tables]
         if per == "meeting" and any(named) and not all(named):
             raise TeamLensError(aligned.fault or "The log names meetings and the transcript does not. Add the column.")
-        keys = ["team", *["meeting"] * int(per != "team" and all(named)), *["segment"] * (per == "segment")]
+        wanted = {"team": True, "meeting": per != "team" and all(named), "segment": per == "segment"}
+        keys = [key for key in PER if wanted[key]]
         units = _labelled(aligned, keys)
     if len(units.table) > MAX_UNITS:
         raise TeamLensError(f"There are {len(units.table):,} {per}s, and the limit is {MAX_UNITS:,}. Split the folder.")
@@ -89,8 +90,9 @@ def _segments(aligned: Aligned, submit: str) -> Units:
     last = ~events.duplicated(["timeline", "segment"], keep="last").to_numpy()
     closes = given & last if given.any() else submissions(events, submit)
     if not closes.any():
+        named = f" named {submit!r}" if submit else ""
         raise TeamLensError(
-            f"No event is a submission{f' named {submit!r}' * bool(submit)}, so there are no segments. The events are "
+            f"No event is a submission{named}, so there are no segments. The events are "
             f"{listing(events['event'].value_counts().index.tolist())}. Name the right one with --submit."
         )
     table = events.loc[closes, ["team", "meeting", "segment", "timeline", "at", "text"]].reset_index(drop=True)

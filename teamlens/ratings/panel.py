@@ -111,13 +111,13 @@ class Panel:
                 raise TeamLensError(
                     f"Nothing is left for {rater} to rate: two raters are enough. Add meetings, or try windows."
                 )
-            return len(offers), write_sheet(self, Path(path), named(rater), offers)
+            return len(offers), write_sheet(self.store, Path(path), named(rater), offers, self.lines)
 
     def read_sheet(self, path: str | Path, rater: str | None = None) -> "Imported":
         """Take in all of a sheet's ratings or, if one cannot be read, none. `rater` overrides the sheet's."""
         from teamlens.ratings.returns import read_sheet
 
-        return read_sheet(self, Path(path), None if rater is None else named(rater))
+        return read_sheet(self.store, Path(path), None if rater is None else named(rater), self.learn, self.rate)
 
     def table(self) -> "pd.DataFrame":
         """A row for each rating that stands, and then one for each ranked meeting."""

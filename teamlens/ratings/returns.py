@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
@@ -18,10 +17,10 @@ from teamlens.readers.formats import Reader, naming
 from teamlens.readers.headers import TRANSCRIPT, key, locate
 from teamlens.readers.source import on_disk
 from teamlens.readers.tables import filled_down, whole
+from teamlens.store import Store
 from teamlens.store.ratings import ID, SheetRow
 
-if TYPE_CHECKING:
-    from teamlens.ratings.panel import Panel
+Rate = Callable[[Offer, int, str], object]
 
 _HEADERS = {
     "id": ("id",),
@@ -58,12 +57,12 @@ class Imported:
         return f"From {' and '.join(sorted(self.raters))}: {', '.join(counts)}."
 
 
-def read_sheet(panel: "Panel", path: Path, rater: str | None) -> Imported:
+def read_sheet(store: Store, path: Path, rater: str | None, learn: Callable[[], Learner], rate: Rate) -> Imported:
     imported, seen = Imported(), dict[tuple[Unit, str], tuple[str, int]]()
     with naming(path):
         rows = list(_rows(path))
-        with panel.store.database.transaction():
-            learner, handed_out = panel.learn(), panel.store.ratings.handed_out()
+        with store.database.transaction():
+            learner, handed_out = learn(), store.ratings.handed_out()
             names = _by_name(learner)
             for where, cells in rows:
                 with naming(where):
@@ -81,14 +80,14 @@ def read_sheet(panel: "Panel", path: Path, rater: str | None) -> Imported:
                         raise TeamLensError(f"{by} gives {value} here, and {given} for the same in {first}. Keep one.")
                     if first == where:
                         again = bool(row and row.second_look and rater_key(row.rater) == rater_key(by))
-                        _take(panel, learner, Offer(unit, again), value, by, imported, where)
+                        _take(rate, learner, Offer(unit, again), value, by, imported, where)
         if not seen:
             why = imported.left_out[:1] or ["Its rating column is empty. Fill it in and save the file."]
             raise TeamLensError(f"It has no rating for this course. {why[0]}")
     return imported
 
 
-def _take(panel: "Panel", learner: Learner, offer: Offer, value: int, by: str, imported: Imported, where: str) -> None:
+def _take(rate: Rate, learner: Learner, offer: Offer, value: int, by: str, imported: Imported, where: str) -> None:
     imported.raters.add(by)
     old = learner.given.get(offer.unit, {}).get(rater_key(by))
     if old and old.value == value and old.second_look >= offer.second_look:
@@ -96,7 +95,7 @@ def _take(panel: "Panel", learner: Learner, offer: Offer, value: int, by: str, i
     elif old and old.second_look > offer.second_look:
         imported.left_out.append(f"{where}: {by} has since looked at it again, and that rating stands.")
     else:
-        panel.rate(offer, value, by)
+        rate(offer, value, by)
         imported.new += not old or old.value == value
         imported.changed += bool(old and old.value != value)
 

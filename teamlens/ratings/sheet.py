@@ -3,9 +3,9 @@
 The sheet holds nobody's words, so it can be kept and passed back freely. The page is on record, and `forget` takes it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from markupsafe import Markup
 
@@ -15,10 +15,9 @@ from teamlens.course.utterances import clock
 from teamlens.output.tables import Choices, table_bytes
 from teamlens.ratings.learner import Offer
 from teamlens.ratings.model import QUESTION, SCALE
+from teamlens.ratings.units import Unit
+from teamlens.store import Store
 from teamlens.store.ratings import SheetRow, Subject
-
-if TYPE_CHECKING:
-    from teamlens.ratings.panel import Panel
 
 _COLUMNS = ("id", "team", "meeting", "part", "rater", "rating (1 to 5)")
 _ASKED = f"{QUESTION} {'; '.join(f'{value} {words}' for value, words in SCALE.items())}."
@@ -30,8 +29,11 @@ _PAGE = Markup(
 )
 
 
-def write_sheet(panel: "Panel", path: Path, rater: str, offers: Sequence[Offer]) -> Path:
-    page, store = path.with_name(f"{path.stem}-transcripts.html"), panel.store
+def write_sheet(
+    store: Store, path: Path, rater: str, offers: Sequence[Offer], lines: Callable[[Unit], Iterable[Any]]
+) -> Path:
+    """Write the sheet, and return the page with the `lines` of each offer."""
+    page = path.with_name(f"{path.stem}-transcripts.html")
     if path.suffix.lower() not in (".xlsx", ".csv"):
         raise TeamLensError(f"{path} must end in .xlsx or .csv.")
     if path.exists() or page.exists():
@@ -54,7 +56,7 @@ def write_sheet(panel: "Panel", path: Path, rater: str, offers: Sequence[Offer])
                 Markup("<p><small>{}</small> <b>{}</b> {}</p>\n").format(
                     clock(line.start), printable(line.speaker or "Unnamed"), printable(line.text)
                 )
-                for line in panel.lines(unit)
+                for line in lines(unit)
             ]
         store.generated.note(page)
     html = _PAGE.format(_ASKED, path.name, Markup().join(contents), Markup().join(sections))

@@ -12,7 +12,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.names import name_words
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
-from teamlens.course.text import count
+from teamlens.course.text import as_list, count
 from teamlens.readers import cells
 from teamlens.readers.formats import Reader, naming
 from teamlens.readers.headers import ROSTER, TRANSCRIPT, key, locate
@@ -62,7 +62,7 @@ def read_outcomes(
     source: Table, cohort: Cohort, outcomes: Sequence[str] = (), covariates: Sequence[str] = ()
 ) -> Outcomes:
     """With no `outcomes`, every column of numbers that is no covariate is one."""
-    outcomes, covariates = ([names] if isinstance(names, str) else list(names) for names in (outcomes, covariates))
+    outcomes, covariates = as_list(outcomes), as_list(covariates)
     with naming("The table of outcomes" if isinstance(source, pd.DataFrame) else source):
         grid = _grid(source, [*outcomes, *covariates])
         controls, chosen = _columns(grid, covariates), _columns(grid, outcomes)

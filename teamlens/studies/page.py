@@ -1,16 +1,13 @@
 """A study as a self-contained HTML page, and its coefficient plot as SVG."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
 from teamlens.course.cps import FACETS
 from teamlens.output.plots import standalone
 from teamlens.reports.pages import environment
-
-if TYPE_CHECKING:
-    from teamlens.studies.result import Result
 
 _TITLES = {facet.key: facet.title for facet in FACETS}
 
@@ -35,7 +32,7 @@ def _written(value: object, column: str, decimals: int) -> str:
     return f"{value:z.{1 if column == 'df' else decimals}f}"
 
 
-def render(result: "Result") -> dict[str, bytes]:
+def render(result: Any) -> dict[str, bytes]:
     jinja = environment("teamlens.studies")
     jinja.filters.update(readable=readable, named=lambda name: _TITLES.get(name, name))
     plot = result.plot()

@@ -9,7 +9,7 @@ from teamlens.classifiers.models import FORESTS, find_model
 from teamlens.coding.coded import as_numbers
 from teamlens.course.cps import FACET_KEYS
 from teamlens.course.progress import Progress
-from teamlens.course.text import count
+from teamlens.course.text import as_list, count
 from teamlens.studies.talk import NOBODY, StudyTalk
 from teamlens.training.held_out import held_out_scores
 
@@ -33,7 +33,7 @@ class Sources:
 
 def score_sources(talk: StudyTalk, classifiers: Sequence[str], refit: bool, progress: Progress) -> Sources:
     """Gather people's codes and each model's probabilities. No model scores a coded team that it learned from."""
-    names = list(dict.fromkeys(map(str, [classifiers] if isinstance(classifiers, str) else classifiers))) or MODELS
+    names = list(dict.fromkeys(map(str, as_list(classifiers)))) or MODELS
     for name in names:
         find_model(name)
     spoken = talk.spoken.index

@@ -14,7 +14,7 @@ from teamlens.course.cps import FACET_KEYS, FACETS, INDICATORS
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.roster import Student
-from teamlens.course.text import count
+from teamlens.course.text import as_list, count
 from teamlens.course.utterances import COURSE_COLUMNS, Role
 from teamlens.intake.names import is_bot, title_role
 from teamlens.intake.withheld import withheld_labels
@@ -72,7 +72,7 @@ def read_talk(
     source: Table, progress: Progress, codebook: CodebookSource | None = None, codes: Sequence[str] = ()
 ) -> StudyTalk:
     """Read a course's folder, or a table of lines with a team column. For the codes, see `read_coding`."""
-    book, codes = chosen_codebook(codebook, source), [codes] if isinstance(codes, str) else list(codes)
+    book, codes = chosen_codebook(codebook, source), as_list(codes)
     book = book.only(codes) if book and codes else book
     cohort, coding = (
         _of_course(Path(str(source)), book or (), progress) if is_folder(source) else _of_table(source, book)

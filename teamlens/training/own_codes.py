@@ -56,12 +56,8 @@ class TrainingReport:
 
     def summary(self) -> pd.DataFrame:
         """Return the main figures as text, with their 95% intervals."""
-        shown = self.accuracy[["lines", "examples"]].copy()
-        for name in ("auroc", "kappa", "weighted_kappa", "precision", "recall"):
-            if name in self.accuracy:
-                rows = self.accuracy[[name, f"{name}_low", f"{name}_high"]].to_numpy()
-                shown[name] = ["-" if np.isnan(row[0]) else str(stats.Interval(*row)) for row in rows]
-        return shown
+        shown = stats.with_intervals(self.accuracy)
+        return shown.filter(items=["lines", "examples", "auroc", "kappa", "weighted_kappa", "precision", "recall"])
 
     def __repr__(self) -> str:
         left_out = [f"Left out: {code} {reason}." for code, reason in self.skipped.items()]
@@ -223,8 +219,7 @@ def _accuracy(
     figures: dict[str, Any] = {"lines": len(truth), "examples": int(examples.min())}
     measures = partial(_measures, code, classes[1:] if code.yes_or_no else classes)
     for name, found in stats.team_intervals(measures, truth, picked, chances, teams=teams).items():
-        ends = found.within(-1 if "kappa" in name else 0, 1)
-        figures |= dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
+        figures |= found.within(-1 if "kappa" in name else 0, 1).columns(name)
     return figures
 
 

@@ -202,7 +202,7 @@ def test_a_second_run_at_the_same_time_is_refused(course):
 
 def test_tables_can_be_scored_and_run_without_files(tmp_path):
     table = pd.DataFrame(talk(), columns=["Speaker", "Message"])
-    assert list(teamlens.score(table).columns) == [*COLUMNS, *SCORE_COLUMNS]
+    assert set(teamlens.score(table).columns) == {*table.columns, *COLUMNS, *SCORE_COLUMNS}
     with Course(tmp_path) as course:
         assert course.run(tables=[table.assign(team="Team 1")]).drafted[0].to == list(PEOPLE)
 

@@ -6,9 +6,12 @@ import pytest
 from scipy.special import expit
 
 from teamlens import TeamLensError, quality
+from teamlens.quality import network
 from teamlens.quality.outcomes import find_outcome
 from teamlens.quality.simulation import simulate
+from teamlens.training.own_codes import train_codes
 from tests.quality.tables import change, material
+from tests.support.talk import coded_talk
 
 
 def truth(folder, target):
@@ -17,11 +20,16 @@ def truth(folder, target):
 
 
 def test_table_one_finds_each_outcome_in_the_modality_where_it_was_planted(simulated):
-    table = quality.compare(simulated, ["phrase_count", "lexical_density"]).set_index(["target", "inputs"])
+    table = quality.compare(simulated, ["phrase_count", "lexical_density"], methods="ridge").set_index(
+        ["target", "inputs"]
+    )
     for target, planted, other in (("phrase_count", "log", "dialogue"), ("lexical_density", "dialogue", "log")):
         rows = table.loc[target]
         assert (rows.loc[[planted, "early", "late"], "auc_low"] > 0.6).all()
         assert rows.loc[other, "auc_low"] < 0.5
+        assert rows.loc["early", "gain_over"] == planted
+        assert rows.loc["early", "gain"] == pytest.approx(rows.loc["early", "auc"] - rows.loc[planted, "auc"])
+        assert rows.loc["early", "gain_low"] < 0
         assert rows.loc[planted, "mae"] < rows.loc[planted, "baseline_mae"]
     assert set(table["teams"]) <= {6, 7}
 
@@ -46,7 +54,9 @@ def test_contributions_add_up_to_the_prediction_and_name_the_planted_cause(simul
 
 def test_yes_or_no_gives_a_chance_whose_log_odds_are_explained(copied, unseen):
     change(copied, "outcomes", lambda t: t.assign(passed=np.where(t["mark"] > t["mark"].median(), "Yes", "no")))
-    table, shares = quality.train(copied, "passed").predict_and_explain(unseen)
+    model = quality.train(copied, "passed")
+    assert model.chosen.skill.brier.value < model.chosen.skill.baseline_brier
+    table, shares = model.predict_and_explain(unseen)
     assert ((table["low"] > 0) & (table["low"] < table["prediction"]) & (table["high"] < 1)).all()
     odds = shares.groupby("team", sort=False)["contribution"].sum()
     assert expit(odds).tolist() == pytest.approx(table["prediction"].tolist())
@@ -170,3 +180,48 @@ def test_curves_and_correlations_show_what_was_planted_and_nothing_else(tmp_path
     assert links.loc[("phrase_count", "mark"), "low"] > 0.3
     assert links.loc[("phrase_count", "luck"), "p"] > 0.05
     assert found.save(tmp_path / "out").read_text(encoding="utf-8").count("<svg") == 3
+
+
+def test_a_team_that_was_learned_from_is_predicted_as_it_was_measured_whatever_its_name(copied, unseen, tmp_path):
+    model = quality.QualityModel.load(quality.train(copied, "luck").save(tmp_path / "model"))
+    for name in ("utterances", "events"):
+        change(copied, name, lambda t: t.assign(team="New " + t["team"]))
+    luck = pd.read_csv(copied / "outcomes.csv").set_index("team")["luck"].add_prefix("New ")
+    table = model.predict(copied)
+    assert set(table["trained_on"]) == {"yes"}
+    assert np.abs(luck[table["team"]].to_numpy() - table["prediction"]).mean() == pytest.approx(
+        model.chosen.skill.mae.value
+    )
+    others = {"utterances": pd.read_csv(unseen / "utterances.csv").assign(speaker="Zed")}
+    assert set(model.predict(others)["trained_on"]) == {"no"}
+    assert len(repr(model)) + len(repr(model.chosen)) < 1000
+
+
+def test_table_one_is_by_default_the_papers_network_on_raw_features(simulated, monkeypatch):
+    monkeypatch.setattr(network, "GRID", [((16, 8), 0.1)])
+    table = quality.compare(simulated, "phrase_count", keep_long=True)
+    assert set(table["method"]) == {"network"}
+    assert (table["rows"] == 8 * table["teams"]).all()
+    features, events = quality.feature_table(simulated, features="paper"), pd.read_csv(simulated / "events.csv")
+    own = events[events["team"] == "Team 3"]
+    assert features.loc["Team 3", ("event counts", "add_phrase")] == (own["event"] == "add_phrase").sum()
+    assert features.loc["Team 3", ("raw timing", "seconds between events (mean)")] == pytest.approx(
+        own["time"].diff().mean()
+    )
+
+
+def test_peoples_codes_and_an_own_models_are_features(simulated, tmp_path):
+    talk, marks = (pd.read_csv(simulated / f"{name}.csv") for name in ("utterances", "outcomes"))
+    chance = talk["team"].map(marks.set_index("team")["luck"].rank(pct=True))
+    talk["keen"] = (np.random.default_rng(0).random(len(talk)) < chance).astype(int)
+    tables = {"utterances": talk, "outcomes": marks}
+    model = quality.train(tables, "luck", codebook={"codes": {"keen": {}}})
+    assert model.chosen.skill.auc.value > 0.9
+    assert model.predict(talk)["reasons"].str.contains("keen, as people coded it").mean() > 0.7
+
+    train_codes(coded_talk(), own := tmp_path / "own", codes="money")
+    model = quality.train(tables, "mark", classifier=own)
+    assert "money (share of lines)" in model.chosen.members[0].design.parts[0].names
+    train_codes(coded_talk(3), own, codes="money")
+    with pytest.raises(TeamLensError, match="has changed or gone"):
+        model.predict(talk)

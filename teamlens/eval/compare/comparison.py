@@ -11,7 +11,7 @@ from teamlens.eval.compare.accuracy import class_table, difference_table, summar
 from teamlens.eval.compare.agreement import agreement_table, confusion_table, disagreement_table, table_one
 from teamlens.eval.compare.manifest import Manifest
 from teamlens.eval.compare.ratings import CODER, HUMAN, LINE, UNIT, Scales, scales_of, with_votes
-from teamlens.stats import FEW_TEAMS, Interval
+from teamlens.stats import FEW_TEAMS, Interval, with_intervals
 
 
 @dataclass(repr=False)
@@ -137,12 +137,3 @@ class RaterComparison:
         return "\n\n".join(
             [f"Compared {self.size}.", "\n".join(self.conclusions), *table, "\n".join(self.cautions)]
         ).strip()
-
-
-def with_intervals(table: pd.DataFrame) -> pd.DataFrame:
-    """Write each figure and its columns `_low` and `_high` as one column of text."""
-    shown = table.copy()
-    for name in [name for name in table.columns if f"{name}_low" in table]:
-        ends = zip(table[name], shown.pop(f"{name}_low"), shown.pop(f"{name}_high"), strict=True)
-        shown[name] = ["" if pd.isna(figure[0]) else str(Interval(*figure)) for figure in ends]
-    return shown

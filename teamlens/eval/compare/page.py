@@ -6,11 +6,11 @@ import pandas as pd
 from markupsafe import Markup
 
 from teamlens.course.utterances import SENTIMENTS, clock
-from teamlens.eval.compare.comparison import RaterComparison, with_intervals
+from teamlens.eval.compare.comparison import RaterComparison
 from teamlens.eval.compare.ratings import HUMAN, LINE, TRAINED, WINDOW
 from teamlens.output import plots
 from teamlens.reports.pages import environment
-from teamlens.stats import Interval
+from teamlens.stats import Interval, with_intervals
 
 _LINES_SHOWN, _WINDOWS_SHOWN, _WINDOWS_PLOTTED = 8, 120, 2000
 _PAIR = ["measure", "rater_a", "rater_b"]

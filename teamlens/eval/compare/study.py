@@ -7,7 +7,6 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
@@ -19,6 +18,7 @@ from teamlens.coding.coded import LINE, PASSAGE
 from teamlens.coding.sources import Table, Tables, is_folder, named_tables, read_rows
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
+from teamlens.course.text import as_list
 from teamlens.eval.compare import saved
 from teamlens.eval.compare.asking import Experiment
 from teamlens.eval.compare.comparison import RaterComparison
@@ -80,8 +80,8 @@ def compare(
         sample=sample,
         windows=windows,
         seed=seed,
-        examples=_listed(examples),
-        temperatures=_listed(temperatures),
+        examples=as_list(examples),
+        temperatures=as_list(temperatures),
         unmasked=unmasked,
         coding=_paths(sheets),
     )
@@ -94,10 +94,10 @@ def compare(
                 "or move it into the course's folder, where it is read as a coding sheet; or give another -o."
             )
         providers, book = (
-            choose_providers(settings, _listed(llms), _listed(base_urls)),
+            choose_providers(settings, as_list(llms), as_list(base_urls)),
             _codebook(codebook, course, model),
         )
-        conditions = cross(providers, _listed(prompts), templates.source("label_lines"), options)
+        conditions = cross(providers, as_list(prompts), templates.source("label_lines"), options)
         if windows is None and not BUILT_IN["default"].codes.keys() <= book.codes.keys():
             options.windows = 0
         talk = gather(course, model, book, sheets, progress)
@@ -217,10 +217,6 @@ def _options(**choices: object) -> RunOptions:
         fault = error.errors()[0]
         name = str(fault["loc"][0]).replace("temperatures", "temperature")
         raise TeamLensError(f"--{name} cannot be {fault['input']}. {fault['msg']}.") from error
-
-
-def _listed(values: Any) -> list[Any]:
-    return [values] if isinstance(values, str | Path | int | float) else list(values)
 
 
 def _codebook(named: CodebookSource | None, course: Course, classifier: str | None) -> Codebook:
