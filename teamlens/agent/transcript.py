@@ -90,6 +90,10 @@ class Transcript:
     def tokens(self) -> int:
         return sum(self._sizes[number] for number in self.lines)
 
+    def size(self, numbers: Iterable[int]) -> int:
+        """Count the tokens that `show` takes for these lines."""
+        return sum(self._sizes[number] + 2 for number in self.real(numbers))
+
     def real(self, numbers: Iterable[int]) -> list[int]:
         """Give the lines that hold these rows, once each. A number that does not exist is dropped."""
         return list(dict.fromkeys(self._line_of_row[number] for number in numbers if number in self._line_of_row))

@@ -18,8 +18,8 @@ from teamlens.agent.words import WORD
 from teamlens.course.names import fold
 from teamlens.prompts import Prompts
 
-_LEAST_TOKENS = 3500
-"""A meeting up to this size is shown whole. Of a longer one, the check sees this much, or a third of it."""
+_CONTEXT_TOKENS = 2000
+"""The check sees every cited line, and this much of the talk around them."""
 _FAULTS = {
     "untrue": "is not borne out",
     "private": "repeats what should stay private",
@@ -56,7 +56,7 @@ class Verifier:
                 partial(self._prompts.prompt, "verify", messages=messages, background=known, private=private),
                 Verdicts,
                 reply_tokens=200 + 50 * len(numbered),
-                most=max(_LEAST_TOKENS, transcript.tokens // 3),
+                most=transcript.size(n for _, (_, one) in numbered for n in one.lines) + _CONTEXT_TOKENS,
                 team=drafts[0].attempt.wording.brief.team,
                 step="verify",
             )

@@ -247,3 +247,14 @@ def test_a_rating_that_cites_no_real_line_is_void(small_course):
     with serve(lambda request: reading(request) | invented if shape_of(request) == "Notes" else None) as server:
         _, _, judgment = run(small_course, server)
     assert next(c.llm for c in judgment.comparisons if c.dimension == "sentiment") is None
+
+
+def test_the_check_sees_every_cited_line_of_a_long_meeting(small_course):
+    write_meeting(small_course / "week1.csv", [(who, f"{text} " * 5) for who, text in talk(lines=400)])
+    cited = [list(range(first, 400, 40)) for first in range(1, 31, 5)]
+    sentences = [{"lines": lines, "text": f"You kept at it, time {'and again ' * n}."} for n, lines in enumerate(cited)]
+    with serve(writes("You began well.", follow_up=sentences[:3], work_on=sentences[3:])) as server:
+        run(small_course, server)
+    (prompt,) = server.prompts("Verdicts")
+    assert "Those are passages" in prompt
+    assert all(f"\n{number} Person" in prompt for lines in cited for number in lines)
