@@ -26,6 +26,7 @@ from teamlens.agent.schemas import Reply, either
 from teamlens.course.feedback import digest
 from teamlens.course.settings import AgentSettings
 from teamlens.store.calls import Call, Calls
+from teamlens.store.roster_watch import RosterWatch
 
 __all__ = ["REPLY_TOKENS", "Client", "Reply", "Usage", "estimate_tokens"]
 
@@ -62,7 +63,10 @@ def estimate_tokens(text: str) -> int:
 class Client:
     """Ask one LLM, as an async context manager. After one `LLMUnavailable`, every request raises it at once."""
 
-    def __init__(self, provider: Provider, settings: AgentSettings, calls: Calls, system: str) -> None:
+    def __init__(
+        self, provider: Provider, settings: AgentSettings, calls: Calls, system: str, watch: RosterWatch
+    ) -> None:
+        self._watch = watch
         self._endpoint = Endpoint(provider, settings.timeout)
         self.provider, self.usage = provider, Usage(refused=self._endpoint.refused)
         self.failure: LLMUnavailable | None = None
@@ -220,6 +224,8 @@ class Client:
         form = either(question.family) if question.family else question.shape
         sent = size + estimate_tokens(json.dumps(form.model_json_schema()))
         async with self._budget.reserve(round(sent * self._undercount) + limit):
+            if not self.failure and (change := self._watch.changed()):
+                self.failure = LLMUnavailable(f"{change} The LLM was sent nothing more.")
             if self.failure:
                 raise self.failure
             try:

@@ -10,6 +10,7 @@ from teamlens.course.settings import AgentSettings, Settings
 from teamlens.feedback.job import Job
 from teamlens.prompts import Prompts
 from teamlens.store import Store
+from teamlens.store.roster_watch import RosterWatch
 
 if TYPE_CHECKING:
     from teamlens.agent.client import Client
@@ -91,7 +92,7 @@ def run_with_client(
     from teamlens.agent.client import Client
 
     async def main() -> Client:
-        async with Client(provider, settings, store.calls, prompts.prompt("system")) as client:
+        async with Client(provider, settings, store.calls, prompts.prompt("system"), RosterWatch(store)) as client:
             await work(client)
         return client
 

@@ -4,7 +4,7 @@ from teamlens.course.intake import FileReport
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
 from teamlens.intake import people, versions
-from teamlens.intake.students import Pair, pair_rows
+from teamlens.intake.students import Pair, pair_rows, row_changes
 from teamlens.readers.rosters import Roster
 
 
@@ -29,6 +29,11 @@ def _replaces(newer: tuple[FileReport, Roster], older: tuple[FileReport, Roster]
     if not alike or 2 * len(pairs) <= len(old.students):
         return False
     old_report.skipped = f"{new_report.path} is a newer version of it."
+    if old_report.arrived == new_report.arrived:
+        # No run has seen only the older one, so none will say what changed.
+        new.notes += [change for before, row in pairs for change in row_changes(before, row, {})]
+        if dropped := {row.name for row in old.students} - {before.name for before, _ in pairs}:
+            new.notes.append(f"It no longer lists {', '.join(sorted(dropped))}.")
     _hand_on(old, new, pairs)
     return True
 

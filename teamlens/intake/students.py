@@ -1,7 +1,7 @@
 """Know each student again after a new name, address or team, and remember those who have left."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from teamlens.course.names import name_words
 from teamlens.course.roster import Student
@@ -96,6 +96,16 @@ def _unrivalled(pairs: list[Pair]) -> list[Pair]:
     for person in (person for pair in pairs for person in pair):
         partners[id(person)] += 1
     return [(old, new) for old, new in pairs if partners[id(old)] == partners[id(new)] == 1]
+
+
+def row_changes(old: Student, new: Student, renamed: dict[str, str]) -> Iterator[str]:
+    """Say what has changed about a student. `renamed` has the teams' new names."""
+    if old.name != new.name:
+        yield f"{old.name} is now called {new.name}."
+    if _email(old) != _email(new):
+        yield f"{new.name}'s address changed from {old.email or 'none'} to {new.email or 'none'}."
+    if (team := renamed.get(old.team or "", old.team)) != new.team:
+        yield f"{new.name} moved from {team or 'no team'} to {new.team or 'no team'}."
 
 
 def follow_rows(roster: list[Student], earlier: list[Student]) -> list[Student]:

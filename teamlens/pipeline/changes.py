@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from teamlens.course.intake import FileReport, Intake
 from teamlens.course.registry import KnownMeeting, Registry
-from teamlens.course.roster import Student
 from teamlens.course.text import count
+from teamlens.intake.students import row_changes
 from teamlens.store.consent import Withdrawal
 
 
@@ -38,19 +38,10 @@ def _students(before: Intake, after: Intake, renamed: dict[str, str]) -> list[st
         elif old and new.left and not old.left:
             groups["No longer on the roster, so sent nothing"].append(new.name)
         elif old and not new.left:
-            changes += _student(old, new, renamed)
+            changes += row_changes(old, new, renamed)
     if had_roster and not any(person.listed and not person.left for person in after.people):
         changes.append("There is no roster any more, so nobody has an address.")
     return [f"{title}: {', '.join(names)}." for title, names in groups.items()] + changes
-
-
-def _student(old: Student, new: Student, renamed: dict[str, str]) -> Iterator[str]:
-    if old.name != new.name:
-        yield f"{old.name} is now called {new.name}."
-    if (old.email or "").casefold() != (new.email or "").casefold():
-        yield f"{new.name}'s address changed from {old.email or 'none'} to {new.email or 'none'}."
-    if (team := renamed.get(old.team or "", old.team)) != new.team:
-        yield f"{new.name} moved from {team or 'no team'} to {new.team or 'no team'}."
 
 
 def _meeting(old: KnownMeeting, new: KnownMeeting, renamed: dict[str, str]) -> Iterator[str]:

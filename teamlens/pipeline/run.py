@@ -13,7 +13,7 @@ from teamlens.course.feedback import Status
 from teamlens.course.intake import Intake
 from teamlens.course.parallel import ParallelMap, on_threads
 from teamlens.course.progress import Progress
-from teamlens.course.settings import Settings
+from teamlens.course.settings import SETTINGS_FILE, Settings
 from teamlens.feedback.queue import Queue
 from teamlens.pipeline.fingerprint import FactsFingerprint, Hashes, RunFingerprint, hash_files
 from teamlens.pipeline.result import RunResult
@@ -46,7 +46,7 @@ def score_meetings(
     progress: Progress,
     spread: ParallelMap = on_threads,
 ) -> int:
-    """Returns how many were new or had changed."""
+    """Score and store new or changed meetings; return their number."""
     from teamlens.pipeline.scoring import score_changed
 
     outlook = load_outlook(settings.quality_model, settings.classifier)
@@ -85,6 +85,10 @@ class Run:
                 result = self._read_and_score(tables)
                 self._set_fingerprints(hashes, result)
             store = self._locked()
+            if provider and result.scored and self._rosters_changed(hashes, result.intake):
+                raise TeamLensError(
+                    "The roster or the settings changed during the run, so no LLM was asked. Run again."
+                )
             if draft:
                 self._draft(store, result, prompts, provider)
             result.withdrawn = [item for item in store.feedback.in_state(Status.DRAFT) if item.id in self._approved]
@@ -132,6 +136,11 @@ class Run:
             self._new = set()  # on a first run, earlier weeks are not late
         scored = score_meetings(store, settings, intake, reading.table, progress, self._cluster or on_threads)
         return RunResult(intake, scored, changes=changes, fresh=fresh_files(known.intake, intake))
+
+    def _rosters_changed(self, before: Hashes, intake: Intake) -> bool:
+        now = hash_files(self._folder, self._settings)
+        paths = [SETTINGS_FILE, *(report.path for report in intake.files if report.students)]
+        return any(now.get(path) != before.get(path) for path in paths)
 
     def _set_fingerprints(self, before: Hashes, result: RunResult) -> None:
         """A file that changed while it was read may change back, and must then be read again."""

@@ -1,12 +1,15 @@
 """Whatever goes out follows the roster and the opt-outs as they are now, and not as they were at the last run."""
 
 import json
+import re
+from contextlib import suppress
 
 import pandas as pd
 import pytest
 
 from teamlens import Course, TeamLensError
 from teamlens.course.quote import Quote
+from teamlens.eval.scripted_llm import sensible, serve
 from tests.support.command import teamlens
 from tests.support.term import ADA, BLUE, BRAM, CLEO, RED, address, said
 
@@ -56,23 +59,27 @@ def test_reports_and_the_export_hold_none_of_her_words_and_no_page_of_hers(chang
     assert not [text for text in HERS if text in exported + "".join(pages.values()) + changed.stored()]
 
 
-def test_a_redraft_shows_the_llm_none_of_her_lines(changed, monkeypatch):
-    shown = []
+def test_a_redraft_shows_the_llm_none_of_her_lines(changed):
+    [seen] = [item for item in changed.messages() if item.addressee == ADA]
+    with serve() as server, changed.open(llm="openai:model", base_url=server.url) as course:
+        with suppress(TeamLensError):  # it has just been changed, or the scripted model's draft is refused
+            course.redraft(seen)
+        with suppress(TeamLensError):
+            course.redraft(course.store.feedback.get(seen.id))
+    # Each line has a number of its own, which outlasts the replacing of names.
+    numbers = [{re.search(r"\d+", text)[0] for who, text in said(RED, "red 1") if who == name} for name in (ADA, CLEO)]
+    shown = set(re.findall(r"\d+", " ".join(server.prompts())))
+    assert numbers[0] & shown and not numbers[1] & shown
 
-    def run_jobs(jobs, done, *, store, **_):
-        [job] = jobs
-        shown.extend(text for a in job.analyses for text in store.meetings.lines("Red", a.meeting.name)["text"])
-        job.attempts[0].fall_back()
 
-    monkeypatch.setattr("teamlens.agent.run.run_jobs", run_jobs)
-    [hers] = [item for item in changed.messages() if item.addressee == ADA]
-    with changed.open() as course:
-        try:
-            course.redraft(hers)
-        except TeamLensError as error:
-            assert "changed elsewhere" in str(error)
-            course.redraft(course.store.feedback.get(hers.id))
-    assert shown and not set(HERS) & set(shown)
+def test_an_llm_is_sent_nothing_more_once_the_roster_changes_under_it(term):
+    def script(request):
+        term.change(CLEO, opted_out="yes")
+        return sensible(request)
+
+    with serve(script) as server:
+        result = term.run(llm="openai:model", base_url=server.url, agent={"concurrency": 1})
+    assert len(server.prompts()) == 1 and "roster.csv changed" in result.llm.failure
 
 
 def test_catching_up_reads_no_new_meeting_and_the_next_run_still_names_it(term):

@@ -40,7 +40,8 @@ def test_the_newer_roster_wins(term, first, second, run_between):
     result = term.run()
     assert people(result) == {row["name"]: (row["team"], row["email"]) for row in term.rows}
     assert {report.path: report.skipped for report in result.fresh}[first] == f"{second} is a newer version of it."
-    assert len(result.changes) == (3 if run_between else 0)
+    told = result.changes if run_between else [note for report in result.fresh for note in report.notes]
+    assert len(told) == 3 and f"{CLEO} moved from Red to Blue." in told
 
 
 def test_a_copy_of_an_old_roster_is_old_but_the_next_download_is_new_whatever_it_says(term):
