@@ -10,6 +10,7 @@ SAME_MEETING = 0.3
 """The share of runs of words that two versions of one meeting have in common, at least."""
 _RUN = 5
 """Words. Two meetings share hardly any run of five. Two recognisers that agree on 85% of words share 0.85^5, or 44%."""
+_FEWEST = 8
 _PUNCTUATION = string.punctuation.encode()
 
 
@@ -28,4 +29,5 @@ def overlap(sample: list[int], hashes: set[int]) -> float:
     """Estimate how much of the shorter text is in the longer, from the sketch of one and all hashes of the other."""
     shared = len(hashes.intersection(sample))
     comparable = sum(value <= sample[-1] for value in hashes) if len(sample) == SIZE else len(hashes)
-    return shared / max(min(len(sample), comparable), 1)
+    # A text much shorter than the other has few hashes in the sketch's range, and one shared phrase proves nothing.
+    return shared / max(min(len(sample), max(comparable, _FEWEST)), 1)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -27,11 +26,11 @@ from teamlens.intake.meetings import MeetingFiles
 from teamlens.intake.parts import Part, cut
 from teamlens.intake.recordings import Recordings
 from teamlens.intake.speakers import Speakers
-from teamlens.intake.tasks import Task
+from teamlens.intake.tasks import RecordingTask
 from teamlens.intake.teams import Teams
 from teamlens.readers.source import collector_paused
 from teamlens.store.forgotten import ERASED
-from teamlens.store.known import Known, recall
+from teamlens.store.known import Known
 
 MAX_LABELS = 500
 
@@ -49,20 +48,17 @@ class CourseReading:
     renames: Renames
     moved: dict[str, str]
     """Where the answers about each file's labels go, or "" if they lapse."""
-    tasks: list[Task]
+    tasks: list[RecordingTask]
     """Work on recordings. Once it is in the cache, the next reading has its results."""
     wanted: list[Meeting]
     """Meetings that no file holds any more. The next reading keeps them if it is given their stored lines."""
-
-    def __getitem__(self, at: int) -> Any:
-        return (self.intake, self.table)[at]
 
 
 @collector_paused()
 def read_course(
     folder: Path,
     settings: Settings,
-    known: Known | None = None,
+    known: Known,
     *,
     tables: Sequence[pd.DataFrame] = (),
     progress: Progress | None = None,
@@ -78,7 +74,6 @@ def read_course(
     """
     if not folder.is_dir():
         raise TeamLensError(f"{folder} is not a folder. Name the folder that holds the course's transcripts.")
-    known = known or recall(folder)
     files = read_files(folder, settings, tables, known, progress or Progress(), skip or (), map)
     _check_rosters(folder, files.reports, known.intake)
     return _Reader(folder, settings, known, files, skip, hold).read()

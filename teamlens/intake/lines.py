@@ -39,12 +39,12 @@ class CourseLines:
         heard, people = self.heard.setdefault(sources.uid, set()), self.people.setdefault(sources.uid, {})
         for part in sources.parts:
             labels = dict.fromkeys(line.speaker for line in part.lines)
-            verdicts = {label: speakers.resolve(label, part, sources.name) for label in labels}
-            shown[part] = {label: (v.name, v.role.value) for label, v in verdicts.items() if not v.withheld}
-            people |= {label: v.person for label, v in verdicts.items() if v.person and not v.withheld}
+            attributions = {label: speakers.resolve(label, part, sources.name) for label in labels}
+            shown[part] = {label: (v.name, v.role.value) for label, v in attributions.items() if not v.withheld}
+            people |= {label: v.person for label, v in attributions.items() if v.person and not v.withheld}
             heard |= {name for name, _ in shown[part].values()}
             if heard:
-                heard |= {name for v in verdicts.values() if v.question for name in v.question.candidates}
+                heard |= {name for v in attributions.values() if v.question for name in v.question.candidates}
         rows: list[Row] = []
         for part, row in order:
             label, start, end, text = part.lines[row]

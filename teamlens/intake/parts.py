@@ -183,7 +183,7 @@ def _by_silence(transcript: Transcript, rows: list[int], hours: float) -> Iterat
 
 
 def _place_in_time(part: Part, transcript: Transcript, row: int, settings: ReadingSettings) -> str:
-    """Count a part's wall-clock times from its own start, and date it. Returns its date and time, for its name."""
+    """Count a part's wall-clock times from its own start, and date it; return its date and time as text."""
     if transcript.origin is not None:
         part.lines, start = from_wall_clock(part.lines)
         part.origin = None if start is None else transcript.origin + start

@@ -152,7 +152,7 @@ def _split_groups(roster: Roster) -> None:
 
 
 def apply_settings(people: list[Student], settings: ReadingSettings) -> list[Student]:
-    """Mark those whom the settings name. Returns the ones who are on no roster, who are added to `people` too."""
+    """Mark those whom the settings name; return the ones who are on no roster, who are added to `people` too."""
     directory = Directory(people)
     unlisted: dict[tuple[str, ...], Student] = {}
     for setting, role in (("staff", Role.STAFF), ("peer_leaders", Role.PEER_LEADER), ("opted_out", None)):

@@ -20,7 +20,7 @@ from teamlens.intake.recording_sets import (
     gather_takes,
 )
 from teamlens.intake.speakers import Speakers
-from teamlens.intake.tasks import Kind, Task, Tasks
+from teamlens.intake.tasks import Kind, RecordingTask, Tasks
 from teamlens.readers.source import unpacking
 from teamlens.readers.transcript import Transcript, spoken
 from teamlens.store.forgotten import ERASED
@@ -61,7 +61,7 @@ class Recordings:
     def transcribe(self, gathered: list[MeetingFiles], speakers: Speakers, consent: Consent) -> list[Part]:
         """The parts of those recordings that have no transcript among those `gathered`."""
         find_transcripts(self._takes, gathered)
-        planned: list[tuple[RecordingSet, Task]] = []
+        planned: list[tuple[RecordingSet, RecordingTask]] = []
         waiting = beside_broken_transcripts(self._takes, self._reports)
         for file in (file for take in waiting for file in take.everything):
             file.report.skipped = "The transcript beside it could not be read. Mend or remove that."
@@ -79,7 +79,7 @@ class Recordings:
                 take.part = self._part(take, outcome) if outcome else None
         return [take.part for take, _ in planned if take.part]
 
-    def _plan_transcript(self, take: RecordingSet, speakers: Speakers, consent: Consent) -> Iterator[Task]:
+    def _plan_transcript(self, take: RecordingSet, speakers: Speakers, consent: Consent) -> Iterator[RecordingTask]:
         report, media = take.sound.report, self._settings.media
         team, tracks = consent.team(take), consent.allowed_tracks(take)
         take.by_voice, take.withheld_tracks = not take.tracks, len(take.tracks) - len(tracks)
@@ -138,7 +138,7 @@ class Recordings:
         self, intake: Intake, staff: dict[tuple[str, str], list[tuple[float, float]]], consent: Consent
     ) -> None:
         """Fill in each meeting's `signals`. `staff` holds the times at which others than students spoke."""
-        planned: list[tuple[Meeting, Recording, Task]] = []
+        planned: list[tuple[Meeting, Recording, RecordingTask]] = []
         for meeting in intake.meetings:
             if takes := self._of[meeting.team, meeting.name]:
                 barred = bool(meeting.withheld or meeting.withheld_tracks or consent.bars(meeting.team))
@@ -156,7 +156,7 @@ class Recordings:
 
     def _plan_measures(
         self, meeting: Meeting, takes: list[RecordingSet], barred: bool, staff: list[tuple[float, float]]
-    ) -> Iterator[tuple[Meeting, Recording, Task]]:
+    ) -> Iterator[tuple[Meeting, Recording, RecordingTask]]:
         wanted = [kind for kind in _MEASURES if getattr(self._settings, kind)]
         for report in (file.report for take in takes for file in take.everything):
             report.withheld = barred

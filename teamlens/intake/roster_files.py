@@ -1,5 +1,7 @@
 """Choose among a course's rosters: a new download replaces the old, and where two disagree the newer stands."""
 
+from collections import defaultdict
+
 from teamlens.course.intake import FileReport
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
@@ -12,9 +14,14 @@ def current_roster(files: list[tuple[FileReport, Roster]], doubts: list[str]) ->
     """Join the rosters into one list of people. What only the instructor can decide is added to `doubts`."""
     ordered = sorted(files, key=lambda file: (file[0].arrived, file[1].id_rank, versions.name_order(file[0].path)))
     current: list[tuple[FileReport, Roster]] = []
+    listing: dict[str, list[tuple[FileReport, Roster]]] = defaultdict(list)
     for report, roster in reversed(ordered):
-        if not any(_replaces(newer, (report, roster)) for newer in current):
+        keys = {key for row in roster.students for key in (row.name, row.email, row.id) if key}
+        overlapping = {id(newer[1]): newer for key in sorted(keys) for newer in listing[key]}
+        if not any(_replaces(newer, (report, roster)) for newer in overlapping.values()):
             current.insert(0, (report, roster))
+            for key in keys:
+                listing[key].append((report, roster))
     return people.merge([roster for _, roster in current], [report for report, _ in current], doubts)
 
 

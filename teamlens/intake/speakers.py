@@ -25,7 +25,7 @@ _TEAMLESS = (
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Attribution:
     name: str
     role: Role
     withheld: bool = False
@@ -108,24 +108,24 @@ class Speakers:
     def consents(self, label: str, part: Part, *, surely: bool) -> bool:
         """Whether the label's lines would be kept and, with `surely`, are known to be one person's. Nobody is asked."""
         asked = dict(self._questions)
-        verdict = self.resolve(label, part, "")
+        attribution = self.resolve(label, part, "")
         self._questions = asked
-        known = verdict.role != Role.UNSETTLED and not names.is_anonymous(verdict.name)
-        return not verdict.withheld and (known or not surely)
+        known = attribution.role != Role.UNSETTLED and not names.is_anonymous(attribution.name)
+        return not attribution.withheld and (known or not surely)
 
-    def resolve(self, label: str, part: Part, meeting: str) -> Verdict:
+    def resolve(self, label: str, part: Part, meeting: str) -> Attribution:
         """Decide who a label is in this part, and whether its lines may be read."""
         if not label:
-            return Verdict("", Role.UNSETTLED, self._may_hide_someone(part))
+            return Attribution("", Role.UNSETTLED, self._may_hide_someone(part))
         answer = self._answer(label, part, meeting)
         forgotten = self._marks.has("someone") and self._was_forgotten(label, answer, part)
-        verdict = None if forgotten else self._resolve(label, answer, part, meeting)
-        if verdict and not (verdict.person and verdict.name in self._forgotten):
-            return verdict
+        attribution = None if forgotten else self._resolve(label, answer, part, meeting)
+        if attribution and not (attribution.person and attribution.name in self._forgotten):
+            return attribution
         if part.meeting_uid:
             # The label stays theirs in this meeting, whatever becomes of their row, their team or a namesake.
             self._marks.add("spoke", part.meeting_uid, label)
-        return Verdict("", Role.UNSETTLED, withheld=True)
+        return Attribution("", Role.UNSETTLED, withheld=True)
 
     def _was_forgotten(self, label: str, answer: Answer | None, part: Part) -> bool:
         """Whether a label is a forgotten student's in this meeting, or is in this team and fits no present member."""
@@ -143,7 +143,7 @@ class Speakers:
     def _then(self, part: Part) -> set[int]:
         return {self._by_uid[uid] for uid in part.members if uid in self._by_uid}
 
-    def _resolve(self, label: str, answer: Answer | None, part: Part, meeting: str) -> Verdict:
+    def _resolve(self, label: str, answer: Answer | None, part: Part, meeting: str) -> Attribution:
         if answer:
             return self._answered(label, answer, part, meeting)
         match, title = self._directory.match(label), names.title_role(label)
@@ -162,7 +162,7 @@ class Speakers:
         if title and len(match.full) != 1 and not (match.full or match.partial) & (then | now):
             return self._other(label, label, title, part.team)
         if any(self._marks.in_team("word", part.team_names, word) for word in TOKEN.findall(label)):
-            return Verdict("", Role.UNSETTLED, withheld=True)  # it holds a forgotten teammate's name
+            return Attribution("", Role.UNSETTLED, withheld=True)  # it holds a forgotten teammate's name
         return self._ask(label, part, meeting, self._candidates(label, then | now))
 
     def _only(self, label: str, near: set[int], title: Role | None) -> int | None:
@@ -205,13 +205,13 @@ class Speakers:
         fitting = (answer for answer in self._answers.get(label, ()) if self._applies(answer, part, meeting))
         return max(fitting, key=lambda answer: (bool(answer.meeting), bool(answer.team)), default=None)
 
-    def _answered(self, label: str, answer: Answer, part: Part, meeting: str) -> Verdict:
+    def _answered(self, label: str, answer: Answer, part: Part, meeting: str) -> Attribution:
         who = answer.who
         plain, match = " ".join(name_words(who)), self._directory.match(who)
         if plain in _ROLE_ANSWERS:
             return self._other(label, label, _ROLE_ANSWERS[plain], part.team)
         if plain in _NOBODY_ANSWERS:
-            return Verdict(label, Role.UNSETTLED, self._may_hide_someone(part))
+            return Attribution(label, Role.UNSETTLED, self._may_hide_someone(part))
         found = match.full or (
             match.partial & (self._members[part.team] | self._then(part)) if self.has_roster else set()
         )
@@ -236,23 +236,23 @@ class Speakers:
         namesakes = self._directory.match(label).partial & self._members[part.team]
         return namesakes - heard if answered <= heard & namesakes else set()
 
-    def _person(self, at: int, label: str, title: Role | None) -> Verdict:
+    def _person(self, at: int, label: str, title: Role | None) -> Attribution:
         person = self.people[at]
         _add_alias(person, label)
         self.matched.add(person.name)
         if title and person.role == Role.STUDENT and not person.teams and self.has_roster and label != person.name:
             person.role = title  # Moodle lists staff among the participants.
-        return Verdict(person.name, person.role, person.opted_out, person=person)
+        return Attribution(person.name, person.role, person.opted_out, person=person)
 
-    def _other(self, name: str, label: str, role: Role, team: str) -> Verdict:
+    def _other(self, name: str, label: str, role: Role, team: str) -> Attribution:
         if self.has_roster and any(self.people[at].name == name for at in self._directory.match(name).full):
             name = f"{name} ({role.replace('_', ' ')})"
         key = ("" if self.has_roster else team, name)
         person = self._others.setdefault(key, Student(name=name, team=key[0] or None, role=role))
         _add_alias(person, label)
-        return Verdict(name, role, person=person)
+        return Attribution(name, role, person=person)
 
-    def _without_roster(self, label: str, part: Part, meeting: str, title: Role | None) -> Verdict:
+    def _without_roster(self, label: str, part: Part, meeting: str, title: Role | None) -> Attribution:
         """Each label is a person, unless it may be one who opted out."""
         match = self._directory.match(label)
         within = {at for at in match.similar if set(name_words(self.people[at].name)) <= set(name_words(label))}
@@ -287,7 +287,7 @@ class Speakers:
         heard = {at for match in matches if len(own := (match.full or match.partial) & members) == 1 for at in own}
         return members - heard or (members if withheld else set())
 
-    def _ask(self, label: str, part: Part, meeting: str, candidates: set[int], *, once: bool = False) -> Verdict:
+    def _ask(self, label: str, part: Part, meeting: str, candidates: set[int], *, once: bool = False) -> Attribution:
         match, anonymous = self._directory.match(label), names.is_anonymous(label)
         by_name = set() if anonymous else candidates & (match.full | match.partial)
         withheld = any(self.people[at].opted_out for at in candidates)
@@ -310,7 +310,7 @@ class Speakers:
             _add_evidence(self._questions[key], part, withheld)
             if teamless:
                 self._questions[key].reason += _TEAMLESS
-        return Verdict(label, Role.UNSETTLED, withheld, self._questions[key])
+        return Attribution(label, Role.UNSETTLED, withheld, self._questions[key])
 
 
 def _add_alias(person: Student, label: str) -> None:

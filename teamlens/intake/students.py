@@ -54,6 +54,8 @@ def pair_rows(earlier: Sequence[Student], now: Sequence[Student]) -> list[Pair]:
         (_name, _nothing_differs),
         (_name, stayed),
         (_email, lambda old, new: not _differ(old.id, new.id)),
+        # A short id may be no more than the number of a row.
+        (lambda person: person.id, lambda old, new: len(new.id or "") > 3 and same_team(old, new)),
     ]
     pairs: list[Pair] = []
     for key, fits in rules:
@@ -151,7 +153,7 @@ def follow_speakers(newcomers: list[Student], unclaimed: list[Student], spoke_as
     """
     by_uid, fresh = {old.uid: old for old in unclaimed}, {id(new) for new in newcomers}
     by_lines = [(by_uid[uid], new) for uid, new in spoke_as if uid in by_uid and id(new) in fresh]
-    for old, new in _unrivalled([(old, new) for old, new in by_lines if not _differ(old.email, new.email)]):
+    for old, new in _unrivalled([(old, new) for old, new in by_lines if not _differ(old.id, new.id)]):
         new.uid = old.uid
     taken = {new.uid for new in newcomers}
     rest = [old for old in unclaimed if old.uid not in taken and not old.left]

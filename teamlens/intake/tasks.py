@@ -16,7 +16,7 @@ Kind = Literal["transcript", "voice", "faces"]
 
 
 @dataclass(frozen=True)
-class Task:
+class RecordingTask:
     kind: Kind
     name: str
     """The recording, as the user is shown it."""
@@ -37,15 +37,15 @@ class Tasks:
 
     def __init__(self, folder: Path, settings: Settings, failures: dict[str, str]) -> None:
         self._cache, self._failures = RecordingCache(folder), failures
-        self.due: list[Task] = []
+        self.due: list[RecordingTask] = []
         # No address or account of the course travels with a task.
         self._settings = Settings.model_construct(models=settings.models, media=settings.media)
 
-    def make(self, kind: Kind, name: str, path: Path, depends_on: object, **details: Any) -> Task:
+    def make(self, kind: Kind, name: str, path: Path, depends_on: object, **details: Any) -> RecordingTask:
         entry = f"{kind}-{digest(VERSION, depends_on)[:24]}"
-        return Task(kind, name, path, self._settings, entry, self._cache.checkpoints(entry), **details)
+        return RecordingTask(kind, name, path, self._settings, entry, self._cache.checkpoints(entry), **details)
 
-    def outcome(self, task: Task) -> Outcome | None:
+    def outcome(self, task: RecordingTask) -> Outcome | None:
         """None for work that is still to be done."""
         if task.entry in self._failures:
             return TeamLensError(self._failures[task.entry])

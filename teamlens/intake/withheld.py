@@ -15,12 +15,11 @@ from teamlens.intake.teams import Teams
 from teamlens.readers.formats import Reader
 from teamlens.readers.rosters import ConsentUnknown, Roster
 from teamlens.readers.source import on_disk
-from teamlens.store.known import Known, recall_around
+from teamlens.store.known import Known
 
 
-def withheld_labels(path: Path, labels: Sequence[str], known: Known | None = None) -> set[str]:
+def withheld_labels(path: Path, labels: Sequence[str], known: Known) -> set[str]:
     """Select the labels that are, or may be, a student who opted out of the file's course or was forgotten by it."""
-    known = known or recall_around(path)
     if not (course := known.folder):
         return set()
     path, settings, rosters, earlier = path.absolute(), load_settings(course), CourseFiles(), known.intake

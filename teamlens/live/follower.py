@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from teamlens.course.intake import Intake
+from teamlens.course.roster import Student
 from teamlens.course.settings import OUTBOX_FOLDER, REPORTS_FOLDER, Settings
 from teamlens.intake.course import read_course
 from teamlens.store.known import recall
@@ -57,6 +58,10 @@ class Follower:
         self._faults = {fault: self._faults.get(fault, time.monotonic()) for fault in faults.items()}
         intake.meetings = [meeting for meeting in intake.meetings if wanted.intersection(meeting.files)]
         return FreshLines(intake, table, wanted - faults.keys())
+
+    def people(self) -> list[Student]:
+        """Read the rosters as they are at this moment. Any thread may call it."""
+        return read_course(self._folder, self._settings, recall(self._folder), skip=set(self._known)).intake.people
 
     def _learn(self, intake: Intake) -> None:
         self._known |= {report.path for report in intake.files if report.lines or report.skipped}

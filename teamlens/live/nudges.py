@@ -2,10 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
+from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Status, digest
 from teamlens.course.findings import Finding
 from teamlens.course.intake import Intake
 from teamlens.course.records import Analysis
+from teamlens.course.roster import Student
 from teamlens.course.settings import Settings
 from teamlens.course.text import printable
 from teamlens.feedback.team_queue import TeamQueue
@@ -40,6 +42,14 @@ class Nudges:
     def latest(self, team: str) -> Feedback | None:
         since = datetime.now(UTC) - _SITTING
         return next((item for item in reversed(self._of(team)) if item.expires and item.expires > since), None)
+
+    def require_recipients(self, nudge: Feedback, people: list[Student]) -> None:
+        """Withdraw and refuse a nudge if one of its recipients has since opted out, left or got another address."""
+        listed = {(person.name, person.email) for person in people if not person.opted_out}
+        refusing = {name for person in people if person.opted_out for name in (person.name, *person.aliases)}
+        if any(one.name in refusing or (one.email and (one.name, one.email) not in listed) for one in nudge.recipients):
+            self._withdraw(nudge)
+            raise TeamLensError("The roster has changed since this nudge was proposed, so it was withdrawn.")
 
     def withheld(self, team: str) -> bool:
         """A nudge is feedback to the team, so an experiment that withholds the one withholds the other."""

@@ -119,6 +119,7 @@ class Watcher:
     def approve_and_send(self, seen: Feedback) -> list[Outcome]:
         """Send this nudge, as it was seen, and nothing else. It may be called while another thread polls."""
         try:
+            self._nudges.require_recipients(seen, self._follower.people())
             approved = self.course.store.feedback.approve(seen, self.actor)
             parcels = self.course.preview(self.via, nudges=True)
             own = [parcel for parcel in parcels if parcel.feedback == approved]

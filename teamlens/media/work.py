@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
-from teamlens.intake.tasks import Outcome, Task
+from teamlens.intake.tasks import Outcome, RecordingTask
 
 if TYPE_CHECKING:
     from teamlens.media.checkpoint import Checkpoint
@@ -26,7 +26,7 @@ class _Named(Progress):
         self._progress.say(message)
 
 
-def work_on(task: Task, progress: Progress | None = None) -> Outcome:
+def work_on(task: RecordingTask, progress: Progress | None = None) -> Outcome:
     """It writes nothing but the task's checkpoints. A refusal is returned, so that the other tasks go on."""
     from teamlens.media.checkpoint import Checkpoint
     from teamlens.media.models import require_media_extra
@@ -41,7 +41,7 @@ def work_on(task: Task, progress: Progress | None = None) -> Outcome:
         return TeamLensError(message.replace(str(task.path), "It", message.startswith(str(task.path))))
 
 
-def _transcribe(task: Task, checkpoint: "Checkpoint", progress: Progress) -> dict[str, Any]:
+def _transcribe(task: RecordingTask, checkpoint: "Checkpoint", progress: Progress) -> dict[str, Any]:
     from teamlens.media.speech import transcribe
 
     heard = transcribe(
@@ -51,7 +51,7 @@ def _transcribe(task: Task, checkpoint: "Checkpoint", progress: Progress) -> dic
     return {"lines": lines, "separated": bool(heard.separated), "notes": list(heard.notes)}
 
 
-def _measure(task: Task, checkpoint: "Checkpoint", progress: Progress) -> dict[str, Any]:
+def _measure(task: RecordingTask, checkpoint: "Checkpoint", progress: Progress) -> dict[str, Any]:
     if task.kind == "voice":
         from teamlens.media.voice import measure_voice
 

@@ -13,7 +13,7 @@ from teamlens.course.registry import KeptLine, Renames
 from teamlens.course.settings import Settings
 from teamlens.intake import identity
 from teamlens.intake.course import CourseReading, read_course
-from teamlens.intake.tasks import Outcome, Task
+from teamlens.intake.tasks import Outcome, RecordingTask
 from teamlens.pipeline.changes import describe_changes, describe_withdrawal
 from teamlens.readers.formats import naming
 from teamlens.store import Store
@@ -22,7 +22,7 @@ from teamlens.store.known import Known
 from teamlens.store.recordings import RecordingCache
 from teamlens.store.renames import carry
 
-Work = Callable[[list[Task]], Iterable[Outcome]]
+Work = Callable[[list[RecordingTask]], Iterable[Outcome]]
 """Gives an outcome for each task, in order."""
 
 
@@ -57,7 +57,7 @@ def _stored_lines(store: Store, meeting: Meeting) -> list[KeptLine]:
     return [KeptLine(**dict(zip(stored["columns"], row, strict=True))) for row in stored.get("data", ())]
 
 
-def _do(folder: Path, tasks: list[Task], work: Work, moved: dict[str, str]) -> dict[str, str]:
+def _do(folder: Path, tasks: list[RecordingTask], work: Work, moved: dict[str, str]) -> dict[str, str]:
     """Cache each result as it comes, and return the failures. Two copies of a file cost one task."""
     cache, failures, distinct = RecordingCache(folder), {}, list({task.entry: task for task in tasks}.values())
     for task in distinct:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
     from teamlens.feedback.job import Job
     from teamlens.intake.course import CourseReading
-    from teamlens.intake.tasks import Outcome, Task
+    from teamlens.intake.tasks import Outcome, RecordingTask
 
 AI_ACT = (
     "The EU AI Act, Art. 5(1)(f), forbids inferring emotions from faces or voices in education. "
@@ -153,7 +153,7 @@ class Run:
         if hashes == before and not result.intake.from_tables and not result.problems:
             RunFingerprint(store, self._settings, hashes, self._options).set()
 
-    def _work_on_recordings(self, tasks: "list[Task]") -> "Iterable[Outcome]":
+    def _work_on_recordings(self, tasks: "list[RecordingTask]") -> "Iterable[Outcome]":
         from teamlens.media.work import work_on
 
         self._locked()  # from here on, students' words are written

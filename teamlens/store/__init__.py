@@ -8,7 +8,7 @@ from teamlens.store.database import Database, database_path
 from teamlens.store.deliveries import Deliveries
 from teamlens.store.generated import Generated
 from teamlens.store.meetings import Meetings
-from teamlens.store.messages import Messages
+from teamlens.store.messages import StoredMessages
 from teamlens.store.notes import Notes
 from teamlens.store.ratings import Ratings
 from teamlens.store.reviewers import Reviewers
@@ -21,7 +21,7 @@ class Store:
         self.folder = folder
         self.database = Database(folder, create=create)
         self.meetings = Meetings(self.database)
-        self.feedback = Messages(self.database)
+        self.feedback = StoredMessages(self.database)
         self.ratings = Ratings(self.database)
         self.notes = Notes(self.database)
         self.reviewers = Reviewers(self.database)

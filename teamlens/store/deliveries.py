@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Status
 from teamlens.store.database import Busy, Database, now
-from teamlens.store.messages import SYSTEM, Messages
+from teamlens.store.messages import SYSTEM, StoredMessages
 
 Result = Literal["sending", "sent", "failed", "unknown", "waiting"]
 """`waiting`: it certainly did not go, and the next send tries again."""
@@ -26,7 +26,7 @@ class Delivery(NamedTuple):
 
 
 class Deliveries:
-    def __init__(self, database: Database, messages: Messages) -> None:
+    def __init__(self, database: Database, messages: StoredMessages) -> None:
         self._db, self._messages = database, messages
 
     def all(self, feedback: str | None = None) -> list[Delivery]:

@@ -38,7 +38,7 @@ class LogEntry(NamedTuple):
     action: str
 
 
-class Messages:
+class StoredMessages:
     """A person's action takes the feedback as they saw it, and is refused if it has changed since."""
 
     def __init__(self, database: Database) -> None:

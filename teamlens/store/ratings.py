@@ -105,7 +105,7 @@ class Ratings:
         return self._db.query("SELECT team, meeting, glance, json_extract(analysis, '$.fingerprint') FROM meetings")
 
     def hand_out(self, row: SheetRow) -> str:
-        """Returns the row's id."""
+        """Record a row of a sheet that goes out to a rater; return its id."""
         id = "".join(secrets.choice(_LETTERS) for _ in range(8))
         self._db.query("INSERT INTO sheet_rows VALUES (?, ?)", id, row.model_dump_json())
         return id

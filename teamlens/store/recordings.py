@@ -56,7 +56,7 @@ class RecordingCache:
         self._access.make_folder(self.checkpoints(entry))
 
     def finish(self, entry: str, result: dict[str, Any]) -> dict[str, Any]:
-        """Returns it without its spans."""
+        """Store a result and remove its checkpoints; return it without its spans."""
         if spans := result.get("spans"):
             self._access.write(self._folder / entry / "spans.json", json.dumps(spans).encode(), durable=True)
             result = result | {"spans": {}, "measured": True}

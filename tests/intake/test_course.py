@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from teamlens.course.settings import load_settings
+from teamlens.course.sketch import SAME_MEETING, overlap, shingles, sketch
 from teamlens.course.utterances import COLUMNS, COURSE_COLUMNS
 from teamlens.intake.course import read_course
 from teamlens.store.known import Known
@@ -275,3 +276,22 @@ def test_activity_logs_and_repositories_are_no_meetings(course, tmp_path):
         "events.csv",
         "red/code",
     }
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("path", ["ami/utterances.csv.gz", "delidata/utterances.csv"])
+def test_real_meetings_are_known_again_after_corrections_and_hardly_ever_taken_for_each_other(path):
+    table = pd.read_csv(Path(__file__).parents[3] / "shared/data" / path, keep_default_na=False, dtype=str)
+    texts, rng = (
+        [list(lines) for _, lines in table.groupby([key for key in ("team", "meeting") if key in table])["text"]],
+        random.Random(0),
+    )
+    hashes = [shingles(lines) for lines in texts]
+    samples = [sketch(own) for own in hashes]
+    confused = 0
+    for sample, lines, own in zip(samples, texts, hashes, strict=True):
+        corrected = ["misheard" if rng.random() < 0.05 else word for line in lines for word in line.split()]
+        assert overlap(sample, shingles(corrected)) >= SAME_MEETING
+        others = (other for other in hashes if other is not own and not other.isdisjoint(sample))
+        confused += sum(overlap(sample, other) >= SAME_MEETING for other in others)
+    assert confused <= len(texts) ** 2 / 100_000

@@ -199,3 +199,15 @@ def test_without_a_terminal_it_prints_and_sends_what_the_command_approves(course
 def test_a_route_that_is_not_set_up_is_refused_at_the_start(course, via, section):
     with pytest.raises(TeamLensError, match=rf"(?i){section}"):
         Watcher(course, "Ines", via)
+
+
+@pytest.mark.parametrize("change", ["opt out", "new address"])
+def test_a_nudge_follows_a_roster_that_changed_after_it_was_proposed(course, change):
+    watcher, nudge = nudged(course)
+    if change == "opt out":
+        (course.folder / "consent.csv").write_text(f"name,opted out\n{PEOPLE[1]},yes\n")
+    else:
+        write_roster(course.folder, domain="other.example")
+    with pytest.raises(TeamLensError, match="roster has changed"):
+        watcher.approve_and_send(nudge)
+    assert outbox(course) == []

@@ -74,6 +74,10 @@ def test_old_lines_do_not_pass_to_a_namesake_when_a_student_changes_his_name(nam
         lambda term: term.change(CLEO, name="Rowan Okafor"),
         lambda term: term.change(CLEO, email="cv@example.edu"),
         lambda term: [term.change(CLEO, email="cv@example.edu"), term.rename_team("Red", "Kestrel")],
+        lambda term: [
+            term.change(CLEO, name="Rowan Okafor", email="ro@example.edu"),
+            term.meeting("red 2026-09-14.vtt", said((ADA, BRAM, "Rowan Okafor"), "red 1")),
+        ],
         lambda term: [term.change(name, team="Blue") for name in RED[:2]],
         lambda term: [term.change(name, team="Blue") for name in RED],
         lambda term: (term.folder / "red 2026-09-14.vtt").rename(term.folder / "kickoff.vtt"),
