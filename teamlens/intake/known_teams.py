@@ -46,6 +46,9 @@ class KnownTeams:
     def now(self, name: str) -> str:
         return self.renamed.get(name, name)
 
+    def are_new(self, names: Iterable[str | None]) -> bool:
+        return all(name and name not in self._former for name in names)
+
     def names(self, team: str) -> list[str]:
         """All the names that a team has had."""
         return list(dict.fromkeys([team, *self._former.get(team, ())]))

@@ -31,6 +31,11 @@ def stem(path: PurePosixPath) -> str:
     return _ENDINGS.sub("", path.name) or path.name
 
 
+def original_stem(path: PurePosixPath) -> str:
+    """The stem without what marks a copy, such as " - Copy" or " (2)"."""
+    return _COPY.sub("", stem(path))
+
+
 def subject(path: PurePosixPath) -> tuple[str, ...]:
     """What a transcript, its chat and its recording have in common: the name without the words for their kinds."""
     if stamp := _ZOOM_STAMP.search(path.name):
@@ -41,7 +46,7 @@ def subject(path: PurePosixPath) -> tuple[str, ...]:
 
 def in_one_series(first: PurePosixPath, second: PurePosixPath) -> bool:
     """Whether two paths differ by their numbers alone, as week1 and week2 do."""
-    one, other = (str(path.parent / _COPY.sub("", stem(path))) for path in (first, second))
+    one, other = (str(path.parent / original_stem(path)) for path in (first, second))
     return one != other and re.sub(r"\d+", "", one) == re.sub(r"\d+", "", other)
 
 

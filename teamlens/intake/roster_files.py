@@ -32,7 +32,7 @@ def _replaces(newer: tuple[FileReport, Roster], older: tuple[FileReport, Roster]
         return False
     pairs = pair_rows(old.students, new.students)
     # A short list of corrections, or another section's roster, adds to the first and does not replace it.
-    alike = versions.in_series(new_report.path, old_report.path) or len(new.students) >= 0.75 * len(old.students)
+    alike = versions.named_alike(new_report.path, old_report.path) or len(new.students) >= 0.75 * len(old.students)
     if not alike or 2 * len(pairs) <= len(old.students):
         return False
     old_report.skipped = f"{new_report.path} is a newer version of it."

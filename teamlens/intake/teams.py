@@ -62,6 +62,9 @@ class Teams:
         ):
             return False
         found = [who for label in part.labels if (who := self._speakers.possible(label, str(part.path))[0])]
+        teams = {self._speakers.people[at].team for who in found for at in who}
+        if self.known.now(earlier.meeting.team) not in self._listed and len(teams) == 1 and self.known.are_new(teams):
+            return False  # the first roster had no real teams, but sections, say
         members = sum(any(self._speakers.people[at].uid in earlier.expected for at in who) for who in found)
         return 2 * members > len(found)
 

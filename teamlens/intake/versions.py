@@ -44,6 +44,11 @@ def _series(path: str) -> str:
     return re.sub(r"\d+", "", _DOWNLOAD.sub("", paths.stem(PurePosixPath(path))))
 
 
+def named_alike(one: str, other: str) -> bool:
+    """Whether two files in any folders have one name, but for numbers and words such as "Copy"."""
+    return _series(paths.original_stem(PurePosixPath(one))) == _series(paths.original_stem(PurePosixPath(other)))
+
+
 def in_series(one: str, other: str) -> bool:
     """Whether two files of one folder are named alike but for their numbers, as downloads and dated exports are."""
     return PurePosixPath(one).parent == PurePosixPath(other).parent and _series(one) == _series(other)

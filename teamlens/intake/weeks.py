@@ -8,10 +8,13 @@ from contextlib import suppress
 
 from teamlens.course.weeks import MONTHS, first_monday, monday_of, week_key
 
-_NUMBER = re.compile(r"(?<![a-z])(?:week|wk|w|woche|semana|semaine|settimana)[ _.-]?(\d\d?)(?![\d])", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"(?<![a-z])(?:week|wk|(?<!\d)w|woche|semana|semaine|settimana)[ _.-]?(\d\d?)(?!\d)", re.IGNORECASE
+)
 _CALENDAR_WEEK = re.compile(r"(?<!\d)(20\d\d)[-_ ]?W(\d\d)(?!\d)", re.IGNORECASE)
 _MONTH = rf"(?<![a-z])(?P<month>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)}|sept)(?![a-z])"
 _DAY = r"(?<![\d:])(?P<day>\d\d?)(?:st|nd|rd|th)?(?!\d)"
+_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 _COUNTED = re.compile(r"(?<![a-z])(?:team|group|week|wk|meeting|session|sprint)[ _-]?\d+(?=[ _-])", re.IGNORECASE)
 _DAY_AND_MONTH = [
     re.compile(p, re.IGNORECASE) for p in (rf"{_MONTH}[-_. ]{{0,2}}{_DAY}", rf"{_DAY}[-_. ]{{0,2}}{_MONTH}")
@@ -47,9 +50,10 @@ def date_near(names: Iterable[str], near: datetime.date) -> datetime.date | None
     """Find a day and a month with no year, as in "Sep 24", and give it the year that puts it nearest to `near`."""
     for name in names:
         name = _COUNTED.sub(" ", name[:300])
+        years = [int(year) for year in _YEAR.findall(name)] or [near.year - 1, near.year, near.year + 1]
         for found in filter(None, (pattern.search(name) for pattern in _DAY_AND_MONTH)):
             month, dates = [one[:3].lower() for one in MONTHS].index(found["month"][:3].casefold()) + 1, []
-            for year in (near.year - 1, near.year, near.year + 1):
+            for year in years:
                 with suppress(ValueError):
                     dates.append(datetime.date(year, month, int(found["day"])))
             if dates:

@@ -37,6 +37,9 @@ def catch_up(folder: Path, options: dict[str, Any], progress: Progress) -> Caugh
         reading = last.options.get("reading", {}) | options.get("reading", {})
         options = last.options | options | ({"reading": reading} if reading else {})
         settings = load_settings(folder, **options)
+        # An option replaces the settings' list, but must not hide a student who has been added there since.
+        opted_out = [*settings.reading.opted_out, *load_settings(folder).reading.opted_out]
+        settings.reading.opted_out = list(dict.fromkeys(opted_out))
         if FactsFingerprint(store, settings, hash_files(folder, settings), last).holds():
             return CaughtUp()
         with store.database.exclusively("run", wait=_BUSY_SECONDS):

@@ -241,3 +241,13 @@ def test_forgetting_in_a_copy_leaves_the_originals_reports_and_a_moved_course_st
     assert index.exists()
     Term(term.folder.rename(tmp_path / "moved")).forget(student=BRAM)
     assert not index.exists()
+
+
+def test_meetings_go_to_their_teams_when_a_roster_of_sections_gives_way_to_one_of_teams(term):
+    rows, term.rows = term.rows, [row | {"team": "Lab 1"} for row in term.rows]
+    term.roster()
+    assert {meeting.team for meeting in term.run().intake.meetings} == {"Lab 1"}
+    term.rows = rows
+    term.roster()
+    result = term.run()
+    assert ([meeting.team for meeting in result.intake.meetings], absences(result)) == (["Blue", "Red"], {})

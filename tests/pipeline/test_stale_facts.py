@@ -189,3 +189,10 @@ def test_an_id_is_not_approved_after_a_colleague_changed_its_draft_until_it_is_r
     assert term.messages("approved") == []
     teamlens("drafts", term.folder, "--full")
     assert teamlens("approve", term.folder, item.id).returncode == 0
+
+
+def test_an_opt_out_in_the_settings_counts_beside_one_that_the_run_was_given(term):
+    term.run(reading={"opted_out": [BRAM]})
+    (term.folder / "teamlens.toml").write_text(f'[reading]\nopted_out = ["{CLEO}"]\n')
+    with term.open() as course:
+        assert {one["speaker"] for one in course.export()["meetings"][1]["participants"]} == {ADA}
