@@ -182,7 +182,7 @@ def reliability(labels: np.ndarray, size: int, *, ordered: bool) -> dict[str, fl
     for name, weighted in {"kappa": False, "weighted_kappa": True}.items():
         if weighted and not (ordered and size > 2):
             continue
-        kappas = [value for pair in pairs if not np.isnan(value := kappa(*pair, size, ordered=weighted))]
+        kappas = [value for pair in pairs if not np.isnan(value := kappa(pair[0], pair[1], size, ordered=weighted))]
         figures[name] = float(np.mean(kappas)) if kappas else np.nan
     return figures
 

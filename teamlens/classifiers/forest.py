@@ -86,6 +86,6 @@ def save_forests(path: Path, forests: Mapping[str, Forest]) -> None:
 def load_forests(path: Path) -> dict[str, Forest]:
     about, arrays = load_arrays(path)
     return {
-        code: Forest(vocabulary, categories, *(arrays[f"{n}.{name}"] for name in _ARRAYS), *cut)
+        code: Forest(vocabulary, categories, *[*(arrays[f"{n}.{name}"] for name in _ARRAYS), *cut])
         for n, (code, vocabulary, categories, *cut) in enumerate(about["forests"])
     }

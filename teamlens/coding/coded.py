@@ -56,7 +56,7 @@ def in_passages(lines: pd.DataFrame) -> pd.DataFrame:
 
 def as_numbers(labels: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
     """Turn labels into columns of 1, 0 and NaN: `CODE` for yes or no, and otherwise `CODE_VALUE` for each value."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, code in codebook.codes.items():
         wanted = {name: YES} if code.yes_or_no else {f"{name}_{label}": label for label in code.labels}
         columns |= {

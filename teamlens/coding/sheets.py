@@ -50,7 +50,9 @@ def passage_order(lines: pd.DataFrame, counted: pd.Series, wanted: int | None, s
         np.random.default_rng([seed, zlib.crc32(ascii([*map(str, place)]).encode())]).random() for place in passages
     ]
     turn = pd.Series(luck, passages, float).groupby(level=0).rank(method="first")
-    return pd.Series(np.append(np.lexsort((luck, turn)).argsort(), -1)[passages.get_indexer(places)], lines.index)
+    return pd.Series(
+        np.append(np.lexsort((luck, turn.to_numpy())).argsort(), -1)[passages.get_indexer(places)], lines.index
+    )
 
 
 def draw_sample(
@@ -86,7 +88,7 @@ def draw_sample(
         raise TeamLensError("There is no line to draw. Give a course's folder, or transcripts.")
     students = table["role"] == Role.STUDENT
     counted = students if students.any() else ~students
-    sizes = counted.groupby(order := passage_order(table, counted, lines, seed)).sum()
+    sizes = counted.astype(int).groupby(order := passage_order(table, counted, lines, seed)).sum()
     drawn = order[order.isin(sizes.index[(sizes > 0) & (sizes.cumsum() - sizes < lines)])]
     sample = table.assign(**{PASSAGE: pd.Series(pd.factorize(drawn)[0] + 1, drawn.index)}).loc[drawn.index]
     sample = sample[[LINE, PASSAGE, *COLUMNS]].astype({PASSAGE: int}).assign(**dict.fromkeys(book.codes, ""))

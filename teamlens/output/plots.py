@@ -4,7 +4,7 @@ import cmath
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -130,7 +130,7 @@ def curves(panels: Mapping[str, Mapping[str, Curve]], xs: Sequence[float], capti
         for tick in ticks:
             yield tag("text", f"{tick:zg}", x=across[0] - 6, y=y(tick) + 4, text_anchor="end")
         for n, ((name, line), (colour, dashes)) in enumerate(zip(lines.items(), cycle(_PENS))):
-            pen = {"stroke": colour, "stroke_dasharray": dashes, "stroke_width": 2}
+            pen: dict[str, Any] = {"stroke": colour, "stroke_dasharray": dashes, "stroke_width": 2}
             band = " ".join(points(line.high) + points(line.low)[::-1])
             yield tag("polygon", points=band, fill=colour, fill_opacity=0.1)
             yield tag("polyline", points=" ".join(points(line.values)), fill="none", **pen)

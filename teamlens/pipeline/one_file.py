@@ -71,7 +71,7 @@ def score(
     progress = progress or Progress()
     given, table = _read(source, columns, progress)
     progress.stage("Scoring", len(table))
-    scored = score_utterances(table, model=classifier and str(classifier), progress=progress.advance).drop(
+    scored = score_utterances(table, model=str(classifier or "default"), progress=progress.advance).drop(
         columns="medium"
     )
     if given is None:

@@ -137,7 +137,7 @@ def _talk(
     talk = talk.assign(medium=media(transcript), order=places, segment=[whole(cell) for cell in segments])
     if codebook:
         labels = read_labels(pd.DataFrame(transcript.extra, talk.index), codebook, path.name)
-        if missing := [name for name in labels if (labels[name] == "").all()]:
+        if missing := [name for name in labels.columns if (labels[name] == "").all()]:
             raise TeamLensError(f"{path}: No line is coded under {listing(missing)}. Add that column.")
         talk = talk.join(as_numbers(labels, codebook).add_suffix(BY_PEOPLE))
     stated = "start" in at and is_dated(transcript.origin or 0)

@@ -81,7 +81,9 @@ class Predictor:
 
     @classmethod
     def from_arrays(cls, prefix: str, about: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Predictor":
-        skill = {name: Interval(*value) if isinstance(value, list) else value for name, value in about["skill"].items()}
+        skill: dict[str, Any] = {
+            name: Interval(*value) if isinstance(value, list) else value for name, value in about["skill"].items()
+        }
         folds = [_loaded(saved, f"{prefix}.fold{n}", arrays) for n, saved in enumerate(about.get("folds", []))]
         fields: dict[str, Any] = {
             "members": _loaded(about["members"], prefix, arrays),

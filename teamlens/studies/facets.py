@@ -101,7 +101,7 @@ def facet_models(
     units, unit_of = talk.units(given.by_meeting)
     values, controls = _of_units(given, units, notes)
     sources = score_sources(talk, classifiers, refit, progress)
-    names = list(as_numbers(talk.labels, talk.codebook)) if talk.chosen else [*FACET_KEYS, *sources.own]
+    names = list(as_numbers(talk.labels, talk.codebook).columns) if talk.chosen else [*FACET_KEYS, *sources.own]
     facets = {name: means.reindex(units.index) for name, means in sources.means(names, unit_of).items()}
     if lacking := [name for name in names if not any(name in means for means in facets.values())]:
         if not facets:
@@ -172,7 +172,7 @@ def fit_all(
 
 def _fit(data: pd.DataFrame, units: pd.DataFrame) -> Fit:
     """Choose the model by the outcome, which is column 0. All is standardised over the rows that it is fitted to."""
-    teams, repeated = units["team"].to_numpy(str), units["student"].duplicated().any()
+    teams, repeated = units["team"].to_numpy(str), units["student"].nunique() < len(units)
     groups = data.groupby([units["team"], units["meeting"]])
     if len(data) and (groups[0].nunique() == 1).all():
         data, repeated = groups.mean(), False

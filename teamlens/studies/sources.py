@@ -27,7 +27,9 @@ class Sources:
 
     def means(self, names: Sequence[str], by: pd.Series) -> dict[str, pd.DataFrame]:
         """Average each source's lines, as the paper does for each student. It keeps only the names that it has."""
-        tables = {source: table.filter(items=names).dropna(axis=1, how="all") for source, table in self.lines.items()}
+        tables = {
+            source: table.filter(items=list(names)).dropna(axis=1, how="all") for source, table in self.lines.items()
+        }
         return {source: table.groupby(by).mean() for source, table in tables.items() if len(table.columns)}
 
 

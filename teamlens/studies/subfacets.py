@@ -23,7 +23,7 @@ def confirm(rates: pd.DataFrame, subfacets: Mapping[str, str]) -> tuple[list[dic
         return [], []
     data = (rates[list(theory)] - rates[list(theory)].mean()) / rates[list(theory)].std()
     rivals = {"facets": [FACET_OF[key] for key in theory.values()], "one factor": ["general"] * len(theory)}
-    fits, loadings = [], []
+    fits, loadings = [], list[dict[str, Any]]()
     for name, factors in {"sub-facets": list(theory.values()), **rivals}.items():
         fit, standardised = _fit(data, factors)
         fits.append({"model": name, "factors": len(set(factors)), "indicators": len(theory), **fit})
@@ -42,8 +42,15 @@ def _fit(data: pd.DataFrame, factors: list[str]) -> tuple[dict[str, Any], list[f
     # A researcher's names could be read as model syntax.
     data = data.set_axis([f"x{n}" for n in range(len(factors))], axis="columns")
     syntax = []
-    for factor, own in data.columns.groupby(pd.Index(factors)).items():
-        strongest = data[own].corr().abs().sum().sort_values(ascending=False, kind="stable").index
+    for factor in dict.fromkeys(factors):
+        strongest = (
+            data.loc[:, np.array(factors) == factor]
+            .corr()
+            .abs()
+            .sum()
+            .sort_values(ascending=False, kind="stable")
+            .index
+        )
         syntax.append(f"{factor} =~ {' + '.join(strongest)}")
     logging.disable(logging.WARNING)
     try:

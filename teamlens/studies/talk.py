@@ -56,7 +56,7 @@ class StudyTalk:
 
         A row has `student`, `name`, `team`, `meeting` and `words`. One who changed team counts where they spoke most.
         """
-        spoken = self.spoken.assign(words=self.spoken["text"].str.split().str.len())
+        spoken = self.spoken.assign(words=[len(text.split()) for text in self.spoken["text"]])
         spoken = spoken if by_meeting else spoken.assign(meeting="")
         unit = spoken.groupby(["student", "team", "meeting"] if by_meeting else "student").ngroup()
         parts = spoken.groupby([unit.rename("unit"), "student", "team", "meeting"])["words"].sum().reset_index()

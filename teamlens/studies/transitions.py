@@ -100,7 +100,7 @@ def _marks(talk: StudyTalk, classifier: str | Path | None, progress: Progress) -
     if classifier is None and (talk.labels != "").any(axis=None):
         talk.notes.append("The codes are people's.")
         return as_numbers(talk.labels, talk.codebook)
-    held = held_out_scores(talk.lines, classifier and str(classifier), talk.labels[[]], progress=progress)
+    held = held_out_scores(talk.lines, str(classifier or "default"), talk.labels[[]], progress=progress)
     book = talk.codebook if talk.chosen else held.codebook if held.codebook.codes else BUILT_IN["facets"]
     talk.notes.append("The codes are a model's. It reads neighbouring lines, which by itself makes them look alike.")
     return as_numbers(held.decisions(book), book)
@@ -141,6 +141,6 @@ def _speakers(lines: pd.DataFrame) -> pd.DataFrame:
             others = counts.sum().drop(speaker, errors="ignore")
             rows += [
                 (team, speaker, who, after[who], after[who] / after.sum(), after.sum() * n / others.sum())
-                for who, n in others.items()
+                for who, n in others.to_dict().items()
             ]
     return pd.DataFrame(rows, columns=["team", "speaker", "followed_by", "count", "share", "expected"])

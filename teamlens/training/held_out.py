@@ -90,7 +90,11 @@ def held_out_scores(
     """
     scoring = _Scoring(lines, model, labels, scored, progress or Progress())
     if refit:
-        names = [name for name in labels if name in (*FACET_KEYS, *scoring.result.columns) and scoring.can_refit(name)]
+        names = [
+            name
+            for name in labels.columns
+            if name in (*FACET_KEYS, *scoring.result.columns) and scoring.can_refit(name)
+        ]
         if not names:
             raise TeamLensError(f"--refit needs a facet, or a code of the model, coded in {FEWEST_TEAMS} teams.")
         for name in names:
@@ -99,8 +103,8 @@ def held_out_scores(
             f"{scoring.title} is fitted again for each team, to the other teams' codes of {', '.join(names)}."
         )
         labels = labels.drop(columns=names)
-    scoring.check_own_codes(list(labels))
-    scoring.check_public_teams(list(labels))
+    scoring.check_own_codes(list(labels.columns))
+    scoring.check_public_teams(list(labels.columns))
     return scoring.result
 
 
@@ -111,7 +115,7 @@ class _Scoring:
         given, lines = lines, lines.filter(items=COURSE_COLUMNS)
         self._lines, self._model, self._labels, self._progress = lines, model, labels, progress
         self._folder, self._record = own_folder(model), read_record(model)
-        self.title = f"The model {self._folder.name if self._folder else model or 'default'}"
+        self.title = f'The model "{self._folder.name if self._folder else model or "default"}"'
         self._encoded: EncodedTable | None = None
         self._folds = SeenTeams(self._record.seen).folds(team_marks(lines), self._record.folds) if self._record else {}
         progress.stage(f"Scoring with {model or 'default'}", len(lines))
@@ -129,7 +133,7 @@ class _Scoring:
         if self._record:
             self.result = HeldOut(scores, self._record.columns, self._record.codebook)
         else:
-            codebook = Codebook(codes={name: _code_of(name, whole) for name in whole if name + CODED in whole})
+            codebook = Codebook(codes={name: _code_of(name, whole) for name in whole.columns if name + CODED in whole})
             self.result = HeldOut(scores, {name: name for name in codebook.codes}, codebook)
 
     def _model_without(self, fold: int | None) -> str:
@@ -193,7 +197,7 @@ class _Scoring:
         y, files = Code().numbers(self._labels.loc[rows, name]), find_model(self._model)
         folds, column, scores = deal_folds(groups, y >= 0), self.result.columns.get(name, name), self.result.scores
         forest = load_forests(files.forest).get(column) if files.forest else None
-        self._progress.say(f"Fitting {name} without each team")
+        self._progress.stage(f"Fitting {name} without each team", 1)
         if forest or name in self.result.columns:
             method, categories = (FORESTS[0], forest.categories) if forest else ("heads", None)
             learner = CodeLearner(name, Code(), encoded.features, y, groups, method, categories, tuned=False)

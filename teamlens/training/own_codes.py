@@ -130,7 +130,7 @@ def train_codes(
         seen={team: list(hashes) for team, hashes in seen.hashes.items()},
     )
     accuracy = pd.DataFrame.from_dict(training.accuracy, orient="index").rename_axis("code")
-    if weak := [name for name in training.columns if accuracy.loc[name, "kappa"] < _WEAK_KAPPA]:
+    if weak := [name for name in training.columns if training.accuracy[name]["kappa"] < _WEAK_KAPPA]:
         training.notes.append(f"Too weak to rely on for single lines (kappa under {_WEAK_KAPPA}): {', '.join(weak)}.")
     _save(out, record, training.models)
     write_table(accuracy.round(3).reset_index(), out / "accuracy.csv")
@@ -174,7 +174,7 @@ class _Training:
             self.skipped[name] = f"is learned no better than chance (kappa {figures['kappa']:z.2f}); code more lines"
             return
         column = self.columns[name] = self.accuracy[name]["column"] = self._column(learner, rows, chances, picked)
-        for left_out, model in {None: learner.deciding(whole, weights), **models}.items():
+        for left_out, model in [(None, learner.deciding(whole, weights)), *models.items()]:
             self.models.setdefault(left_out, {})[column] = model
 
     def _held_out(self, name: str, rows: np.ndarray) -> np.ndarray:

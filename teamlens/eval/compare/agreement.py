@@ -49,7 +49,7 @@ def confusion_table(ratings: pd.DataFrame, scales: Scales) -> pd.DataFrame:
     for level, measure, scale, given in measures(ratings, scales):
         for both in _pairs(side_by_side(given, "label")):
             labels, size = scale.codes(both), len(scale.labels)
-            counts = stats.confusion(*labels.T, size)
+            counts = stats.confusion(labels[:, 0], labels[:, 1], size)
             for (a, b), share in stats.team_intervals(
                 partial(_row_shares, size=size), labels, teams=teams_of(both)
             ).items():
@@ -122,7 +122,9 @@ def _note(figure: Interval, teams: int) -> str:
 def _of_labels(given: pd.DataFrame, scale: Scale) -> Iterator[Row]:
     for both in _pairs(side_by_side(given, "label")):
         figures = partial(_label_figures, scale=scale, against_people=HUMAN in both)
-        yield from _rows(list(both), both, stats.team_intervals(figures, scale.codes(both), teams=teams_of(both)))
+        yield from _rows(
+            list(both.columns), both, stats.team_intervals(figures, scale.codes(both), teams=teams_of(both))
+        )
 
 
 def _label_figures(labels: np.ndarray, scale: Scale, against_people: bool = False) -> dict[str, float]:
@@ -135,7 +137,9 @@ def _of_scores(given: pd.DataFrame, level: str) -> Iterator[Row]:
         wanted = {"spearman": stats.spearman} | ({"auroc": ordinal_auroc} if HUMAN in both and level == LINE else {})
         scores, teams = both.to_numpy(float).T, teams_of(both)
         yield from _rows(
-            list(both), both, {name: stats.team_interval(one, *scores, teams=teams) for name, one in wanted.items()}
+            list(both.columns),
+            both,
+            {name: stats.team_interval(one, *scores, teams=teams) for name, one in wanted.items()},
         )
 
 
@@ -150,6 +154,6 @@ def _of_repeats(given: pd.DataFrame, scale: Scale) -> Iterator[Row]:
 
 
 def _row_shares(labels: np.ndarray, size: int) -> dict[tuple[int, ...], float]:
-    table = stats.confusion(*labels.T, size)
+    table = stats.confusion(labels[:, 0], labels[:, 1], size)
     totals = table.sum(axis=1, keepdims=True)
     return dict(np.ndenumerate(table / np.where(totals, totals, np.nan)))

@@ -91,9 +91,9 @@ class RaterComparison:
         leads = self.differences[(self.differences["measure"] == measure) & (self.differences["statistic"] == name)]
         ahead = {*leads.loc[(leads["rater_a"] == best) & (leads["low"] > 0), "rater_b"]}
         ahead |= {*leads.loc[(leads["rater_b"] == best) & (leads["high"] < 0), "rater_a"]}
-        for verdict, clear in (("is clearly ahead of", True), ("is not clearly ahead of", False)):
+        for verdict, clear in (("It is clearly ahead of", True), ("It is not clearly ahead of", False)):
             if named := [rater for rater in others if (rater in ahead) == clear]:
-                said += f" On the same lines, it {verdict} {'; '.join(named)}."
+                said += f" {verdict} {' and '.join(named)}."
         return said
 
     @property

@@ -73,9 +73,9 @@ def _plot(comparison: RaterComparison) -> Markup:
     panels: dict[str, list[plots.Mark]] = {}
     for row in comparison.summary.to_dict("records"):
         name = comparison.scales[LINE][row["measure"]].headline
-        ends = (row.get(name + end, float("nan")) for end in ("", "_low", "_high"))
+        value, low, high = (row.get(name + end, float("nan")) for end in ("", "_low", "_high"))
         panels.setdefault(f"{row['measure']}: {name.replace('_', ' ')}", []).append(
-            plots.Mark(row["rater"], *ends, note="undefined")
+            plots.Mark(row["rater"], value, low, high, note="undefined")
         )
     return (
         plots.forest(panels, "Agreement with people, with its 95% interval. 0 is chance, and 1 is perfect.")
