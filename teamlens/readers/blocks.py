@@ -116,7 +116,7 @@ def _takes_turns(places: list[int], texts: list[str], timed: list[bool]) -> bool
     stamped = all(timed[at + 1] or timed[at - 1] or _TIMED.match(texts[at + 1]) for at in places)
     return (
         len(places) > 1
-        and (returning * 2 >= len(places) or (stamped and all(map(_is_full_name, counts))))
+        and (returning * 2 >= len(places) or stamped)
         and other_layout * 3 < len(speech) <= len(places) * 20
         and sum(map(_could_head_turn, speech)) < len(speech) * 0.7
     )

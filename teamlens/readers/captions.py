@@ -52,7 +52,7 @@ def read_captions(lines: list[str]) -> Transcript | None:
         return None
     if not vtt and (cues := _teams_paragraphs(lines)):
         return _transcript("Teams transcript (older Word)", cues, named_above=True)
-    arrows = any(">" in line or "→" in line for line in head)
+    arrows = any(re.search(_ARROW, line) for line in head)
     transcript = _transcript("WebVTT" if vtt else "SRT" if arrows else "SubViewer", _cues(lines))
     transcript.separated = f"NOTE {POORLY_SEPARATED}" not in head
     return transcript

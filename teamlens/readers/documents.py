@@ -49,7 +49,7 @@ def read_turns(lines: list[str]) -> Transcript | None:
     names = {turn.speaker for turn in turns}
     drop_notices(turns, names)
     teams = not otter and any(
-        re.search(TRANSCRIPT_WORD, line) and any(name and name in line for name in names)
+        re.search(TRANSCRIPT_WORD, line[:300]) and any(name and name in line for name in names)
         for line in lines[: min(headers)][-5:]
     )
     return transcript_of(
@@ -106,8 +106,9 @@ def _body(lines: list[str]) -> tuple[list[str], bool]:
     Gemini's notes come earlier, and have colons and times of their own.
     """
     first_mark = next((at for at, line in enumerate(lines) if _MARK.fullmatch(line)), None)
-    last = _closing_notice(lines, first_mark is not None)
-    titles = [at for at, line in enumerate(lines[: min(last or 1000, 1000)]) if _MEET_TITLE.fullmatch(line)]
+    titles = [at for at, line in enumerate(lines[:1000]) if _MEET_TITLE.fullmatch(line)]
+    last = _closing_notice(lines, first_mark is not None or bool(titles))
+    titles = [at for at in titles if last is None or at < last]
     if first_mark is not None and lines[first_mark] == "00:00:00" and (titles or last is not None):
         return lines[first_mark:last], True
     if not titles:

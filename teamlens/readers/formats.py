@@ -33,7 +33,6 @@ from teamlens.readers.zoom import read_chat, read_saved_captions, refuse_private
 
 Content = Transcript | Roster
 
-SCORES = "TeamLens scores"
 CODING_SHEET = "Coding sheet"
 
 _TABLES = frozenset({".csv", ".tsv", ".xls"})
@@ -107,7 +106,7 @@ class Reader:
         if content is None:
             raise no_text_column(grid, self.settings, other_kind(grid))
         if isinstance(content, Transcript) and {"sentiwordnet", "sentiment_score"} <= set(grid.header):
-            content.format, content.no_meeting = SCORES, "It is a table of scores that TeamLens wrote."
+            content.format, content.no_meeting = "TeamLens scores", "It is a table of scores that TeamLens wrote."
         elif isinstance(content, Transcript) and {"line", "passage", "team", "meeting", "start"} <= set(grid.keys):
             content.format = CODING_SHEET
             content.no_meeting = 'It is a coding sheet. If it is a transcript after all, rename its column "passage".'

@@ -45,7 +45,7 @@ def read_noscribe(lines: list[str]) -> Transcript | None:
     if credit is None:
         return None
     # The heading ends with the options, in brackets and parted by bars.
-    options = [at for at in head if at >= credit and "|" in lines[at] and lines[at].endswith(")")]
+    options = [at for at in head if at >= credit and "|" in lines[at] and lines[at].lstrip().startswith("(")]
     body = [line.strip() for line in lines[(options[0] if options else credit + 1) + 1 :] if line.strip()]
     turns: list[Turn] = []
     for speaker, paragraph in split_labels([line for line in body if not PAUSE.fullmatch(line)], wrapped=True):

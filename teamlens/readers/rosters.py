@@ -13,11 +13,6 @@ from teamlens.readers.headers import ROSTER, TRANSCRIPT, locate, unmatched
 from teamlens.readers.tables import filled_down, whole
 from teamlens.readers.team_column import find_team_column
 
-CANVAS_GRADEBOOK = "Canvas gradebook"
-CANVAS_GROUPS = "Canvas groups"
-MOODLE_PARTICIPANTS = "Moodle participants"
-MOODLE_WORKSHEET = "Moodle grading worksheet"
-
 _ADDRESS = re.compile(r"[^\s@<>,;:]{1,100}@[^\s@<>,;.]{1,100}(?:\.[^\s@<>,;.]{1,100}){1,8}")
 _SUFFIX = re.compile(r"(?:Jr|Sr|II|III|IV|PhD|Ph\.D)\.?", re.IGNORECASE)
 _YES = frozenset({"yes", "y", "true", "t", "1", "x", "✓", "✔", "ja", "oui", "sí", "si"})

@@ -155,9 +155,12 @@ def check_lines(text: str) -> None:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines without trailing space. U+2028 ends no line: Zoom writes it inside messages."""
+    """Split into lines, with plain spaces for no-break ones and none trailing.
+
+    U+2028 ends no line: Zoom writes it inside messages.
+    """
     check_lines(text)
-    lines = [line.rstrip() for line in text.split("\n")]
+    lines = [line.rstrip() for line in text.replace("\xa0", " ").split("\n")]
     if max(map(len, lines)) > MAX_LINE:
         number = next(number for number, line in enumerate(lines, 1) if len(line) > MAX_LINE)
         raise TeamLensError(f"Line {number} is longer than the limit of {MAX_LINE:,} characters. Break it up.")

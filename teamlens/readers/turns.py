@@ -43,10 +43,13 @@ def drop_notices(turns: list[Turn], names: Collection[str]) -> None:
 
 
 def _is_notice(line: str, names: Collection[str], last: bool) -> bool:
-    if len(line) > 120 or len(line.split()) > 10 or line.startswith("I "):
+    """In any language a notice is short, and is about transcribing, or starts with a name, or closes the file."""
+    if len(line) > 120 or len(line.split()) > 10 or line.startswith("I ") or line[0].islower():
         return False
-    unpunctuated, about = not line.endswith(tuple(".?!,。？！")), re.search(TRANSCRIPT_WORD, line)
+    unpunctuated, about = not line.endswith(tuple(".?!,。？！")), bool(re.search(TRANSCRIPT_WORD, line))
     if not about and not (last and unpunctuated):
         return False
-    by_name = any(name in line for name in names if name)
-    return bool(about and (unpunctuated or (by_name and last))) or (by_name and last and unpunctuated)
+    named = any(line.startswith(f"{name} ") for name in names if name)
+    if not about:
+        return named
+    return (named and last) or (unpunctuated and (named or last or " ".join(line.split()[:2]).istitle()))

@@ -1,4 +1,4 @@
-"""A WhatsApp group's "Export chat", from an iPhone or Android, in any locale."""
+"""A WhatsApp group's "Export chat", from an iPhone or Android, or copied from the web app, in any locale."""
 
 import re
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from teamlens.readers.source import DIRECT, Unrelated
 from teamlens.readers.transcript import DAY, NAN, Transcript, clean, from_wall_clock, spoken
 
 _WORDS = r"[^\d\[\]\n]{1,14}"
-_STAMP = (
-    rf"(?P<date>\d{{1,4}}[-./]\u200f? ?\d\d?[-./]\u200f? ?\d{{1,4}})(?P<before>{_WORDS})"
-    rf"(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<after>{_WORDS}?)??"
-)
+_DATE = r"(?P<date>\d{1,4}[-./]\u200f? ?\d\d?[-./]\u200f? ?\d{1,4})"
+_CLOCK = rf"(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<after>{_WORDS}?)??"
+_STAMP = rf"{_DATE}(?P<before>{_WORDS}){_CLOCK}"
+_COPIED = re.compile(rf"(?P<marked>)\[(?P<before>{_WORDS})??{_CLOCK}, {_DATE}\] (?P<rest>.*)", re.DOTALL)
 _IPHONE = re.compile(rf"(?P<marked>[\u200e\u200f]*)\[{_STAMP}\] (?P<rest>.*)", re.DOTALL)
 _ANDROID = re.compile(rf"(?P<marked>[\u200e\u200f]*){_STAMP} [-–] (?P<rest>.*)", re.DOTALL)
 _AFTERNOON = re.compile(
@@ -50,7 +50,7 @@ class _Message:
 def read_whatsapp(lines: list[str], name: str, settings: ReadingSettings) -> Transcript | None:
     """Read a group's chat. `name` is the file's, which ends in the other person's name if the chat is direct."""
     head = [line for line in lines[:20] if line][:3]
-    layout = next((layout for layout in (_IPHONE, _ANDROID) if any(map(layout.match, head))), None)
+    layout = next((layout for layout in (_IPHONE, _ANDROID, _COPIED) if any(map(layout.match, head))), None)
     if layout is None:
         return None
     messages: list[_Message] = []
@@ -128,7 +128,7 @@ def _order(dates: list[str], messages: list[_Message]) -> str | None:
 
 
 def _time_of_day(stamp: re.Match[str]) -> int:
-    hour, words = int(stamp["hour"]), " ".join(f"{stamp['before']} {stamp['after'] or ''}".lower().split())
+    hour, words = int(stamp["hour"]), " ".join(f"{stamp['before'] or ''} {stamp['after'] or ''}".lower().split())
     if _AFTERNOON.search(words):
         hour = hour % 12 + 12 if hour > 0 and (hour < 11 or "中午" not in words) else hour
     elif _MORNING.search(words):

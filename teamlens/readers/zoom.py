@@ -44,11 +44,16 @@ def read_saved_captions(lines: list[str]) -> Transcript | None:
 
 def read_chat(lines: list[str], settings: ReadingSettings) -> Transcript | None:
     head = [found for line in lines[:40] if (found := _STAMPED.fullmatch(line))]
-    if any(_is_saved_header(found) for found in head[:1]):
+    # Closed captions are stamped alike, and one of them may end in a colon.
+    if head and _is_saved_header(head[0]) and (head[0][3].startswith("From ") or not _are_captions(head)):
         return _saved_chat(lines, settings)
     if head and re.fullmatch(r"[^\t]+:(\t.*)?", head[0][3], re.DOTALL) and _CLOUD.fullmatch(head[0][0]):
         return _cloud_chat(lines)
     return None
+
+
+def _are_captions(stamped: list[re.Match[str]]) -> bool:
+    return sum(":" not in found[3] for found in stamped) * 2 > len(stamped)
 
 
 def _is_saved_header(stamped: re.Match[str]) -> bool:

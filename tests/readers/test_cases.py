@@ -37,6 +37,12 @@ def test_content_decides_whatever_the_name_encoding_and_line_ends(path, encoding
     assert understood(read_file(tmp_path / "download.txt")) == expected(path)
 
 
+@pytest.mark.parametrize("path", [path for path in TEXTS if path.suffix in (".txt", ".md")], ids=lambda path: path.name)
+def test_no_break_spaces_from_pasting_change_nothing(path, tmp_path):
+    (tmp_path / "pasted.txt").write_text(path.read_text(encoding="utf-8-sig").replace(" ", "\xa0"), "utf-8")
+    assert understood(read_file(tmp_path / "pasted.txt")) == expected(path)
+
+
 @pytest.mark.shared
 @pytest.mark.parametrize(("theirs", "ours"), [("formats", CASES), ("cases/files", CASES / "layouts")])
 def test_the_cases_are_the_shared_ones(theirs, ours):

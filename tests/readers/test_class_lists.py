@@ -41,6 +41,16 @@ def test_a_column_filled_like_teams_holds_them_whatever_its_header(read):
     )
 
 
+def test_a_column_that_parts_the_class_like_teams_is_asked_about(read):
+    rows = "".join(
+        f"\nStudent {name},{name}@example.edu,{team}" for name, team in zip("abcd", ["Rossi", "Blu"] * 2, strict=True)
+    )
+    with pytest.raises(TeamLensError, match='team = "Squadra"'):
+        read(f"Name,Email,Squadra{rows}", "a.csv")
+    assert read(f"Name,Email,Squadra{rows}", "a.csv", columns={"team": "Squadra"})[1][2] == "Blu"
+    assert read(f"Name,Email,Major{rows}", "a.csv")[1][2] is None
+
+
 def test_blackboards_grade_centre_is_text_that_calls_itself_xls(read):
     header = "Last Name\tFirst Name\tUsername\tStudent ID\tLast Access\tAvailability\tTotal [Total Pts: 9] |4711"
     text = (

@@ -32,6 +32,7 @@ def brief(rows):
         ("14-10-2026 23:59 - ", "15-10-2026 00:01 - "),
         ("2026/10/3 下午11:59 - ", "2026/10/4 上午12:01 - "),
         ("[3/10/26, 11:59:00 AM] ", "[3/10/26, 12:01:00 PM] "),
+        ("[23:59, 14/10/2026] ", "[00:01, 15/10/2026] "),
         ("[03.10.26, 23:59:00] ", "[04.10.26, 00:01:00] "),
         ("[14/10/2026 à 23:59:00] ", "[15/10/2026 à 00:01:00] "),
         ("[2026. 10. 3. 오후 11:59:00] ", "[2026. 10. 4. 오전 12:01:00] "),
@@ -136,6 +137,7 @@ def test_each_of_atrains_files(read):
         (b, None, "Three."),
         (None, None, "Hm."),
     ]
+    assert [who for who, *_ in read(f"{title}\nAnn\n[00:00:02] - One.\n\nBo\n[00:00:08] - Two.\n")] == ["Ann", "Bo"]
     maxqda = f"{title[:-1]}\n\n{a}\n[00:00:02] - One. [00:00:05] - Two. \n\n{b}\n[00:00:08] - Three. "
     assert brief(read(maxqda)) == [(a, 2, "One."), (a, 5, "Two."), (b, 8, "Three.")]
     assert brief(read(f"{title}\n[00:00:02] - One.\n[00:00:05] - Two.\n")) == [(None, 2, "One."), (None, 5, "Two.")]
@@ -183,6 +185,11 @@ def test_meet_in_other_languages(tmp_path, day, title, closing):
     assert str(transcript.date) == "2026-10-06"
 
 
+def test_an_older_meet_in_spanish_with_no_time_marks(read):
+    text = f"Equipo - Transcripción\nAsistentes\n{ANN}, {BO}\nTranscripción\n{ANN}: Hi\n{BO}: Yes\n"
+    assert [row[::3] for row in read(f"{text}La reunión finalizó después de 00:02:00 👋")] == [(ANN, "Hi"), (BO, "Yes")]
+
+
 def test_talkbank_with_times_and_wrapped_lines(read):
     text = "@Begin\n@Comment:\tone\n\ttwo\n*MAR:\twhich\n\twire ? \x151200_3400\x15\n%com:\tholds\n\tit\n@End\n"
     assert read(text, "a.cha") == [("MAR", 1.2, 3.4, "which wire ?")]
@@ -193,6 +200,7 @@ def test_closed_captions_past_midnight_and_times_that_end_a_paragraph(read):
         (None, 0, "So: we stop here."),
         (None, 5, "Yes."),
     ]
+    assert len(read("14:10:05 Here is what we need to do:\n14:10:09 Yes.\n14:10:12 Okay.\n")) == 3
     assert read("I: Why? #00:00:03-2#\n\nB: So. #00:00:05-0#\n")[0] == ("I", None, 3.2, "Why?")
 
 
