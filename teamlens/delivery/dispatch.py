@@ -16,6 +16,7 @@ from teamlens.course.text import natural_key
 from teamlens.delivery.route import Deferred, NoAddress, Outcome, Parcel, Refused, Route, Unavailable, Uncertain
 from teamlens.store import Store
 from teamlens.store.experiment import Experiment
+from teamlens.store.roster_watch import RosterWatch
 
 ROUTES = {
     "files": "teamlens.delivery.files:Files",
@@ -139,7 +140,7 @@ class _Courier:
 
     def __init__(self, store: Store, route: Route, via: str, actor: str) -> None:
         self._deliveries, self._route, self._via, self._actor = store.deliveries, route, via, actor
-        self._deferred = 0
+        self._roster, self._deferred = RosterWatch(store), 0
         self.outcomes: list[Outcome] = []
         self.refusals: list[_Refusal] = []
         """The latest refusals, all alike. They are on record as waiting until it is known whose fault they are."""
@@ -167,6 +168,7 @@ class _Courier:
     def _get_ready(self) -> str:
         try:
             self._route.ready()
+            self.stopped = self._roster.changed()  # after any pause, which may be long
         except TeamLensError as error:
             self.stopped = str(error)
         return self.stopped

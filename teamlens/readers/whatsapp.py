@@ -103,7 +103,7 @@ def _times(messages: list[_Message], settings: ReadingSettings, notes: list[str]
             raise
         notes.append(str(ambiguous))  # one day for all messages changes no interval
         days = dict.fromkeys(dates, EPOCH)
-    times = []
+    times: list[float] = []
     for message, date in zip(messages, written, strict=True):
         if not (day := days[date]):
             raise TeamLensError(f"Line {message.number} has the date {date}, which cannot be read. Export it again.")

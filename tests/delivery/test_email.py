@@ -185,6 +185,13 @@ def test_the_send_pauses_at_the_providers_limit(tmp_path, mail, monkeypatch):
     assert pauses == [2]
 
 
+def test_an_opt_out_during_a_pause_stops_the_send(tmp_path, mail, monkeypatch):
+    opt_out = f'[reading]\nopted_out = ["{CLEO.email}"]'
+    monkeypatch.setattr("teamlens.delivery.smtp.sleep", lambda _: (tmp_path / "teamlens.toml").write_text(opt_out))
+    queue(tmp_path)
+    assert send(tmp_path, "email", **mail.settings(per_minute=2)) == ALL_SENT | {"Cleo": "waiting"}
+
+
 def test_no_minute_holds_more_than_the_limit():
     times = [0.0]
     pace = RateLimit(30, lambda: times[-1])
