@@ -13,7 +13,7 @@ class KnownTeams:
         """`roster` has the rows as they are now, each with the id that it had among the `earlier` people, if any."""
         self._known = known
         self._listed = {team for person in roster for team in person.teams}
-        before = {person.uid: person.team for person in earlier if person.listed and not person.left}
+        before = self._before = {person.uid: person.team for person in earlier if person.listed and not person.left}
         moves = Counter((before[p.uid], p.team) for p in roster if p.uid and before.get(p.uid) and p.team)
         self.renamed: dict[str, str] = {}
         """Each new name, by the name that the team had at the last reading."""
@@ -45,6 +45,10 @@ class KnownTeams:
 
     def now(self, name: str) -> str:
         return self.renamed.get(name, name)
+
+    def last_team(self, person: Student) -> list[str]:
+        """The team that a student had at the last reading or, if none, those that they have now."""
+        return [self.now(team)] if (team := self._before.get(person.uid)) else person.teams
 
     def are_new(self, names: Iterable[str | None]) -> bool:
         return all(name and name not in self._former for name in names)

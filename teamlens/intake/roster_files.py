@@ -13,16 +13,21 @@ from teamlens.readers.rosters import Roster
 def current_roster(files: list[tuple[FileReport, Roster]], doubts: list[str]) -> list[Student]:
     """Join the rosters into one list of people. What only the instructor can decide is added to `doubts`."""
     ordered = sorted(files, key=lambda file: (file[0].arrived, file[1].id_rank, versions.name_order(file[0].path)))
-    current: list[tuple[FileReport, Roster]] = []
-    listing: dict[str, list[tuple[FileReport, Roster]]] = defaultdict(list)
-    for report, roster in reversed(ordered):
-        keys = {key for row in roster.students for key in (row.name, row.email, row.id) if key}
-        overlapping = {id(newer[1]): newer for key in sorted(keys) for newer in listing[key]}
-        if not any(_replaces(newer, (report, roster)) for newer in overlapping.values()):
-            current.insert(0, (report, roster))
-            for key in keys:
-                listing[key].append((report, roster))
+    listing: dict[str, list[int]] = defaultdict(list)
+    for at, (_, roster) in enumerate(ordered):
+        for key in _keys(roster):
+            listing[key].append(at)
+    current = []
+    # Oldest first, as each version is most like the next.
+    for at, older in enumerate(ordered):
+        newer = sorted({other for key in _keys(older[1]) for other in listing[key] if other > at})
+        if not any(_replaces(ordered[other], older) for other in newer):
+            current.append(older)
     return people.merge([roster for _, roster in current], [report for report, _ in current], doubts)
+
+
+def _keys(roster: Roster) -> set[str]:
+    return {key for row in roster.students for key in (row.name, row.email, row.id) if key}
 
 
 def _replaces(newer: tuple[FileReport, Roster], older: tuple[FileReport, Roster]) -> bool:
@@ -32,8 +37,10 @@ def _replaces(newer: tuple[FileReport, Roster], older: tuple[FileReport, Roster]
         return False
     pairs = pair_rows(old.students, new.students)
     # A short list of corrections, or another section's roster, adds to the first and does not replace it.
-    alike = versions.named_alike(new_report.path, old_report.path) or len(new.students) >= 0.75 * len(old.students)
-    if not alike or 2 * len(pairs) <= len(old.students):
+    alike = versions.named_alike(new_report.path, old_report.path)
+    if len(pairs) <= len(old.students) / (4 if alike else 2) or not (
+        alike or len(new.students) >= 0.75 * len(old.students)
+    ):
         return False
     old_report.skipped = f"{new_report.path} is a newer version of it."
     if old_report.arrived == new_report.arrived:

@@ -1,9 +1,10 @@
 """Whose meeting each part is: the table's team, else the team whose members speak, else the sub-folder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from teamlens.course.registry import KnownMeeting
+from teamlens.course.roster import Student
 from teamlens.intake import paths
 from teamlens.intake.known_teams import KnownTeams
 from teamlens.intake.names import is_anonymous, is_bot, is_numbered, title_role
@@ -37,8 +38,9 @@ class Teams:
         places = [part.channel, *reversed(paths.folders(part.path)), paths.team_in_name(part.path)]
         named = [team for place in places if place and (team := self._listed_as(place))]
         earlier = self.earlier_team(part) if part.whole else ""
-        votes, voters = self._votes(part)
-        leaders = [team for team, count in votes.items() if count * 2 > voters and count == max(votes.values())]
+        votes, leaders = self._votes(part, lambda person: person.teams)
+        if len(leaders) != 1 and len(before := self._votes(part, self.known.last_team)[1]) == 1:
+            leaders = before  # it was held before the roster's latest change
         if len(leaders) == 1:
             part.team = leaders[0]
         elif hinted := [team for team in (*named, earlier) if team in (leaders or self._listed)]:
@@ -74,20 +76,25 @@ class Teams:
         found = found or {self._former.get(name, "")} & self._listed
         return next(iter(found)) if len(found) == 1 else ""
 
-    def _votes(self, part: Part) -> tuple[Counter[str], int]:
-        """How many of the speakers could be in each team, and how many could be in any."""
+    def _votes(self, part: Part, teams_of: Callable[[Student], list[str]]) -> tuple[Counter[str], list[str]]:
+        """Count the speakers who could be in each team, and find the teams that have the most and more than half."""
         people, labels = self._speakers.people, part.labels
         if part.transcript.channel:
             # Two teammates who talk in the whole class's channel are not holding a team meeting.
             labels = part.transcript.labels
         found = [self._speakers.possible(label, str(part.path)) for label in labels]
         voters = {
-            frozenset(who): teams for who, _ in found if (teams := {team for at in who for team in people[at].teams})
+            frozenset(who): teams
+            for who, _ in found
+            if (teams := {team for at in who for team in teams_of(people[at])})
         }
         strangers = sum(not who and not is_anonymous(label) for label, (who, _) in zip(labels, found, strict=True))
         if len(voters) == 1 and strangers > 1 and not any(sure for _, sure in found):
-            return Counter(), 0  # One familiar first name among strangers is chance.
-        return Counter(team for teams in voters.values() for team in teams), len(voters)
+            return Counter(), []  # One familiar first name among strangers is chance.
+        votes = Counter(team for teams in voters.values() for team in teams)
+        return votes, [
+            team for team, count in votes.items() if count * 2 > len(voters) and count == max(votes.values())
+        ]
 
     def _place(self, part: Part) -> str:
         """A channel names the team if it is a folder of an export, or a conversation among a table's many."""

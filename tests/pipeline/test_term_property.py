@@ -257,7 +257,7 @@ class World:
             present, doubtful = {text for *_, text in stored}, self.namesakes_of_the_withheld()
             for held in self.meetings:
                 due = {text for _, label, text in held.lines if label not in doubtful} - barred
-                assert due <= present, f"{held.files} of week {held.week} is lost"
+                assert due <= present, [report for report in intake.files if report.path in held.files]
         return stored
 
     def namesakes_of_the_withheld(self):
