@@ -37,10 +37,9 @@ def _replaces(newer: tuple[FileReport, Roster], older: tuple[FileReport, Roster]
         return False
     pairs = pair_rows(old.students, new.students)
     # A short list of corrections, or another section's roster, adds to the first and does not replace it.
-    alike = versions.named_alike(new_report.path, old_report.path)
-    if len(pairs) <= len(old.students) / (4 if alike else 2) or not (
-        alike or len(new.students) >= 0.75 * len(old.students)
-    ):
+    share, names = len(pairs) / max(len(old.students), 1), (new_report.path, old_report.path)
+    whole = versions.in_series(*names) or len(new.students) >= 0.75 * len(old.students)
+    if not (share > 0.5 and whole) and not (share > 0.25 and versions.named_alike(*names)):
         return False
     old_report.skipped = f"{new_report.path} is a newer version of it."
     if old_report.arrived == new_report.arrived:

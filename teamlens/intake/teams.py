@@ -46,7 +46,9 @@ class Teams:
         elif hinted := [team for team in (*named, earlier) if team in (leaders or self._listed)]:
             part.team = hinted[0]
         elif len(votes) > 1 and (part.channel or not paths.team_folder(part.path)):
-            return False
+            if not part.earlier:
+                return False
+            part.team = self.earlier_team(part)
         else:
             part.team = self._place(part)
         return True
@@ -68,7 +70,7 @@ class Teams:
         if self.known.now(earlier.meeting.team) not in self._listed and len(teams) == 1 and self.known.are_new(teams):
             return False  # the first roster had no real teams, but sections, say
         members = sum(any(self._speakers.people[at].uid in earlier.expected for at in who) for who in found)
-        return 2 * members > len(found)
+        return members > 0 and 2 * members >= len(found)
 
     def _listed_as(self, name: str) -> str:
         """The roster's spelling of a team, which a file may still call by a former name."""

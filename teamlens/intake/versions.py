@@ -45,8 +45,8 @@ def _series(path: str) -> str:
 
 
 def named_alike(one: str, other: str) -> bool:
-    """Whether two files in any folders have one name, but for numbers and words such as "Copy"."""
-    return _series(paths.original_stem(PurePosixPath(one))) == _series(paths.original_stem(PurePosixPath(other)))
+    """Whether two files in any folders have one name, but for what marks a copy or a new download."""
+    return paths.original_stem(PurePosixPath(one)) == paths.original_stem(PurePosixPath(other))
 
 
 def in_series(one: str, other: str) -> bool:
