@@ -7,7 +7,7 @@ from contextlib import suppress
 import pandas as pd
 import pytest
 
-from teamlens import Course, TeamLensError
+from teamlens import Course, Progress, TeamLensError
 from teamlens.course.quote import Quote
 from teamlens.eval.scripted_llm import sensible, serve
 from tests.support.command import teamlens
@@ -196,3 +196,18 @@ def test_an_opt_out_in_the_settings_counts_beside_one_that_the_run_was_given(ter
     (term.folder / "teamlens.toml").write_text(f'[reading]\nopted_out = ["{CLEO}"]\n')
     with term.open() as course:
         assert {one["speaker"] for one in course.export()["meetings"][1]["participants"]} == {ADA}
+
+
+def test_a_send_stops_when_the_roster_is_downloaded_again_under_it(term):
+    class Meanwhile(Progress):
+        def advance(self, steps=1):
+            term.row(CLEO)["opted out"] = "yes"
+            term.roster("roster (1).csv")
+
+    term.run()
+    term.approve_all()
+    with term.open() as course:
+        first, *rest = course.send("files", progress=Meanwhile())
+    assert first.status == "sent"
+    assert all(outcome.status == "waiting" and "roster (1).csv changed" in outcome.detail for outcome in rest)
+    assert CLEO not in {parcel.recipient.name for parcel in term.send()}
