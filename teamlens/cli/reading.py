@@ -1,6 +1,7 @@
 """The commands that show what was understood: `read` and `speakers`."""
 
 import json
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -53,7 +54,7 @@ def understood(content: "Content") -> dict[str, list[dict[str, Any]]]:
 
 
 def _time(seconds: float) -> float | None:
-    return round(seconds, 3) if seconds == seconds else None
+    return None if math.isnan(seconds) else round(seconds, 3)
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:

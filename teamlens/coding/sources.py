@@ -18,7 +18,6 @@ from teamlens.intake.course import read_course
 from teamlens.intake.withheld import withheld_labels
 from teamlens.output.tables import as_written
 from teamlens.readers import read_transcript
-from teamlens.readers.formats import CODING_SHEET
 from teamlens.readers.headers import key
 from teamlens.store.known import recall, recall_around
 
@@ -145,7 +144,7 @@ def course_coding(
     files = [report for report in intake.files if not report.problem]
     paths = {r.path: _on_disk(folder, r.path) for r in files if r.path in used and r.tabular}
     read = {path: read_rows(path, settings, keep_withheld=True) for path in set(paths.values())}
-    found = named_tables([_on_disk(folder, report.path) for report in files if report.format == CODING_SHEET])
+    found = named_tables([_on_disk(folder, report.path) for report in files if report.coding_sheet])
     added = {
         name: read_rows(table, settings, keep_withheld=True) for name, table in (found | dict(sheets or {})).items()
     }

@@ -56,6 +56,7 @@ class FileReport(BaseModel):
     path: str
     format: str = ""
     teams: list[str] = []
+    coding_sheet: bool = False
     tabular: bool = False
     """Whether it is a table of talk, which may have further columns."""
     speakers: int = 0

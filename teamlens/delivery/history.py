@@ -25,7 +25,10 @@ class Event(NamedTuple):
 
 
 def history(store: Store, ids: Sequence[str] = ()) -> list[Event]:
-    """By message, then oldest first. Unless they are named, messages that only runs have touched are left out."""
+    """List the events by message, then oldest first.
+
+    Unless they are named, messages that only runs have touched are left out.
+    """
     events = []
     for item in [store.feedback.get(id) for id in ids] or store.feedback.all(nudges=True):
         entries = store.feedback.log(item.id)

@@ -15,7 +15,7 @@ _ADDRESS = re.compile(rf"{_ATOM}(\.{_ATOM})*@[a-z0-9-]+(\.[a-z0-9-]+)*", re.ASCI
 
 
 def mail_address(text: str | None) -> str:
-    """The one address that the text is, as any server takes it; empty if it is anything else."""
+    """Return the one address that the text is, as any server takes it; empty if it is anything else."""
     local, _, domain = (text or "").strip().rpartition("@")
     try:
         address = f"{local}@{domain.encode('idna').decode()}"
@@ -25,7 +25,7 @@ def mail_address(text: str | None) -> str:
 
 
 def mailbox(text: str) -> Address | None:
-    """A setting such as `Ada Quill <quill@example.edu>`."""
+    """Read a setting such as `Ada Quill <quill@example.edu>`."""
     name, address = parseaddr(text)
     return Address(_header(name), addr_spec=address) if (address := mail_address(address)) else None
 

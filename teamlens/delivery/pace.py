@@ -14,7 +14,7 @@ class RateLimit:
         self._recent: deque[float] = deque(maxlen=per_minute)
 
     def delay(self) -> float:
-        """Seconds until another message may go."""
+        """Return the seconds until another message may go."""
         if len(self._recent) != self._recent.maxlen:
             return 0
         return max(0, self._recent[0] + _MINUTE - self._clock())

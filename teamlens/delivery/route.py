@@ -81,7 +81,7 @@ class Route(ABC):
 
     @abstractmethod
     def address(self, recipient: Recipient) -> str:
-        """Where their feedback goes, or `NoAddress`. It may look things up, and changes nothing."""
+        """Say where their feedback goes, or `NoAddress`. It may look things up, and changes nothing."""
 
     def ready(self) -> None:  # noqa: B027 - most routes need none
         """Before each attempt is recorded: connect or wait. A `TeamLensError` ends the send."""

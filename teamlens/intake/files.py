@@ -39,6 +39,7 @@ class CourseFiles:
 
     def add(self, report: FileReport, contents: Sequence[Content]) -> None:
         report.format = " and ".join(dict.fromkeys(content.format for content in contents))
+        report.coding_sheet = any(isinstance(content, Transcript) and content.coding_sheet for content in contents)
         reasons = {content.no_meeting if isinstance(content, Transcript) else "" for content in contents}
         if reasons and "" not in reasons:
             raise Unrelated(min(reasons))

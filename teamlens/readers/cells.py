@@ -52,7 +52,7 @@ class Grid:
         return [cleaned[cell] for cell in cells]
 
     def named(self) -> dict[str, int]:
-        """The position of each column by a name of its own, leaving out those with neither a header nor a value."""
+        """Give each column a name of its own and its position, leaving out those with no header and no value."""
         positions: dict[str, int] = {}
         for at, name in enumerate(self.header):
             if name or any(row[at].strip() for row in self.rows):
@@ -64,7 +64,7 @@ class Grid:
 
 
 def from_rows(rows: list[list[str]], also: Iterable[str] = (), sheet: str = "", separator: str = "") -> Grid:
-    """`also` holds headers that the user has named."""
+    """Find the header among rows, and make a grid. `also` holds headers that the user has named."""
     at, _ = _find_header(rows[:_HEAD], KNOWN | {key(name) for name in also})
     header = [clean(name) for name in rows[at]] if rows else []
     if not separator:
@@ -94,7 +94,7 @@ def _find_header(rows: list[list[str]], known: frozenset[str]) -> tuple[int, tup
     """The header's row, and how sure that is: the number of known names in it, then its width."""
     filled = [[cell for cell in row if cell.strip()] for row in rows]
     widths = Counter(len(row) for row in filled if row and not row[0].startswith("#"))
-    usual = max(widths, key=lambda width: (widths[width] * (width > 1), width), default=0)
+    usual = max(widths, key=lambda width: (widths[width] if width > 1 else 0, width), default=0)
     first = next((at for at, row in enumerate(filled) if len(row) >= usual and row and row[0][0] != "#"), 0)
     # A header stands above the data, so a row far below the first full one is data that looks like a header.
     scores = [len(known.intersection(map(key, row[:200]))) for row in filled]

@@ -84,7 +84,7 @@ def order_of(texts: set[str]) -> str | None:
 
 
 def first_date(texts: list[str], order: str | None, notes: list[str]) -> datetime.date | None:
-    """The first date in any of the texts. An ambiguous one is passed over, with a note."""
+    """Find the first date in any of the texts. An ambiguous one is passed over, with a note."""
     for text in texts:
         try:
             if date := find_date(text[:300], order):

@@ -28,7 +28,7 @@ _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 def read_turns(lines: list[str]) -> Transcript | None:
-    """A line of name and time above each turn, as Otter and the Word export of Teams write it."""
+    """Read a line of name and time above each turn, as Otter and the Word export of Teams write it."""
     lines = [line.strip() for line in lines]
     found = {at: turn for at, line in enumerate(lines) if line[-3:-2] == ":" and (turn := _TURN.fullmatch(line))}
     spaced = {at for at, turn in found.items() if turn[1] and turn[2] != " " and _is_label(turn[1], lines, at)}
@@ -72,7 +72,7 @@ def _opens_with_turns(lines: list[str], headers: set[int], spaced: bool) -> bool
 
 
 def read_dialogue(lines: list[str]) -> Transcript | None:
-    """`Name: text` lines, perhaps with times. Google Meet adds a title, time marks and closing notices."""
+    """Read `Name: text` lines, perhaps with times. Google Meet adds a title, time marks and closing notices."""
     lines = [line.strip() for line in lines]
     head = [line for line in lines[:200] if line]
     bulleted = sum(line.startswith(("- ", "* ", "• ")) for line in head) * 3 > len(head)

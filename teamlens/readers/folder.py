@@ -16,7 +16,7 @@ _IGNORED = re.compile(r"[.].*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini
 
 
 def walk(folder: Path, leave_out: frozenset[str] = frozenset()) -> Iterator[tuple[Source, TeamLensError | None]]:
-    """Every file below a folder, in natural order, with the error for what cannot be listed.
+    """Yield every file below a folder, in natural order, with the error for what cannot be listed.
 
     A zip counts as a folder. `leave_out` names entries of the top level.
     """

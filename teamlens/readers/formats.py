@@ -33,8 +33,6 @@ from teamlens.readers.zoom import read_chat, read_saved_captions, refuse_private
 
 Content = Transcript | Roster
 
-CODING_SHEET = "Coding sheet"
-
 _TABLES = frozenset({".csv", ".tsv", ".xls"})
 _ALWAYS_OURS = frozenset({".vtt", ".srt", ".sbv", ".cha", ".xlsx", ".ods"}) | _TABLES
 _OFTEN_OURS = _ALWAYS_OURS | {".txt", ".docx", ".json"}
@@ -90,7 +88,7 @@ class Reader:
         return [self.table(cells.from_text(opened, named), source, as_roster)]
 
     def grids(self, source: Source) -> list[cells.Grid]:
-        """The file as tables, whatever their columns."""
+        """Read the file as tables, whatever their columns."""
         opened = self._open(source)
         return opened if isinstance(opened, list) else [cells.from_text(opened, self.settings.columns.values())]
 
@@ -108,7 +106,7 @@ class Reader:
         if isinstance(content, Transcript) and {"sentiwordnet", "sentiment_score"} <= set(grid.header):
             content.format, content.no_meeting = "TeamLens scores", "It is a table of scores that TeamLens wrote."
         elif isinstance(content, Transcript) and {"line", "passage", "team", "meeting", "start"} <= set(grid.keys):
-            content.format = CODING_SHEET
+            content.format, content.coding_sheet = "Coding sheet", True
             content.no_meeting = 'It is a coding sheet. If it is a transcript after all, rename its column "passage".'
         return content
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 
 def listed(names: str) -> tuple[str, ...]:
-    """A vocabulary, from its words written in a row."""
+    """Make a vocabulary, from its words written in a row."""
     return tuple(names.split())
 
 
@@ -78,7 +78,7 @@ _TIMES = frozenset(TRANSCRIPT["start"] + TRANSCRIPT["end"] + TRANSCRIPT["duratio
 
 
 def key(header: str) -> str:
-    """A header without its case, spacing, punctuation, remarks in brackets and unit of time."""
+    """Return a header without its case, spacing, punctuation, remarks in brackets and unit of time."""
     header = unicodedata.normalize("NFKC", header[:200]).casefold()
     letters = re.sub(r"[\W_]", "", re.sub(r"(?<=.)[(\[].*[)\]]", "", header))
     timeless = _UNIT.sub("", letters)
@@ -86,7 +86,7 @@ def key(header: str) -> str:
 
 
 def locate(header: Sequence[str], meanings: Mapping[str, tuple[str, ...]], given: Mapping[str, str]) -> dict[str, int]:
-    """The position of each column that is there. `given` maps our names to the file's, and comes first."""
+    """Find the position of each column that is there. `given` maps our names to the file's, and comes first."""
     keys = [key(name) for name in header]
     found = {}
     for ours, theirs in given.items():

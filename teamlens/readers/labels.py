@@ -67,7 +67,7 @@ def looks_like_name(label: str) -> bool:
 
 
 def candidate(text: str) -> tuple[str, str]:
-    """What stands before and after the first colon, if it could end a label."""
+    """Return what stands before and after the first colon, if it could end a label."""
     found = _LABELLED.match(text) if ":" in text or "：" in text else None
     if not found:
         return "", text
@@ -80,7 +80,7 @@ def candidate(text: str) -> tuple[str, str]:
 
 
 def split_labels(texts: Sequence[str], *, wrapped: bool = False) -> list[tuple[str, str]]:
-    """Each text's label, or "", and its speech. The whole file is the evidence for what counts as a label.
+    """Return each text's label, or "", and its speech. The whole file is the evidence for what counts as a label.
 
     Where a turn may be `wrapped` over several texts, a missed label would give its words to the speaker before.
     """

@@ -21,7 +21,10 @@ _UNSEEN = frozenset({"pPr", "drawing", "pict", "Fallback", "del", "moveFrom"})
 
 
 def word_text(archive: zipfile.ZipFile) -> str:
-    """The body's text, a line for each paragraph and break. python-docx needs a section, which older Teams omits."""
+    """Read the body's text, a line for each paragraph and break.
+
+    python-docx needs a section, which older Teams omits.
+    """
     from defusedxml import DefusedXmlException, ElementTree
 
     with unpacking():
@@ -31,7 +34,8 @@ def word_text(archive: zipfile.ZipFile) -> str:
         for event, element in ElementTree.iterparse(document, events=("start", "end")):
             tag, step = element.tag.rpartition("}")[2], 1 if event == "start" else -1
             depth += step
-            unseen += step * (tag in _UNSEEN)
+            if tag in _UNSEEN:
+                unseen += step
             if depth > MAX_DEPTH:
                 raise TeamLensError(f"It is nested deeper than the limit of {MAX_DEPTH} levels. Save it as text.")
             if event == "end":
@@ -44,7 +48,7 @@ def word_text(archive: zipfile.ZipFile) -> str:
 
 
 def excel_sheets(data: bytes) -> dict[str, list[list[str]]]:
-    """The rows of each visible sheet, as text."""
+    """Read the rows of each visible sheet, as text."""
     import openpyxl
 
     sheets: dict[str, list[list[str]]] = {}
@@ -70,7 +74,7 @@ def excel_sheets(data: bytes) -> dict[str, list[list[str]]]:
 
 
 def other_sheets(data: bytes) -> dict[str, list[list[str]]]:
-    """The rows of each visible sheet of an `.xls` or `.ods` file, as text.
+    """Read the rows of each visible sheet of an `.xls` or `.ods` file, as text.
 
     calamine reads `.xlsx` too, but holds a whole sheet, and one stray cell there can make that billions of cells.
     """
@@ -96,7 +100,7 @@ def other_sheets(data: bytes) -> dict[str, list[list[str]]]:
 
 
 def cell_text(value: Any) -> str:
-    """A typed value as a person would have written it."""
+    """Write a typed value as a person would have written it."""
     if isinstance(value, str):
         return value
     if value is None:

@@ -47,7 +47,7 @@ class Roster:
 
 
 def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> Roster | None:
-    """The table's people, or None if it is no roster. `surely` says that the user has called it one."""
+    """Read the table's people, or None if it is no roster. `surely` says that the user has called it one."""
     grid = _one_row_each(grid)
     at = _locate(grid, settings)
     if grid.fault and at.keys() & {"opted_out", "consent"}:
@@ -127,7 +127,7 @@ def _has_merged_teams(cells: list[str]) -> bool:
 
 
 def other_kind(grid: Grid, at: dict[str, int] | None = None) -> str:
-    """What a table is, if its headers show that it is neither a roster nor a transcript."""
+    """Say what a table is, if its headers show that it is neither a roster nor a transcript."""
     at = at or {}
     if len(set(grid.header) & set(SCORE_COLUMNS)) > 2:
         return "a table of scores"

@@ -128,7 +128,7 @@ def read_frame(table: "pd.DataFrame", reader: Reader) -> Transcript:
 
 
 def frame(teams: list[str], meetings: list[str], lines: Sequence[tuple[Any, ...]]) -> "pd.DataFrame":
-    """The utterance table, with the same column types whether or not it has rows."""
+    """Build the utterance table, with the same column types whether or not it has rows."""
     import pandas as pd
 
     values = [teams, meetings, *([line[at] for line in lines] for at in range(4))]

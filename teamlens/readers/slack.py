@@ -44,7 +44,7 @@ class Workspace:
         return any(source.location.parent.name in (entry.get("id"), entry.get("name")) for entry in entries)
 
     def users(self, source: Source) -> tuple[dict[str, str], set[str]]:
-        """Names by id, and the ids of bots."""
+        """Return names by id, and the ids of bots."""
         return self._users(source.beside("users.json") or source.beside("../users.json"))
 
     def _read_users(self, index: Source | None) -> tuple[dict[str, str], set[str]]:

@@ -69,7 +69,7 @@ class Source:
         return data
 
     def beside(self, name: str) -> "Source | None":
-        """The file at a path relative to this one's folder, if there is one."""
+        """Find the file at a path relative to this one's folder, if there is one."""
         if self.archive:
             member = posixpath.normpath(self.location.parent / name)
             found = member in self.archive.NameToInfo
@@ -138,7 +138,7 @@ def _check_size(size: int, verb: str) -> None:
 
 
 def as_text(data: bytes) -> str | None:
-    """The text with Unix line ends and no terminal colours or code fence, or None if the bytes are not text."""
+    """Return the text with Unix line ends and no terminal colours or code fence, or None if the bytes are not text."""
     text = decode(data)
     if text is None or text.count("\0", 0, 1000) > 3 or text.startswith(("\0", "%PDF")):
         return None
@@ -149,7 +149,7 @@ def as_text(data: bytes) -> str | None:
 
 
 def check_lines(text: str) -> None:
-    """Each line takes a hundred bytes or more once it is split off, however short it is."""
+    """Refuse too many lines. Each takes a hundred bytes or more once it is split off, however short it is."""
     if text.count("\n") > MAX_LINES:
         raise TeamLensError(f"It has more than the limit of {MAX_LINES:,} lines. Split it into smaller files.")
 
@@ -186,7 +186,7 @@ def parse_json(text: str) -> Any:
 
 
 def field(entry: Any, key: str, kind: type, where: str) -> Any:
-    """A value of a JSON object, or an empty one of its kind if it is missing or null."""
+    """Return a value of a JSON object, or an empty one of its kind if it is missing or null."""
     if not isinstance(entry, dict):
         raise TeamLensError(f"{where} is not a JSON object. Export the file again.")
     value = entry.get(key)

@@ -21,13 +21,13 @@ _PRIVATE_FLAG = ("private", "isprivate", "directmessage", "isdirectmessage", "vi
 
 
 def whole(cell: str) -> str:
-    """A name or id that a spreadsheet has turned from 7 into 7.0, as it was."""
+    """Restore a name or id that a spreadsheet has turned from 7 into 7.0, as it was."""
     found = _WHOLE.fullmatch(cell)
     return found[1] if found else cell
 
 
 def read_table(grid: Grid, settings: ReadingSettings, keep_extra: bool = False) -> Transcript | None:
-    """The table's utterances, or None if it has no text column."""
+    """Read the table's utterances, or None if it has no text column."""
     at = locate(grid.header, TRANSCRIPT, settings.columns)
     if "text" not in at:
         return None
@@ -66,7 +66,10 @@ def read_table(grid: Grid, settings: ReadingSettings, keep_extra: bool = False) 
 
 
 def no_text_column(grid: Grid, settings: ReadingSettings, kind: str = "") -> TeamLensError:
-    """The refusal of a table that is no transcript or roster. It is a fault only if it was meant as one of them."""
+    """Word the refusal of a table that is no transcript or roster.
+
+    It is a fault only if it was meant as one of them.
+    """
     found = f"no text column. The columns found are: {grid.listing()}."
     if kind:
         return Unrelated(f"It looks like {kind}, and has {found}")

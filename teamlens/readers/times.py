@@ -30,7 +30,7 @@ _EARLIEST_HOUR = 6
 
 
 def seconds(clock: str) -> float:
-    """`M:SS` or `H:MM:SS`, perhaps with a fraction."""
+    """Read `M:SS` or `H:MM:SS`, perhaps with a fraction."""
     total = 0.0
     for part in clock.replace(",", ".").split(":"):
         total = total * 60 + float(part)
@@ -38,7 +38,7 @@ def seconds(clock: str) -> float:
 
 
 def past_midnight(times: Sequence[float]) -> list[float]:
-    """Times of day in file order, with a day added wherever the clock goes back by more than half of one."""
+    """Return times of day in file order, with a day added wherever the clock goes back by more than half of one."""
     days, last, result = 0, NAN, []
     for time in times:
         if time < last - DAY / 2:
@@ -49,7 +49,7 @@ def past_midnight(times: Sequence[float]) -> list[float]:
 
 
 def unit_in(header: str) -> str | None:
-    """The unit that a header such as "start_ms" or "Start (s)" names."""
+    """Find the unit that a header such as "start_ms" or "Start (s)" names."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", unicodedata.normalize("NFKC", header))
     return TIME_UNITS.get(words[-1].lower()) if words and ":" not in header else None
 
@@ -84,7 +84,7 @@ def read_times(
     decimal_comma: bool = False,
     usually_milliseconds: bool = False,
 ) -> Times:
-    """A table's times in seconds: elapsed, or on the wall clock as `Transcript.origin` counts it."""
+    """Read a table's times in seconds: elapsed, or on the wall clock as `Transcript.origin` counts it."""
     size = len(start.cells)
     both = TimeColumn(start.header, start.cells + (end.cells if end else []), [*start.rows, *(end.rows if end else [])])
     if not any(":" in cell for cell in both.cells):
@@ -108,7 +108,7 @@ def read_times(
 
 
 def read_numbers(column: TimeColumn, decimal_comma: bool) -> tuple[list[float], str | None]:
-    """A column's numbers, and their unit if the header or the cells name it."""
+    """Read a column's numbers, and their unit if the header or the cells name it."""
     unit = unit_in(column.header)
     try:
         values = [float(cell) if cell else NAN for cell in column.cells]

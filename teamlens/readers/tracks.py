@@ -7,7 +7,7 @@ _NAMED = re.compile(r"audio(?:_only)?[_\d]*(.*?)[_\d]*", re.IGNORECASE | re.DOTA
 
 
 def track_speaker(path: PurePath) -> str | None:
-    """Whose track a recording is, as in "audioJohnSmith98796876.m4a"; None if it is no participant's track."""
+    """Say whose track a recording is, as in "audioJohnSmith98796876.m4a"; None if it is no participant's track."""
     if path.parent.name.casefold() != "audio record":
         return None
     named = _NAMED.fullmatch(path.stem)

@@ -56,6 +56,8 @@ class Transcript:
     """The labels are account names, where another export of the same talk has people's names."""
     tabular: bool = False
     """It is a table, which may have columns besides the talk."""
+    coding_sheet: bool = False
+    """It is a sample of lines that TeamLens wrote out for people to code."""
     no_meeting: str = ""
     """Why a course takes it for no meeting, though it can be read by itself."""
 
@@ -65,12 +67,12 @@ class Transcript:
 
 
 def labels_of(lines: list[Line]) -> list[str]:
-    """In the order in which they first speak."""
+    """List the labels in the order in which they first speak."""
     return [label for label in dict.fromkeys(line.speaker for line in lines) if label]
 
 
 def clean(text: str) -> str:
-    """The text on one line, with composed accents and no control characters."""
+    """Put the text on one line, with composed accents and no control characters."""
     text = " ".join(text.split())
     if text.isascii() and text.isprintable():
         return text
@@ -83,13 +85,13 @@ def unescape(text: str) -> str:
 
 
 def spoken(entries: Iterable[tuple[str, float, float, str]]) -> list[Line]:
-    """The entries that have text, cleaned."""
+    """Return the entries that have text, cleaned."""
     label = cache(clean)  # all of a speaker's lines then share one string
     return [Line(label(who), start, end, text) for who, start, end, raw in entries if (text := clean(raw))]
 
 
 def from_wall_clock(lines: list[Line]) -> tuple[list[Line], float | None]:
-    """Lines timed from the earliest of them, and the time of that one."""
+    """Return lines timed from the earliest of them, and the time of that one."""
     origin = min((line.start for line in lines if not math.isnan(line.start)), default=None)
     if origin is None:
         return lines, None

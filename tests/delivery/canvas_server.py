@@ -121,8 +121,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def canvas_server():
-    with Canvas() as server:
+def serving(server):
+    with server:
         thread = threading.Thread(target=server.serve_forever, args=[0.02])
         thread.start()
         try:
@@ -130,3 +130,7 @@ def canvas_server():
         finally:
             server.shutdown()
             thread.join()
+
+
+def canvas_server():
+    return serving(Canvas())

@@ -2,11 +2,11 @@
 
 import base64
 import json
-import threading
 import time
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl
+
+from tests.delivery.canvas_server import serving
 
 CLIENT, TENANT = "11111111-2222-3333-4444-555555555555", "example.edu"
 SCOPE = "https://outlook.office.com/SMTP.Send"
@@ -80,14 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self._reply(200, entra.issue())
 
 
-@contextmanager
 def entra_server(tls, mail):
-    with Entra(mail) as server:
-        server.socket = tls.wrap_socket(server.socket, server_side=True)
-        thread = threading.Thread(target=server.serve_forever, args=[0.02])
-        thread.start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-            thread.join()
+    server = Entra(mail)
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    return serving(server)

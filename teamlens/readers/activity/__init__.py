@@ -15,7 +15,7 @@ __all__ = ["Log", "is_log", "is_repository", "read_activity"]
 
 
 def read_activity(path: Path | str, settings: ReadingSettings | None = None) -> Log:
-    """The events of a CSV, TSV or Excel table, or of a repository's folder, oldest first."""
+    """Read the events of a CSV, TSV or Excel table, or of a repository's folder, oldest first."""
     path, settings = Path(path), settings or ReadingSettings()
     with naming(path):
         if is_repository(path):

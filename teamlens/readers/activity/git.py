@@ -26,7 +26,10 @@ def is_repository(path: Path) -> bool:
 
 
 def read_repository(path: Path) -> Log:
-    """Every branch's commits but those of bots, by the time of writing. Its clock is that of most of its commits."""
+    """Read every branch's commits but those of bots, by the time of writing.
+
+    Its clock is that of most of its commits.
+    """
     # A student's repository may name a program for checking signatures, which must not run.
     log = [
         "log",

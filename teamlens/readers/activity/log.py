@@ -30,7 +30,7 @@ class Log:
 
 
 def event_frame(size: int, columns: dict[str, Any]) -> "pd.DataFrame":
-    """The columns that are given and the rest empty, oldest event first."""
+    """Build the columns that are given and the rest empty, oldest event first."""
     import numpy as np
     import pandas as pd
 

@@ -54,7 +54,7 @@ def read_event_table(grid: Grid, settings: ReadingSettings) -> Log:
 
 
 def submitted_text(grid: Grid, at: int) -> list[str]:
-    """A column with its line breaks, which part one phrase from the next."""
+    """Return a column with its line breaks, which part one phrase from the next."""
     return ["\n".join(filter(None, map(clean, row[at].splitlines()))) for row in grid.rows]
 
 
@@ -63,7 +63,10 @@ def is_dated(seconds: float) -> bool:
 
 
 def stated_zone(cells: Iterable[str]) -> float | None:
-    """The UTC offset of a column's first time, which the readers take for the whole column's. Unix time is in UTC."""
+    """Find the UTC offset of a column's first time, which the readers take for the whole column's.
+
+    Unix time is in UTC.
+    """
     first = next(filter(None, map(str.strip, cells)), "")
     if found := _ZONE.search(first[-40:]):
         return (-1 if found[1] == "-" else 1) * (int(found[2] or 0) * 3600.0 + int(found[3] or 0) * 60)
