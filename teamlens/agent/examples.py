@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from teamlens.agent.pseudonyms import ALIAS, Pseudonyms
-from teamlens.agent.words import WORD, fold, tag
+from teamlens.agent.words import WORD, tag
 from teamlens.course.feedback import Status
+from teamlens.course.names import fold
 from teamlens.course.roster import Student
 from teamlens.prompts import Prompts
 from teamlens.store import Store

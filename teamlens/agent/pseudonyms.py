@@ -1,67 +1,62 @@
-"""Replace names, addresses and phone numbers before an LLM sees them, and put them back afterwards.
-
-Where a word could be a name, it is replaced: a garbled sentence does less harm than a leak.
-"""
+"""Replace names and other identifiers with labels before an LLM sees them, and put them back afterwards."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from teamlens.agent.words import WORD, fold, is_known_name, is_ordinary, tag
+from teamlens.agent.identifiers import find_identifiers
+from teamlens.agent.name_finder import NameFinder
+from teamlens.agent.roster_names import roster_names
+from teamlens.agent.words import WORD, look_up
+from teamlens.course.names import fold
 from teamlens.course.roster import Student
 
-ALIAS = re.compile(r"\b(Person|Name|Address|Phone)[ _]?(\d+)\b", re.IGNORECASE)
+ALIAS = re.compile(r"\b(Person|Name|Address|Phone|Account)[ _]?(\d+)\b", re.IGNORECASE | re.ASCII)
+"""A label. Its edges are ASCII's, because Chinese and Korean join the next word to it."""
 
-_DIGIT = r"(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double)"
-_CONTACTS = {
-    "Address": re.compile(
-        r"(?<![\w.+'-])[\w.+'-]{0,64}@[\w.-]*\w|\b(?:https?://|www\.)\S*[\w/]"
-        r"|\b\w+(?: (?:dot|underscore) \w+){0,3} at \w+(?:(?: dot |\.)\w+){0,3}?(?: dot |\.)(?:edu|com|org|net|ac|uk)\b"
-        r"|\b\d{1,5}\w? (?:[^\W\d]+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd|court|close)\b",
-        re.IGNORECASE,
-    ),
-    "Phone": re.compile(rf"(?<![\w.])[+(]*\d(?:[ ().-]{{0,2}}\d){{6,16}}|\b{_DIGIT}(?:[ ,-]+{_DIGIT}){{6,}}\b", re.I),
-}
-_NOT_NAMES = re.compile(
-    r"\([^)]*/[^)]*\)|['’]s\b|\b(?:guest|ext|ipad|iphone|phone|laptop|macbook|speaker|participant|student|user|unknown"
-    r"|room|meeting|team|group|the|of|and|instructor|teacher|tutor|notetaker|notes|dr|mrs?|ms|prof)\b",
-    re.IGNORECASE,
-)
-_CALLS = frozenset({"thanks", "hi", "hey", "hello", "sorry", "bye", "ask", "tell", "dear", "ok", "okay", "yeah"})
-_INTRODUCES = re.compile(r"\b(?:name is|name['’]s|call me|dr|mrs?|ms|prof|professor)\.? $", re.IGNORECASE)
-_BEFORE_A_WORD = frozenset("i we you they it he she the a an my our your their this each per full".split())  # noqa: SIM905
-_AFTER_A_WORD = frozenset("i we they it he she the a an this these them be not up down".split())  # noqa: SIM905
-_AFTER_A_MODAL = frozenset("you that there have do work take need get make go help".split())  # noqa: SIM905
+_LABEL = re.compile(r"\b(?:Person|Name|Address|Phone|Account)\d+\b", re.ASCII)
+_JOINS = re.compile(r"\w", re.ASCII)
+_BRACKETS = str.maketrans("<>", "‹›")
+
+
+class _Found(NamedTuple):
+    """A stretch of text to replace. With no kind, it is kept as it is."""
+
+    start: int
+    end: int
+    kind: str
+    owners: Iterable[str] = ()
 
 
 class Pseudonyms:
-    """Aliases are given out in order of need, so the same text gives the same prompt in every run."""
+    """The labels of one team's talk. They are given out in order of need, so a text gives the same prompt every time.
+
+    Parameters
+    ----------
+    speakers : the speakers' names. They become Person1, Person2 and so on, in the talk too.
+    people : the whole roster. Anyone else on it, and any other name, becomes Name1, Name2 and so on.
+    speech : the lines that will be hidden. A word that is said often is judged on all its uses.
+
+    Examples
+    --------
+    >>> names = Pseudonyms(["William Hart"], [])
+    >>> names.hide("thanks bill, and ask deshawn about the arduino")
+    'thanks Person1, and ask Name1 about the arduino'
+    """
 
     def __init__(self, speakers: Iterable[str], people: Sequence[Student], speech: Iterable[str] = ()) -> None:
         self._aliases: dict[tuple[str, str], str] = {}
         self._originals: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
-        self._owners: dict[str, set[str]] = {}
-        """A folded part of a name, and the speakers who bear it."""
-        speakers = list(dict.fromkeys(speakers))
-        for name in speakers:
+        self._speakers = [name for name in dict.fromkeys(speakers) if name]
+        for name in self._speakers:
             self.speaker(name)
-        for person in (*people, *(Student(name=name) for name in speakers)):
-            login = (person.email or "").partition("@")[0]
-            for part in WORD.findall(_NOT_NAMES.sub(" ", " ".join((person.name, *person.aliases)))):
-                if len(part) > 1:
-                    self._owners.setdefault(fold(part), set()).update({person.name} & set(speakers))
-            for part in WORD.findall(login):
-                if len(part) > 2 and not is_ordinary(part):
-                    self._owners.setdefault(fold(part), set())
-        labels = {label for p in people for label in (p.name, *p.aliases, p.id or "")} | set(speakers)
-        handles = {label for label in labels if len(label) > 3 and re.fullmatch(r"\S*[\d_.]\S*", label)}
-        # Scripts without spaces, and account names such as "kz_2004", do not fall apart into words.
-        unspaced = {part for part in self._owners if part and min(part) >= "\u0e00"}
-        patterns = [rf"\b{re.escape(h)}\b" for h in sorted(handles, key=len, reverse=True)] + sorted(unspaced)
-        self._handles = re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
-        for text in speech:
-            self._learn(text)
+        enrolled = {person.name for person in people}
+        people = [*people, *(Student(name=name) for name in self._speakers if name not in enrolled)]
+        labels = [(p.name, label) for p in people for label in (p.name, *p.aliases) if _is_personal(label, p)]
+        self._names = NameFinder(roster_names(tuple(labels)), self._speakers, speech)
+        self._exact = _exact_pattern(people, self._speakers)
 
     def _alias(self, kind: str, original: str) -> str:
         key = (kind, original if kind == "Person" else fold(original))
@@ -72,64 +67,69 @@ class Pseudonyms:
         return self._aliases[key]
 
     def speaker(self, name: str) -> str:
+        """Give a speaker's label."""
         return self._alias("Person", name) if name else "Unknown"
 
-    def _learn(self, text: str) -> None:
-        """Take in the names of people who are on no roster, such as a friend or a lecturer."""
-        for match in WORD.finditer(text):
-            word, before = match[0], text[max(0, match.start() - 12) : match.start()]
-            if len(word) < 2 or (word.isupper() and not is_known_name(word)):
-                continue
-            introduced = bool(_INTRODUCES.search(before))
-            if not is_ordinary(word):
-                name = not word.islower() or is_known_name(word) or introduced
-            else:
-                mid_sentence = before.rstrip()[-1:].isalnum() or before.endswith(", ")
-                plausible = is_known_name(word) and tag(word)[:2] in ("NN", "VB", "MD", "JJ")
-                name = word.istitle() and (introduced or (mid_sentence and plausible))
-            if name:
-                self._owners.setdefault(fold(word), set())
-
     def hide(self, text: str) -> str:
-        self._learn(text)
-        # Each step hands on only what it did not replace, so that an alias is never taken for a name.
-        steps = [*_CONTACTS.items(), *([("Name", self._handles)] if self._handles else [])]
-        return self._hide(text, steps).replace("<", "‹").replace(">", "›")
-
-    def _hide(self, text: str, steps: list[tuple[str, re.Pattern[str]]]) -> str:
-        if not steps:
-            return re.sub(r"\b(Person\d+)(?:[ ,-]+\1\b)+", r"\1", WORD.sub(self._word, text))
-        (kind, pattern), parts, done = steps[0], [], 0
-        for match in pattern.finditer(text):
-            parts += [self._hide(text[done : match.start()], steps[1:]), self._alias(kind, match[0])]
-            done = match.end()
-        return "".join(parts) + self._hide(text[done:], steps[1:])
-
-    def _word(self, match: re.Match[str]) -> str:
-        word, key = match[0], fold(match[0])
-        if key not in self._owners and key.endswith("s") and not is_ordinary(word):
-            key = key[:-1]  # a possessive without its apostrophe
-        if key not in self._owners or (is_ordinary(word) and _used_as_word(match, bool(self._owners[key]))):
-            return word
-        owners = self._owners[key]
-        return self.speaker(next(iter(owners))) if len(owners) == 1 else self._alias("Name", word)
+        """Replace the names and identifiers in a text. Labels that it already holds stay."""
+        taken, found = bytearray(len(text)), []
+        for span in self._find(text):
+            if not any(taken[span.start : span.end]):
+                taken[span.start : span.end] = b"\1" * (span.end - span.start)
+                found.append(span)
+        parts, done = [], 0
+        for span in sorted(found):
+            label = self._label(span, text[span.start : span.end])
+            # A label must not run into what stands beside it, as Person1 would into the 99 of "zoe99".
+            before, after = (" " if _JOINS.match(text[at : at + 1]) else "" for at in (span.start - 1, span.end))
+            parts += [text[done : span.start], before, label, after]
+            done = span.end
+        hidden = re.sub(r"\b(Person\d+)(?:[ ,-]+\1\b)+", r"\1", "".join(parts) + text[done:])
+        return hidden.translate(_BRACKETS)
 
     def restore(self, text: str) -> str:
+        """Put back what the labels in a text stand for."""
         return ALIAS.sub(lambda match: self._originals.get(match[1].title() + match[2], match[0]), text)
 
+    def _label(self, span: _Found, said: str) -> str:
+        speakers = [name for name in self._speakers if name in span.owners]
+        if len(speakers) == 1:
+            return self.speaker(speakers[0])
+        return self._alias(span.kind, said) if span.kind else said
 
-def _used_as_word(match: re.Match[str], in_meeting: bool) -> bool:
-    """For a name that is also a word: whether the grammar round it shows the word, as in "we will" or "mark it"."""
-    word, text = match[0], match.string
-    left, right = text[max(0, match.start() - 24) : match.start()], text[match.end() : match.end() + 24]
-    previous = re.search(r"(\w+) $", left.lower())
-    following = re.match(r" (\w+)", right.lower())
-    before, after = previous[1] if previous else "", following[1] if following else ""
-    if re.match(r"['’]t\b", right):
-        return True
-    if before in _CALLS or re.match(r"['’]s\b", right) or (word.istitle() and (before or left.endswith(", "))):
-        return False
-    if not in_meeting and word.islower() and not is_known_name(word):
-        return True
-    modal = tag(word) == "MD" and (after in _AFTER_A_MODAL or tag(after) in ("VB", "RB"))
-    return before in _BEFORE_A_WORD or after in _AFTER_A_WORD or modal
+    def _find(self, text: str) -> Iterator[_Found]:
+        """Yield what to replace, the surest first."""
+        yield from (_Found(*span) for span in find_identifiers(text) if not _LABEL.fullmatch(text[span[0] : span[1]]))
+        yield from (_Found(*match.span(), "") for match in _LABEL.finditer(text))
+        yield from (_Found(*match.span(), "Name") for match in self._exact.finditer(text))
+        yield from (_Found(start, end, "Name", owners) for start, end, owners in self._names.find(text))
+
+
+class Verbatim(Pseudonyms):
+    """Leave the talk as it was said, for a public corpus. Speakers still get their labels."""
+
+    def __init__(self) -> None:
+        super().__init__([], [])
+
+    def hide(self, text: str) -> str:
+        """Change only the brackets that could close a prompt's data block."""
+        return text.translate(_BRACKETS)
+
+
+def _is_personal(label: str, person: Student) -> bool:
+    """Tell a name from a role such as "Medic" or "Project Manager", which only a transcript's label can be."""
+    entries = [look_up(word) for word in WORD.findall(label)]
+    return bool(person.email or person.id) or not all(entry.is_word and not entry.is_name for entry in entries)
+
+
+def _exact_pattern(people: Sequence[Student], speakers: Sequence[str]) -> re.Pattern[str]:
+    """Match the roster's logins, ids and account names, and the name of the speakers' team."""
+    labels = {label for person in people for label in (person.name, *person.aliases, person.id or "")}
+    exact = {label for label in labels if len(label) > 3 and re.fullmatch(r"\S*[\d_.]\S*", label)}
+    logins = {(person.email or "").partition("@")[0] for person in people}
+    exact |= {login for login in logins if len(login) > 3 and not (login.isalpha() and any(look_up(login)[:4]))}
+    patterns = [re.escape(label) for label in sorted(exact, key=lambda label: (-len(label), label))]
+    for team in sorted({person.team for person in people if person.team and person.name in speakers}):
+        if name := re.fullmatch(r"(?:(?:team|group) )?([^\W\d]{3,})", team, re.IGNORECASE):
+            patterns.append(rf"(?<=team ){name[1]}|(?<=\w )(?-i:{name[1].title()})")
+    return re.compile(rf"\b(?:{'|'.join(patterns) or '(?!)'})\b", re.IGNORECASE)
