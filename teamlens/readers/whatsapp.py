@@ -64,20 +64,17 @@ def read_whatsapp(lines: list[str], name: str, settings: ReadingSettings) -> Tra
     said = [(message, text) for message in messages if message.sender and (text := _own_words(message))]
     if not any(message.sender for message in messages):
         return None
-    _refuse_direct(messages[0], {clean(message.sender) for message, _ in said}, name)
+    # On an iPhone the opening notice is headed with the chat's name.
+    first, senders = messages[0], {clean(message.sender) for message, _ in said}
+    title = clean(first.sender) if first.lines[0].startswith(_OWN_WORDS) and not first.stamp["marked"] else ""
+    if len(senders) <= 2 and any(sender == title or name.endswith(f" {sender}") for sender in senders):
+        raise Unrelated(DIRECT)
     notes: list[str] = []
     starts = _times([message for message, _ in said], settings, notes)
     timed, origin = from_wall_clock(
         spoken((message.sender, start, NAN, text) for (message, text), start in zip(said, starts, strict=True))
     )
-    return Transcript("WhatsApp chat", timed, Medium.CHAT, origin, channel=name, notes=notes)
-
-
-def _refuse_direct(first: _Message, senders: set[str], name: str) -> None:
-    """On an iPhone the opening notice is headed with the chat's name."""
-    title = clean(first.sender) if first.lines[0].startswith(_OWN_WORDS) and not first.stamp["marked"] else ""
-    if len(senders) <= 2 and any(sender == title or name.endswith(f" {sender}") for sender in senders):
-        raise Unrelated(DIRECT)
+    return Transcript("WhatsApp chat", timed, Medium.CHAT, origin, channel=title or name, notes=notes)
 
 
 def _own_words(message: _Message) -> str:
