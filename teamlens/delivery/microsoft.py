@@ -14,7 +14,7 @@ from teamlens.course.feedback import digest
 from teamlens.delivery.letter import mailbox
 from teamlens.delivery.refusals import DRAFTS
 from teamlens.delivery.route import Unavailable
-from teamlens.output.files import write_whole
+from teamlens.output.files import make_private_folder, write_whole
 
 _SCOPES = ["https://outlook.office.com/SMTP.Send"]
 _AGAIN = "Run: teamlens sign-in COURSE"
@@ -99,7 +99,7 @@ class MicrosoftSignIn:
                 f"No sign-in service answers at {self._authority}. Check tenant under [smtp]: IT can tell you its id."
             ) from error
         if self._cache.has_state_changed:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(self.path.parent)
             write_whole(self.path, self._cache.serialize().encode())
 
 

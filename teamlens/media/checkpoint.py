@@ -6,6 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from teamlens.output.files import make_private_folder
+
 
 class Checkpoint:
     """Small JSON values by key, in a folder that belongs to one recording. With no folder, nothing is kept.
@@ -29,7 +31,7 @@ class Checkpoint:
         if self.folder is None:
             return
         data = json.dumps(value).encode()
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(self.folder)
         # A temporary file is born readable by its owner alone.
         with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".part", delete=False) as partial:
             partial.write(data)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,6 +25,11 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in {GENERATED_MARKER: b"", **files}.items():
         write_whole(folder / name, content)
+
+
+def make_private_folder(folder: Path) -> None:
+    """Make a folder for its owner alone. On Windows it inherits, or it would shut out all who share the course."""
+    folder.mkdir(mode=0o777 if sys.platform == "win32" else 0o700, parents=True, exist_ok=True)
 
 
 def _private(name: str, flags: int) -> int:

@@ -3,17 +3,11 @@
 import os
 import shutil
 import stat
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 from teamlens.course.errors import TeamLensError
-from teamlens.output.files import replacing
-
-
-def _make_folder(path: Path) -> None:
-    """On Windows, mode 0o700 would shut out everyone with whom the course's folder is shared, so a folder inherits."""
-    path.mkdir(mode=0o777 if sys.platform == "win32" else 0o700, exist_ok=True)
+from teamlens.output.files import make_private_folder, replacing
 
 
 class Access:
@@ -41,7 +35,7 @@ class Access:
 
     def prepare(self) -> None:
         """Make the state folder, or close one that a copy or an archive has left open to others."""
-        _make_folder(self._state)
+        make_private_folder(self._state)
         if self._state.stat().st_mode & 0o077 and not self.shared:
             self.protect(self._state, *self._state.rglob("*"))
 
@@ -65,7 +59,7 @@ class Access:
         """A folder that is already there keeps its permissions."""
         for path in (*reversed(folder.parents), folder):
             if not path.is_dir():
-                _make_folder(path)
+                make_private_folder(path)
                 self.protect(path)
 
     def write(self, path: Path, content: bytes, *, durable: bool = False) -> None:
