@@ -25,14 +25,14 @@ _WINDOW_MINUTES, _LABELLED_LINES = 2, 10
 
 
 @dataclass(frozen=True)
-class Target:
+class KnownOutcome:
     name: str
     rows: np.ndarray
     ratings: np.ndarray
     teams: np.ndarray
 
     @classmethod
-    def of(cls, name: str, values: dict[Unit, float]) -> "Target":
+    def of(cls, name: str, values: dict[Unit, float]) -> "KnownOutcome":
         """The values' fifths are the ratings. Equal values get the same one."""
         ratings = np.ceil(5 * (rankdata(np.round(list(values.values()), 3)) - 0.5) / len(values))
         rows = standardise(np.array([unit.features for unit in values]))
@@ -49,7 +49,7 @@ def active_learning(bench: Bench) -> Iterator[Figure]:
     yield from study(list(_outcomes(bench)), bench)
 
 
-def study(outcomes: list[Target], bench: Bench, seeds: int = SEEDS) -> Iterator[Figure]:
+def study(outcomes: list[KnownOutcome], bench: Bench, seeds: int = SEEDS) -> Iterator[Figure]:
     curves, gains = {}, {name: np.zeros(seeds) for name in STRATEGIES}
     bench.progress.stage("Simulating raters", len(outcomes) * len(STRATEGIES))
     for outcome in outcomes:
@@ -73,7 +73,9 @@ def study(outcomes: list[Target], bench: Bench, seeds: int = SEEDS) -> Iterator[
     bench.progress.say(f"The learning curves are in {path}.")
 
 
-def simulate(outcome: Target, strategy: Strategy, pool: np.ndarray, tested: np.ndarray, budget: int) -> np.ndarray:
+def simulate(
+    outcome: KnownOutcome, strategy: Strategy, pool: np.ndarray, tested: np.ndarray, budget: int
+) -> np.ndarray:
     """A row for each number of ratings from `WARM_UP` on: rank correlation, mean error and the ranges' coverage."""
     asked, rest = pool[:WARM_UP].tolist(), pool[WARM_UP:].tolist()
     rows, truth, predicted, covered = outcome.rows[tested], outcome.ratings[tested], [], []
@@ -90,7 +92,9 @@ def simulate(outcome: Target, strategy: Strategy, pool: np.ndarray, tested: np.n
     return np.column_stack([spearman, abs(np.array(predicted) - truth).mean(axis=1), covered])
 
 
-def _figures(what: str, run: np.ndarray, random: np.ndarray, gain: np.ndarray, outcome: Target) -> Iterator[Figure]:
+def _figures(
+    what: str, run: np.ndarray, random: np.ndarray, gain: np.ndarray, outcome: KnownOutcome
+) -> Iterator[Figure]:
     budget = WARM_UP + run.shape[1] - 1
     # A curve that only touches the mark, and falls back, has not reached it.
     floor = np.minimum.accumulate(run[:, ::-1, 0].mean(axis=0))[::-1]
@@ -107,7 +111,7 @@ def _figures(what: str, run: np.ndarray, random: np.ndarray, gain: np.ndarray, o
         yield Figure(what, measure, *values, len(outcome.teams), len(set(outcome.teams)), "people")
 
 
-def _trusted(outcome: Target, splits: list[tuple[np.ndarray, np.ndarray]]) -> Iterator[Figure]:
+def _trusted(outcome: KnownOutcome, splits: list[tuple[np.ndarray, np.ndarray]]) -> Iterator[Figure]:
     """How often a ranking is shown, from ratings of random meetings: as they are, and shuffled to mean nothing."""
     counts = range(ENOUGH_RATED, BUDGET + 1, 4)
     for kind in ("real", "shuffled"):
@@ -121,23 +125,23 @@ def _trusted(outcome: Target, splits: list[tuple[np.ndarray, np.ndarray]]) -> It
         yield Figure(what, f"trusted_at_any_of_{len(counts)}_looks", *mean_interval(earned.max(axis=1)))
 
 
-def _outcomes(bench: Bench) -> Iterator[Target]:
+def _outcomes(bench: Bench) -> Iterator[KnownOutcome]:
     groups = [units[0] for units, _ in _analysed(bench, corpora.delidata(bench.data), Medium.CHAT)]
     solved = pd.read_csv(bench.data / "delidata" / "outcomes.csv", index_col="team")
     finals, gains = solved["final_score"], solved["final_score"] - solved["first_score"]
-    yield Target.of("DeliData final score", {unit: finals[unit.team] for unit in groups})
-    yield Target.of("DeliData gain", {unit: gains[unit.team] for unit in groups})
+    yield KnownOutcome.of("DeliData final score", {unit: finals[unit.team] for unit in groups})
+    yield KnownOutcome.of("DeliData gain", {unit: gains[unit.team] for unit in groups})
 
     games = list(_analysed(bench, corpora.multicat(bench.data), Medium.SPEECH))
     scores = pd.read_csv(bench.data / "multicat" / "utterances.csv").groupby("meeting")["score"].first()
-    yield Target.of("MultiCAT game score", {units[0]: scores[units[0].name] for units, _ in games})
+    yield KnownOutcome.of("MultiCAT game score", {units[0]: scores[units[0].name] for units, _ in games})
     moods = {}
     for units, lines in games:
         mood = lines["multicat_sentiment:positive"] - lines["multicat_sentiment:negative"]
         for unit in units:
             if unit.span and (own := mood[lines["start"].between(*unit.span, "left")]).count() >= _LABELLED_LINES:
                 moods[unit] = own.mean()
-    yield Target.of("MultiCAT window sentiment", moods)
+    yield KnownOutcome.of("MultiCAT window sentiment", moods)
 
 
 def _analysed(bench: Bench, corpus: pd.DataFrame, medium: Medium) -> Iterator[tuple[list[Unit], pd.DataFrame]]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from teamlens.eval.active_learning import Outcome, simulate, study
+from teamlens.eval.active_learning import KnownOutcome, simulate, study
 from teamlens.eval.bench import Bench
 from teamlens.eval.studies import run_study
 from teamlens.ratings.model import RatingModel, standardise
@@ -16,7 +16,7 @@ def simulated(name, signal):
     rng = np.random.default_rng(0)
     rows = standardise(rng.normal(size=(150, 8)))
     ratings = np.clip(np.round(3 + signal * rows[:, 0] + rng.normal(0, 0.7, 150)), 1, 5)
-    return Outcome(name, rows, ratings, np.array([f"T{n // 3}" for n in range(150)]))
+    return KnownOutcome(name, rows, ratings, np.array([f"T{n // 3}" for n in range(150)]))
 
 
 def test_a_curve_is_measured_on_teams_that_were_never_asked_about():
