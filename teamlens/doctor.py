@@ -75,10 +75,10 @@ def _store(folder: Path) -> str:
 
 
 def _llm(store: Store, settings: Settings) -> str:
-    from teamlens.agent.client import Reply
     from teamlens.agent.failures import BadReply
     from teamlens.agent.providers import choose_provider
     from teamlens.agent.run import run_with_client
+    from teamlens.agent.schemas import Reply
     from teamlens.prompts import Prompts
 
     class Ready(Reply):

@@ -61,8 +61,8 @@ class _CappedClient(openai.DefaultAsyncHttpxClient):
     """An HTTP client that reads no more than `MAX_REPLY_BYTES` of a reply into memory."""
 
     async def send(self, request: Any, **options: Any) -> Any:
-        body = bytearray()
-        async with aclosing(await super().send(request, **options | {"stream": True})) as response:
+        body, options["stream"] = bytearray(), True
+        async with aclosing(await super().send(request, **options)) as response:
             async for piece in response.aiter_bytes():
                 body += piece
                 if len(body) > MAX_REPLY_BYTES:

@@ -74,8 +74,8 @@ def _is_a(error: BaseException, *names: str) -> bool:
 
 
 def _headers(error: BaseException) -> Any:
-    responses = (getattr(cause, "response", None) for cause in _chain(error))
-    return next((response.headers for response in responses if hasattr(response, "headers")), {})
+    found = (getattr(getattr(cause, "response", None), "headers", None) for cause in _chain(error))
+    return next(filter(None, found), {})
 
 
 def status(error: BaseException) -> int:
