@@ -13,7 +13,7 @@ Codes = Annotated[str, typer.Option(metavar="A,B", help="Use only these codes.",
 CodebookName = Annotated[
     str | None,
     typer.Option(
-        metavar="FILE", help="A TOML file; or indicators, facets or default.  [default: COURSE/codebook.toml]"
+        metavar="FILE", help="TOML or a table; or indicators, facets or default.  [default: COURSE/codebook.toml]"
     ),
 ]
 Coded = Annotated[

@@ -1,5 +1,6 @@
 """A codebook: each code's name, definition and examples, and the values that it takes."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,8 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import decode
 from teamlens.course.utterances import EMOTIONS, SENTIMENTS
 from teamlens.readers.headers import key
+from teamlens.readers.single import read_cells
+from teamlens.readers.tables import filled_down, whole
 
 NO, YES = YES_OR_NO = ("no", "yes")
 _SUBFACET_KEYS = tuple(subfacet.key for subfacet in SUBFACETS)
@@ -99,17 +102,17 @@ class Codebook(BaseModel):
     def table(self) -> pd.DataFrame:
         """Return a row for each code, and then for each of its values."""
         rows = [
-            (name, value, meaning.definition, " | ".join(meaning.examples))
+            (name, value, meaning.definition, " | ".join(meaning.examples), YES if code.ordered and not value else "")
             for name, code in self.codes.items()
             for value, meaning in {"": code, **code.values}.items()
         ]
-        return pd.DataFrame(rows, columns=["code", "value", "definition", "examples"])
+        return pd.DataFrame(rows, columns=["code", "value", "definition", "examples", "ordered"])
 
     def __repr__(self) -> str:
         return f"Codebook({', '.join(self.codes)})"
 
 
-CodebookSource = Codebook | Mapping[str, Any] | str | Path
+CodebookSource = Codebook | Mapping[str, Any] | str | Path | pd.DataFrame
 
 _FACETS = {
     facet.key: Code(definition=f"The speaker {'; or '.join(i.meaning for i in facet.indicators if not i.reverse)}.")
@@ -134,21 +137,18 @@ SHIPPED_CODES = BUILT_IN["default"].codes | BUILT_IN["indicators"].codes
 
 
 def read_codebook(source: CodebookSource) -> Codebook:
-    """Read a TOML file, a mapping of the same shape, or the name of a built-in codebook, such as "indicators"."""
+    """Read a TOML file or a mapping of its shape, a table as `Codebook.table` gives it, or a built-in one by name."""
     if isinstance(source, Codebook):
         return source
     if isinstance(source, str) and source in BUILT_IN:
         return BUILT_IN[source]
-    if not isinstance(source, Mapping) and not Path(source).is_file():
-        raise TeamLensError(f"There is no codebook {source}. Give a TOML file, or one of {', '.join(BUILT_IN)}.")
-    name = "The codebook" if isinstance(source, Mapping) else source
-    try:
-        given = (
-            source
-            if isinstance(source, Mapping)
-            else tomllib.loads((decode(Path(source).read_bytes()) or "").removeprefix("\ufeff"))
+    if isinstance(source, str | Path) and not Path(source).is_file():
+        raise TeamLensError(
+            f"There is no codebook {source}. Give a TOML file, a table, or one of {', '.join(BUILT_IN)}."
         )
-        book = Codebook.model_validate(given)
+    name = source if isinstance(source, str | Path) else "The codebook"
+    try:
+        book = Codebook.model_validate(_as_mapping(source))
     except tomllib.TOMLDecodeError as error:
         raise TeamLensError(f"{name} is not valid TOML: {error}.") from error
     except ValidationError as error:
@@ -160,6 +160,37 @@ def read_codebook(source: CodebookSource) -> Codebook:
     if not book.codes:
         raise TeamLensError(f"{name} has no codes. Add a table [codes.NAME] for each.")
     return book
+
+
+def _as_mapping(source: Mapping[str, Any] | str | Path | pd.DataFrame) -> Mapping[str, Any]:
+    if isinstance(source, Mapping):
+        return source
+    if isinstance(source, str | Path) and Path(source).suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        return tomllib.loads((decode(Path(source).read_bytes()) or "").removeprefix("\ufeff"))
+    table = (source if isinstance(source, pd.DataFrame) else read_cells(source)).rename(
+        columns=lambda name: key(str(name))
+    )
+    table = table.rename(columns={} if "code" in table else {"name": "code"})
+    if "code" not in table:
+        raise TeamLensError(
+            'A codebook\'s table needs a column "code". It may have value, definition, examples and ordered.'
+        )
+    table = (
+        table.reindex(columns=["code", "value", "definition", "examples", "ordered"])
+        .astype(object)
+        .fillna("")
+        .astype(str)
+    )
+    codes: dict[str, dict[str, Any]] = {}
+    for name, value, definition, examples, ordered in table.assign(code=filled_down(table["code"].tolist())).to_numpy():
+        code = codes.setdefault(name, {"values": {}})
+        meaning = {
+            "definition": definition,
+            "examples": [line.strip() for line in re.split("[|\n]", examples) if line.strip()],
+        }
+        (code["values"].setdefault(whole(value), {}) if value else code).update(meaning)
+        code["ordered"] = code.get("ordered") or ordered or False
+    return {"codes": codes}
 
 
 def chosen_codebook(named: CodebookSource | None, talk: object) -> Codebook | None:

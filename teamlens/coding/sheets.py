@@ -75,6 +75,8 @@ def draw_sample(
     ['text', 'asks']
     """
     sources, codes = list(named_tables(talk).values()), as_list(codes)
+    if not sources or lines < 1 or seed < 0:
+        raise TeamLensError("A sample needs some talk, at least one line, and a seed that is not negative.")
     if book := chosen_codebook(codebook, sources[0]):
         book = book.only(codes) if codes else book
     else:

@@ -48,6 +48,8 @@ def read_coding(sources: Tables, codebook: CodebookSource | None = None, codes: 
     ['yes', 'no']
     """
     named, codes = named_tables(sources), as_list(codes)
+    if not named:
+        raise TeamLensError("No table was given. Name a coded table, or a course.")
     (first, course), *others = named.items()
     book = chosen_codebook(codebook, course)
     book = book.only(codes) if book and codes else book

@@ -85,8 +85,10 @@ def sequences(
         raise TeamLensError(f"The lag is {lag}. Give 1 for the next line, or more.")
     talk = read_talk(source, progress := progress or Progress(), codebook, codes)
     marks = _marks(talk, classifier, progress).loc[talk.spoken.index].dropna(axis=1, how="all")
-    if not 0 < len(marks.columns) <= MOST_CODES:
-        raise TeamLensError(f"There are {len(marks.columns)} codes to follow. Choose 1 to {MOST_CODES} with --codes.")
+    if marks.columns.empty:
+        raise TeamLensError(f"Neither people nor the model coded {', '.join(talk.codebook.codes) or 'any line'}.")
+    if len(marks.columns) > MOST_CODES:
+        raise TeamLensError(f"There are {len(marks.columns)} codes to follow. Choose up to {MOST_CODES} with --codes.")
     lines = in_passages(talk.lines).loc[marks.index]
     later = marks.groupby([lines["team"], lines["meeting"]]).shift(-lag)
     table = talk.spoken[["team", "meeting", LINE, "speaker"]].join(marks.dropna().astype(int), how="inner")

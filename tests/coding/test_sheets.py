@@ -116,7 +116,9 @@ def test_a_codebook_gives_the_sheet_its_columns_choices_and_definitions(transcri
     book = openpyxl.load_workbook(tmp_path / "sheet.xlsx")
     assert next(book["Lines"].values)[-2:] == ("money", "depth")
     assert [rule.formula1 for rule in book["Lines"].data_validations.dataValidation] == ['"1,0,x"', '"none,some,deep"']
-    assert ("depth", "deep", "Weighs two.", "A, but B.") in list(book["Codebook"].values)
+    assert ("depth", "deep", "Weighs two.", "A, but B.", None) in list(book["Codebook"].values)
+    (codebook := read_codebook(tmp_path / "book.toml")).table().to_csv(tmp_path / "book.csv", index=False)
+    assert read_codebook(tmp_path / "book.csv") == read_codebook(pd.read_csv(tmp_path / "book.csv")) == codebook
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_a_comparison_is_scored_again_to_the_same_figures(tmp_path):
 
 
 def test_an_own_model_codes_lines_and_says_that_it_does_not_know_its_teams():
-    talk = pd.DataFrame({"speaker": "Ana", "text": ["What do we do next?", "I'll try it now."], "asks": [1, 0]})
+    talk = pd.DataFrame({"text": ["What do we do next?", "I'll try it now."], "asks": [1, 0]})
     result = compare(talk, classifier=RELEASED / "own-model", codebook={"codes": {"asks": {}}})
     assert result.summary[["rater", "kappa"]].to_numpy().tolist() == [["trained", 1]]
     assert any("too old to know" in caution for caution in result.cautions)

@@ -33,7 +33,7 @@ def render(comparison: RaterComparison, tables: Sequence[str]) -> bytes:
         "lines": _across(agreement[~itself & (agreement["level"] == LINE)]),
         "windows": _across(agreement[~itself & (agreement["level"] == WINDOW)]),
         "repeats": _across(
-            agreement[itself].assign(measure=agreement["measure"] + ", by " + agreement["level"], rater_b="")
+            agreement.assign(measure=agreement["measure"] + ", by " + agreement["level"], rater_b="")[itself]
         ),
         "differing": differing.assign(text=differing["text"].map(lambda text: text[:300])),
         "table1": table1.assign(**{end: table1[end].map(clock) for end in ("start", "end")})

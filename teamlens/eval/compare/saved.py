@@ -127,8 +127,8 @@ def load(folder: Path) -> RaterComparison:
     tables = {name: _read(folder / f"{name}.csv", columns) for name, columns in SOURCES.items()}
     _check(tables["ratings"], folder / "ratings.csv", scales_of(manifest.codebook))
     # A file that holds coding is never written again, so it may still list meetings that were dropped.
-    rated = tables["ratings"][list(_PLACE)].drop_duplicates()
-    tables["lines"] = tables["lines"].merge(rated)
+    kept = pd.DataFrame([(one.team, one.meeting) for one in manifest.inputs.meetings], columns=list(_PLACE))
+    tables["lines"] = tables["lines"].merge(kept)
     return RaterComparison(manifest, **tables)
 
 

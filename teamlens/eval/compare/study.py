@@ -233,6 +233,7 @@ def _as_course(talk: Table, out: str | Path | None) -> Iterator[Path]:
         yield Path(str(talk))
         return
     rows = read_rows(talk).drop(columns=[LINE, PASSAGE], errors="ignore")
+    rows["speaker"] = rows["speaker"].replace("", "Someone")  # or a course would wait to be told who spoke
     with TemporaryDirectory() as scratch:
         if out:
             write_folder(Path(out), {})

@@ -11,6 +11,7 @@ import pandas as pd
 
 from teamlens.analysis.outlook import Outlook
 from teamlens.coding import Codebook
+from teamlens.coding.codebook import SHIPPED_CODES
 from teamlens.coding.sources import Table, course_coding, numbered
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import digest
@@ -134,6 +135,8 @@ def gather(
         meetings[cast(Key, key)] = MeetingTalk(
             analyses[cast(Key, key)], scored, dict(zip(labels, given, strict=True)), expected
         )
+    if unknown := [name for name in codebook.codes if name not in held.columns and name not in SHIPPED_CODES]:
+        notes.append(f"The trained model does not know {', '.join(unknown)}. Train one, and give it as --classifier.")
     paths = sorted({path for analysis in analyses.values() for path in analysis.meeting.files})
     files = {
         path: hashlib.sha256(file.read_bytes()).hexdigest()
