@@ -89,7 +89,7 @@ def sequences(
         str | None, typer.Option(metavar="NAME", help="Use a model's codes, and not people's.")
     ] = None,
     lag: Annotated[int, typer.Option(metavar="N", help="How many lines later.")] = 1,
-    out: Out = _OUT,
+    out: Out = Path("teamlens-sequences"),
 ) -> None:
     """Find which code follows which and who follows whom, and write the codes for rENA and tna."""
     from teamlens import studies

@@ -75,7 +75,7 @@ def coder_agreement(
 
 
 def _figures(given: pd.DataFrame, code: Code, lines: pd.DataFrame) -> dict[str, float]:
-    """The interval leaves out a team at a time; with under five teams, a passage at a time."""
+    """Measure agreement. The interval leaves out a team at a time; with under five teams, a passage at a time."""
     teams = lines.loc[given.index, "team"]
     groups = teams if teams.nunique() >= _FEWEST_TEAMS else np.arange(len(given)) // PASSAGE_LINES
     measures = partial(stats.reliability, size=len(code.labels), ordered=code.ordered)

@@ -17,7 +17,7 @@ def pair_rows(lines: pd.DataFrame, rows: pd.DataFrame) -> dict[int, int]:
     rows = rows.sort_values("start", kind="stable")
 
     def holds(columns: list[str]) -> bool:
-        """Whether times or numbers are the same on both sides. Once a line is withheld, later numbers are not."""
+        """Tell whether times or numbers are the same on both sides. Once a line is withheld, later numbers are not."""
         if LINE in columns:
             return set(_groups(rows, columns)) <= set(_groups(lines, columns))
         alike = _groups(lines, ["text", "start"]).keys() & _groups(rows, ["text", "start"]).keys()

@@ -23,7 +23,7 @@ _HOMES = {
 
 
 def load_outlook(path: Path | None = None, classifier: str | None = None) -> "Outlook":
-    """The model that `teamlens quality train` wrote to `path`, or else the classifier's general one."""
+    """Load the model that `teamlens quality train` wrote to `path`, or else the classifier's general one."""
     if path is None:
         from teamlens.analysis.outlook import GeneralOutlook
 

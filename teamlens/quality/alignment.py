@@ -32,7 +32,7 @@ class Aligned:
 
 
 def align(data: Dataset, offset: float = 0) -> Aligned:
-    """`offset` is added to the logs' times."""
+    """Put the talk and the logs on one clock. `offset` is added to the logs' times."""
     if not np.isfinite(offset):
         raise TeamLensError(f"The offset is {offset}. Give it in seconds.")
     talk, events = _on_log_clock(data), data.events.assign(time=data.events["time"] + offset)
@@ -65,7 +65,7 @@ def align(data: Dataset, offset: float = 0) -> Aligned:
 
 
 def _on_log_clock(data: Dataset) -> pd.DataFrame:
-    """The talk, with each meeting that clocks.csv lists moved to its `start`."""
+    """Return the talk, with each meeting that clocks.csv lists moved to its `start`."""
     path, talk = find_table(data.folder, "clocks"), data.talk.copy()
     if path is None:
         return talk
@@ -88,7 +88,10 @@ def _on_log_clock(data: Dataset) -> pd.DataFrame:
 
 
 def _placed(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    """A row with no place takes that of the row before. Undated meetings follow each other by name."""
+    """Sort the rows by their place.
+
+    A row with no place takes that of the row before. Undated meetings follow each other by name.
+    """
     meetings = [table["team"], table["meeting"]]
     at = table[column].groupby(meetings).ffill().groupby(meetings).bfill().fillna(table.groupby(meetings).cumcount())
     keys = [at.to_numpy(float)]
@@ -150,7 +153,10 @@ def _check_overlap(aligned: Aligned, data: Dataset) -> None:
 
 
 def _give_meetings(aligned: Aligned) -> None:
-    """An event that names no meeting belongs to the latest one that has begun, or else to the first."""
+    """Give each event a meeting.
+
+    An event that names no meeting belongs to the latest one that has begun, or else to the first.
+    """
     starts = aligned.talk[["timeline", "meeting", "at"]].drop_duplicates(["timeline", "meeting"]).sort_values("at")
     starts.loc[~starts["timeline"].duplicated(), "at"] = -np.inf
     events = aligned.events[["timeline", "at"]].sort_values("at")

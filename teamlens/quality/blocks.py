@@ -52,13 +52,13 @@ def take(blocks: list[Block], rows: np.ndarray) -> list[Block]:
 
 
 def amounts(title: str, modality: str, table: pd.DataFrame, size: int, sets: tuple[str, ...] = (ALL,)) -> Block:
-    """`table` is indexed by unit."""
+    """Make a dense block. `table` is indexed by unit."""
     values = table.reindex(range(size)).to_numpy(float)
     return Block(title, modality, "amounts", table.columns.to_numpy(object), values, sets)
 
 
 def counted(rows: Sequence[Iterable[str]]) -> tuple[sparse.csr_array, np.ndarray]:
-    """How often each term stands in each row, and the terms."""
+    """Return how often each term stands in each row, and the terms."""
     lists = [list(row) for row in rows]
     codes, names = pd.factorize(np.array(list(chain.from_iterable(lists)), object), sort=True)
     owners = np.repeat(np.arange(len(lists)), [len(row) for row in lists])
@@ -66,7 +66,7 @@ def counted(rows: Sequence[Iterable[str]]) -> tuple[sparse.csr_array, np.ndarray
 
 
 def pooling(groups: np.ndarray, size: int, weights: np.ndarray | float = 1.0) -> sparse.csr_array:
-    """The matrix that sums weighted rows into their groups."""
+    """Build the matrix that sums weighted rows into their groups."""
     data = np.broadcast_to(weights, len(groups)).astype(float)
     return sparse.csr_array((data, (groups, np.arange(len(groups)))), shape=(size, len(groups)))
 

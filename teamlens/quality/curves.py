@@ -113,7 +113,10 @@ def _learning(values: pd.DataFrame, table: pd.DataFrame) -> tuple[pd.DataFrame, 
 
 
 def _correlation(over: str, first: pd.Series, second: pd.Series) -> tuple[float, ...]:
-    """Pearson's. A team's segments are not independent, so only a correlation over teams gets an interval and a p."""
+    """Compute Pearson's correlation.
+
+    A team's segments are not independent, so only a correlation over teams gets an interval and a p.
+    """
     both = pd.concat([first, second], axis="columns").dropna().to_numpy(float)
     if len(both) < _FEW or not np.ptp(both, axis=0).all():
         return len(both), *[np.nan] * 4

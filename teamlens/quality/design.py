@@ -28,7 +28,10 @@ class Columns:
     """At first, that which gives the whole block a variance of 1."""
 
     def read(self, block: Block | None, size: int) -> sparse.csr_array:
-        """What was not measured is taken as usual. Terms stay sparse, so they are not centred."""
+        """Scale a block's columns.
+
+        What was not measured is taken as usual. Terms stay sparse, so they are not centred.
+        """
         at = pd.Index(block.names).get_indexer(pd.Index(self.names)) if block else np.full(len(self.names), -1)
         found = np.flatnonzero(at >= 0)
         if block is None:
@@ -68,7 +71,7 @@ class DesignMatrix:
         return sparse.hstack([sparse.csr_array((size, 0)), *self.matrices(blocks, size)], format="csr")
 
     def misfits(self, blocks: list[Block], size: int) -> np.ndarray:
-        """For each unit, why it is not the kind of thing that was learned from; else empty."""
+        """Say, for each unit, why it is not the kind of thing that was learned from; else empty."""
         given, notes = {block.title: block for block in blocks}, np.full(size, "", object)
         for part in (part for part in self.parts if part.title in given):
             block = given[part.title]

@@ -33,7 +33,9 @@ class FittedModel:
         return float(self._from_first(np.zeros((1, len(self.layers[0][1]))))[0])
 
     def explain(self, blocks: list[Block], size: int) -> Iterator[Contributions]:
-        """Shapley values, which sum to the prediction less `usual`. They are exact for a linear model, else sampled.
+        """Yield shapley values, which sum to the prediction less `usual`.
+
+        They are exact for a linear model, else sampled.
 
         An embedding is one feature, and so are all the terms of a block that a unit lacks.
         """
@@ -74,7 +76,10 @@ class FittedModel:
         return values[:, 0]
 
     def _shapley(self, inputs: np.ndarray) -> np.ndarray:
-        """`inputs` is what each feature adds to the first layer. They are let in one by one, in random orders."""
+        """Share out a prediction.
+
+        `inputs` is what each feature adds to the first layer. They are let in one by one, in random orders.
+        """
         if len(self.layers) == 1:
             return inputs[:, 0]
         rng, shares = np.random.default_rng(0), np.zeros(len(inputs))

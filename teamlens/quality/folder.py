@@ -47,7 +47,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
 
     def spelled(self, teams: Iterable[str]) -> list[str]:
-        """Teams as the talk and the logs spell them."""
+        """Return teams as the talk and the logs spell them."""
         known = {team.casefold(): team for table in (self.events, self.talk) for team in table["team"].unique()}
         return [known.get(team.casefold(), team) for team in teams]
 
@@ -93,14 +93,14 @@ def find_table(folder: Path, name: str) -> Path | None:
 
 
 def is_input(path: Path, folder: Path) -> bool:
-    """Whether a file at this path is, or would be, read as part of the folder."""
+    """Tell whether a file at this path is, or would be, read as part of the folder."""
     names = {name + end for name in _NAMES for end in _TABLES}
     parent = path.resolve().parent
     return (parent == folder.resolve() and path.name.lower() in names) or parent == (folder / LOGS).resolve()
 
 
 def read_grid(path: Path, settings: ReadingSettings) -> tuple[Grid, dict[str, int]]:
-    """A table with a team column, and the places of that and of its other known columns."""
+    """Read a table with a team column, and the places of that and of its other known columns."""
     grids = Reader(settings).grids(on_disk(path))
     if not grids:
         raise TeamLensError("It has no visible sheet.")
@@ -114,7 +114,7 @@ def read_grid(path: Path, settings: ReadingSettings) -> tuple[Grid, dict[str, in
 def _talk(
     path: Path | None, settings: ReadingSettings, notes: list[str], codebook: Codebook | None
 ) -> tuple[pd.DataFrame, float | None]:
-    """With the UTC offset of its times, if they state one."""
+    """Read the talk, with the UTC offset of its times, if they state one."""
     if path is None:
         return frame([], [], []).assign(medium="", order=np.nan, segment=""), None
     with naming(path):
@@ -152,7 +152,10 @@ def _log_paths(folder: Path) -> list[Path]:
 
 
 def _in_teams(path: Path, log: Log, students: Students, zone: float | None) -> pd.DataFrame:
-    """A repository is named after its team. A table has a team column, or the roster places each actor."""
+    """Give each event its team.
+
+    A repository is named after its team. A table has a team column, or the roster places each actor.
+    """
     events = log.events
     if log.zone is not None and zone is not None:
         events["time"] += zone - log.zone

@@ -9,7 +9,10 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 def team_folds(sample: Sample, folds: int, seed: int = 0) -> list[Split]:
-    """Training and test rows. Teams are dealt in the order of their outcomes, so each fold has high and low ones."""
+    """Split into training and test rows.
+
+    Teams are dealt in the order of their outcomes, so each fold has high and low ones.
+    """
     team = pd.factorize(sample.teams, sort=True)[0]
     means, rng = np.bincount(team, sample.outcome) / np.bincount(team), np.random.default_rng(seed)
     folds = min(folds, len(means))
@@ -19,5 +22,5 @@ def team_folds(sample: Sample, folds: int, seed: int = 0) -> list[Split]:
 
 
 def holdout(sample: Sample, seed: int = 0) -> Split:
-    """A third of the teams are kept for testing, as in the paper."""
+    """Split once. A third of the teams are kept for testing, as in the paper."""
     return team_folds(sample, 3, seed)[0]

@@ -17,7 +17,9 @@ _AUXILIARY = frozenset("be am is are was were been being do does did have has ha
 
 
 def measure_text(text: str) -> tuple[float, float, float]:
-    """`MEASURES`. Density is content words over all words, and variation distinct content words over content words.
+    """Compute `MEASURES`.
+
+    Density is content words over all words, and variation distinct content words over content words.
 
     A ratio is NaN where it has nothing to divide by, and for text that is not in English.
     """

@@ -47,7 +47,10 @@ def fit_ridge(sample: Sample) -> FittedModel:
 
 
 def fit_elastic_net(sample: Sample) -> FittedModel:
-    """It keeps few features, and suits an outcome that rests on few. Its penalty is cross-validated by team."""
+    """Fit an elastic net.
+
+    It keeps few features, and suits an outcome that rests on few. Its penalty is cross-validated by team.
+    """
     design = DesignMatrix.fit(sample, _NET_TERMS)
     if not design.parts or not sample.outcome.std():
         return _linear(design, np.zeros(len(design.usual)), sample.outcome.mean())
@@ -65,7 +68,7 @@ def _linear(design: DesignMatrix, weights: np.ndarray, intercept: float) -> Fitt
 
 
 def _variances(matrices: list[sparse.csr_array], outcome: np.ndarray) -> np.ndarray:
-    """The share of the variance that each block explains, and last that of noise, by restricted likelihood."""
+    """Estimate the share of the variance that each block explains, and last that of noise, by restricted likelihood."""
     rows = np.sort(np.random.default_rng(0).permutation(len(outcome))[:_TUNING_ROWS])
     values = (outcome[rows] - outcome[rows].mean()) / outcome.std()
     kernels = np.array([*(_gram(matrix[rows]) for matrix in matrices), np.eye(len(rows))])

@@ -10,7 +10,10 @@ from teamlens.readers.activity.log import CO_AUTHORS
 
 
 def log_blocks(events: pd.DataFrame, size: int) -> list[Block]:
-    """`events` are in order, and each has the number of its `unit`, which is under `size`."""
+    """Compute the log's features.
+
+    `events` are in order, and each has the number of its `unit`, which is under `size`.
+    """
     runs: list[list[str]] = [[] for _ in range(size)]
     singles: list[list[str]] = [[] for _ in range(size)]
     kinds, units = events["event"].str.casefold().to_numpy(object), events["unit"].to_numpy()
@@ -48,7 +51,7 @@ def _timing(events: pd.DataFrame) -> pd.DataFrame:
 
 
 def _activity(events: pd.DataFrame) -> pd.DataFrame:
-    """A co-author has acted as much as the author."""
+    """Measure who acted, and how evenly. A co-author has acted as much as the author."""
     actors, others = events["actor"].to_numpy(object), events["co_authors"].to_numpy(object)
     table = {}
     for unit, rows in events.groupby("unit").indices.items():

@@ -93,7 +93,7 @@ class QualityData:
         return {self.identities[team]: own for team, own in found.items()}
 
     def outcomes(self, outcome: Target, per: str) -> np.ndarray:
-        """NaN for the units that have none, and for segments that are too long."""
+        """Return each unit's outcome: NaN for the units that have none, and for segments that are too long."""
         units, notes = self.units(per), list[str]()
         values, longest = outcome.of(units, self.submit, notes), self.longest(per)
         kept = units.within(longest)
@@ -106,7 +106,7 @@ class QualityData:
         return np.where(kept, values, np.nan)
 
     def sample(self, per: str, outcomes: np.ndarray, features: str) -> Sample:
-        """Every unit, with or without an outcome. `features` is "all" or "paper"."""
+        """Return every unit, with or without an outcome. `features` is "all" or "paper"."""
         blocks = [block for block in self.blocks(per) if features in block.sets]
         return Sample(blocks, outcomes, self.units(per).table["team"].to_numpy(object))
 
@@ -126,7 +126,7 @@ def require_learnable(name: str, outcomes: np.ndarray, teams: np.ndarray, least:
 
 
 def unlearnable(name: str, outcomes: np.ndarray, teams: np.ndarray, least: int) -> str:
-    """Why no model can be fitted and checked; empty if one can."""
+    """Say why no model can be fitted and checked; empty if one can."""
     known = ~np.isnan(outcomes)
     outcomes, teams = outcomes[known], teams[known]
     values, times = np.unique_counts(outcomes)

@@ -26,7 +26,10 @@ class Skill:
 
 
 def above_median(values: np.ndarray) -> np.ndarray:
-    """The two classes that give a number an AUC. Ties with the median go where they leave the halves more even."""
+    """Return the two classes that give a number an AUC.
+
+    Ties with the median go where they leave the halves more even.
+    """
     median = np.median(values)
     return min(values > median, values >= median, key=lambda high: abs(high.mean() - 0.5))
 
@@ -78,5 +81,5 @@ def is_binary(outcome: np.ndarray) -> bool:
 
 
 def guess(outcome: np.ndarray) -> float:
-    """What to predict with no model."""
+    """Return what to predict with no model."""
     return float(outcome.mean() if is_binary(outcome) else np.median(outcome))

@@ -55,7 +55,10 @@ def check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
 
 
 def tuned(name: str, sample: Sample, progress: Progress) -> Method:
-    """The linear methods tune themselves in each fit. The network's shape is the grid's best by mean AUC over folds."""
+    """Return the named method, tuned.
+
+    The linear methods tune themselves in each fit. The network's shape is the grid's best by mean AUC over folds.
+    """
     if name != "ridge" and len(sample) > _MOST_DENSE:
         raise TeamLensError(f"The method {name} has a limit of {_MOST_DENSE:,} rows. Use ridge for {len(sample):,}.")
     if name != "network":

@@ -102,7 +102,9 @@ class QualityModel:
     def predict_and_explain(
         self, folder: QualitySource, *, offset: float = 0, progress: Progress | None = None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The predictions; and for each, rows of contributions that add up to it, or for yes or no to its log-odds."""
+        """Return the predictions; and for each, rows of contributions that add up to it, or for yes or no to its
+        log-odds.
+        """
         material = QualityData(
             folder,
             offset,
@@ -166,7 +168,7 @@ class QualityModel:
             )
 
     def _fitting(self, units: Units) -> np.ndarray:
-        """The predictor for each unit. A missing log is not an empty one, so the talk's own model is used."""
+        """Name the predictor for each unit. A missing log is not an empty one, so the talk's own model is used."""
         names = np.full(len(units.table), "", object)
         for modality in MODALITIES:
             if modality in self.predictors:

@@ -21,7 +21,7 @@ _MOST_TERMS = 2500
 
 
 def fit_network(sample: Sample, hidden: tuple[int, ...], dropout: float) -> FittedModel:
-    """A sixth of the teams tell it when to stop."""
+    """Train the network. A sixth of the teams tell it when to stop."""
     design = DesignMatrix.fit(sample, _MOST_TERMS)
     design = design.weighted(np.sqrt(len(design.usual) / max(len(design.parts), 1)))
     inputs = (design.matrix(sample.blocks, len(sample)).toarray() - design.usual).astype(np.float32)
@@ -48,7 +48,7 @@ def fit_network(sample: Sample, hidden: tuple[int, ...], dropout: float) -> Fitt
 def gradients(
     layers: Layers, inputs: np.ndarray, outcome: np.ndarray, dropout: float, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Of the mean squared error, for each layer's weights and then its bias."""
+    """Return the gradients of the mean squared error, for each layer's weights and then its bias."""
     *values, output = _activations(layers, inputs, dropout, rng)
     error = 2 * (output - outcome[:, None]) / len(outcome)
     found: list[np.ndarray] = []

@@ -31,7 +31,10 @@ class Target:
     source: str = ""
 
     def of(self, units: Units, submit: str, notes: list[str]) -> np.ndarray:
-        """Its value for each unit, or NaN. A team's holds for all of its segments, and its segments' are averaged."""
+        """Return its value for each unit, or NaN.
+
+        A team's holds for all of its segments, and its segments' are averaged.
+        """
         if self.table is None:
             return _from_events(self.name, units, submit)
         keys = [name for name in units.keys if name in self.table]
@@ -119,7 +122,10 @@ def _check_teams(teams: pd.Series, data: Dataset) -> None:
 
 
 def _from_events(name: str, units: Units, submit: str) -> np.ndarray:
-    """A segment's is that of the submission that ends it. Of a column, it is the last value in the segment."""
+    """Read each unit's outcome from the log.
+
+    A segment's is that of the submission that ends it. Of a column, it is the last value in the segment.
+    """
     events = units.events
     if name in events:
         with naming("The log"):

@@ -48,7 +48,7 @@ class Predictor:
         return ""
 
     def predict(self, blocks: list[Block], size: int) -> np.ndarray:
-        """(units, 3): the prediction, and the ends of its 95% interval."""
+        """Return shape (units, 3): the prediction, and the ends of its 95% interval."""
         score = np.mean([member.predict(blocks, size) for member in self.members], axis=0)[:, None]
         if self.line is None:
             return score + self.margin * np.array([0, -1, 1])
@@ -63,7 +63,7 @@ class Predictor:
         return intercept + slope * float(np.mean([member.usual for member in self.members]))
 
     def explain(self, blocks: list[Block], size: int) -> list[Contributions]:
-        """The largest first."""
+        """Return each unit's contributions, the largest first."""
         factor, found = (self.line[1] if self.line else 1) / len(self.members), []
         for parts in zip(*(member.explain(blocks, size) for member in self.members), strict=True):
             moved = {feature: share * factor for part in parts for feature, share in part.items() if share}

@@ -17,7 +17,7 @@ _ALIKE, _TOGETHER, _BY_CHANCE = 0.5, 0.6, 1e-3
 
 
 def find_stand_ins(terms: np.ndarray, used: sparse.csr_array) -> dict[str, str]:
-    """Each such word's class, such as "yeah/yep". `used` is 1 for each team's terms, which are words and pairs."""
+    """Find each such word's class, such as "yeah/yep". `used` is 1 for each team's terms, which are words and pairs."""
     reach, single = used.sum(axis=0), np.array([" " not in term for term in terms], bool)
     common = np.flatnonzero(single & (reach >= _LEAST_TEAMS))
     common = np.sort(common[np.argsort(-reach[common], kind="stable")[:_MOST_WORDS]])
@@ -41,7 +41,7 @@ def find_stand_ins(terms: np.ndarray, used: sparse.csr_array) -> dict[str, str]:
 
 
 def joined(terms: np.ndarray, classes: dict[str, str]) -> np.ndarray:
-    """The terms with each word's class in its place."""
+    """Return the terms with each word's class in its place."""
     if not classes:
         return terms
     return np.array([" ".join([classes.get(word, word) for word in term.split(" ")]) for term in terms], object)

@@ -49,7 +49,10 @@ class Students:
         return self._keep(talk, kept, "line")
 
     def events(self, events: pd.DataFrame, addresses: dict[str, str]) -> pd.DataFrame:
-        """With the roster's team where a row has none. A joint event goes if any of its people does."""
+        """Keep the students' events, with the roster's team where a row has none.
+
+        A joint event goes if any of its people does.
+        """
         teams = {actor: self._team(actor) for actor in events.loc[events["team"] == "", "actor"].unique()}
         rows = list(zip(events["team"], events["actor"], events["co_authors"], strict=True))
         kept = [
@@ -65,12 +68,12 @@ class Students:
         return table[pd.Series(kept, table.index, bool)].reset_index(drop=True)
 
     def _team(self, name: str) -> str:
-        """Only a whole name, address or id is sure across the course."""
+        """Find someone's team. Only a whole name, address or id is sure across the course."""
         teams = {self._directory.people[at].team for at in self._directory.match(name).full}
         return (teams.pop() or "") if len(teams) == 1 else ""
 
     def _is_student(self, team: str, name: str, address: str) -> bool:
-        """Not if the name may be that of someone who opted out."""
+        """Tell whether a name counts: not if the name may be that of someone who opted out."""
         match = self._directory.match(name)
         sure = self._directory.match(address).full or match.full
         found = [self._directory.people[at] for at in sure or match.partial]

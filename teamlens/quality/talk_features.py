@@ -52,7 +52,10 @@ class LineScores:
 
 
 def talk_blocks(talk: pd.DataFrame, size: int, reading: LineScores) -> list[Block]:
-    """`talk` is in order, and each line has the number of its `unit`, which is under `size`."""
+    """Compute the talk's features.
+
+    `talk` is in order, and each line has the number of its `unit`, which is under `size`.
+    """
     unit, scores = talk["unit"].to_numpy(), reading.scores.loc[talk.index]
     embeddings = pd.DataFrame(reading.embeddings[reading.scores.index.get_indexer(talk.index)]).groupby(unit)
     titles = {name: re.sub("^emotion (.*)", r"\1 in the wording", name.replace("_", " ")) for name in scores.columns}
@@ -104,7 +107,9 @@ def _turn_taking(talk: pd.DataFrame, size: int) -> pd.DataFrame:
 
 
 def _words(talk: pd.DataFrame, size: int, proposes: pd.Series) -> list[Block]:
-    """How many members used each word or pair of words, and how the proposals moved from the first to the last."""
+    """Measure how many members used each word or pair of words, and how the proposals moved from the first to
+    the last.
+    """
     names = {team: _names(speakers) for team, speakers in talk.groupby("team")["speaker"].unique().items()}
     lines, terms = counted([_terms(text, names[team]) for team, text in zip(talk["team"], talk["text"], strict=True)])
     unit, voice = talk["unit"].to_numpy(), talk.groupby(["unit", "speaker"]).ngroup().to_numpy()
@@ -128,6 +133,9 @@ def _names(speakers: np.ndarray) -> set[str]:
 
 
 def _terms(text: str, names: set[str]) -> set[str]:
-    """A model must learn nothing from who is named, and hold no speaker's name."""
+    """Return a line's words and word pairs.
+
+    A model must learn nothing from who is named, and hold no speaker's name.
+    """
     words = [_NAME if word in names else word for word in _TOKEN.findall(text.lower())]
     return set(map(" ".join, everygrams(words, 1, 2)))

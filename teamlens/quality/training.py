@@ -154,7 +154,10 @@ def _margin(truth: np.ndarray, unseen: np.ndarray, teams: int) -> float:
 
 
 def _as_meetings(material: QualityData, per: str, values: np.ndarray, features: str) -> Sample | None:
-    """A course asks about one meeting's talk. Where units are not that, each meeting takes its units' mean outcome."""
+    """Recast the sample as meetings.
+
+    A course asks about one meeting's talk. Where units are not that, each meeting takes its units' mean outcome.
+    """
     talk, spoken = material.aligned.talk, material.units(per).talk
     meeting = talk.groupby(["team", "meeting"], sort=False).ngroup()
     if per != "segment" and not material.codebook and meeting.nunique() == spoken["unit"].nunique():

@@ -28,7 +28,10 @@ class Units:
     """Of `length`: "seconds" or "rows"."""
 
     def longest(self) -> float:
-        """The 90th percentile of the segments' lengths. Longer ones are mostly breaks, and are not learned from."""
+        """Return the 90th percentile of the segments' lengths.
+
+        Longer ones are mostly breaks, and are not learned from.
+        """
         return float(self.table["length"].quantile(_LONGEST)) if "length" in self.table else np.inf
 
     def within(self, longest: float) -> np.ndarray:
@@ -36,7 +39,7 @@ class Units:
 
 
 def cut(aligned: Aligned, per: str, submit: str = "") -> Units:
-    """`submit` names the events that end a segment, with commas between them."""
+    """Cut the talk and events into units. `submit` names the events that end a segment, with commas between them."""
     if per not in PER:
         raise TeamLensError(f"There is no unit {per!r}. Choose from {', '.join(PER)}.")
     tables = [table for table in (aligned.talk, aligned.events) if len(table)]
@@ -55,7 +58,7 @@ def cut(aligned: Aligned, per: str, submit: str = "") -> Units:
 
 
 def submissions(events: pd.DataFrame, submit: str = "") -> np.ndarray:
-    """The named events; by default those with "submit" in their name, or else those with text, as commits have."""
+    """Mark the named events; by default those with "submit" in their name, or else those with text, as commits have."""
     names = events["event"].str.casefold()
     if submit:
         wanted = {submit.strip().casefold(), *(name.strip().casefold() for name in submit.split(","))}
@@ -80,7 +83,10 @@ def _labelled(aligned: Aligned, keys: list[str]) -> Units:
 
 
 def _segments(aligned: Aligned, submit: str) -> Units:
-    """Each runs from the first line or event after a submission to the next one. What follows the last is left."""
+    """Cut working segments.
+
+    Each runs from the first line or event after a submission to the next one. What follows the last is left.
+    """
     talk, events = aligned.talk, aligned.events
     if events.empty:
         raise TeamLensError("Segments end at a submission, and the folder has no events. Add events.csv.")

@@ -64,7 +64,9 @@ def agreement(raters: tuple[str, str], first: np.ndarray, second: np.ndarray, te
 
 
 def trust(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trust:
-    """Earned if, on teams that it has not seen, the model errs less than the mean rating does, and not by luck.
+    """Judge the model.
+
+    Trust is earned if, on teams that it has not seen, the model errs less than the mean rating does, and not by luck.
 
     One slip can be all that keeps it from that. So a rating counts as contradicted if the others alone earn trust.
     """

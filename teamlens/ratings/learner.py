@@ -69,7 +69,7 @@ class Pool:
 
 class Learner:
     def __init__(self, pool: Pool, ratings: Iterable[Rating]) -> None:
-        """`ratings` come oldest first."""
+        """Gather the ratings that stand. `ratings` come oldest first."""
         self.pool = pool
         self.given: dict[Unit, dict[str, Rating]] = {}
         """The ratings that stand, by `rater_key`."""
@@ -124,32 +124,34 @@ class Learner:
         return found
 
     def account(self) -> list[str]:
-        """How things stand, in sentences that give away no one rating."""
+        """Say how things stand, in sentences that give away no one rating."""
         names = {key: rating.rater for own in self.given.values() for key, rating in own.items()}
         by = ", ".join(f"{name} {len(self.rated_by(name)):,}" for name in names.values())
         windows, meetings = sum(bool(unit.span) for unit in self.given), len(self.pool.of_meeting)
         rated = f"{len(self.given) - windows:,} of {count(meetings, 'meeting')}"
-        rated += f" and {count(windows, 'window')}" * bool(windows)
-        due = sum(not rating.second_look for unit in self.contradicted for rating in self.given[unit].values())
-        sentences = {
-            f"Rated: {rated}{f' ({by})' * bool(by)}.": True,
-            **dict.fromkeys(map(str, self.agreements), True),
-            "No two people have rated the same, so there is no agreement to show.": by and not self.agreements,
-            self.trust.why + " Nothing is ranked." * (not self.trust.earned): True,
-            f"{count(due, 'rating')} will be offered again, as the model strongly disagrees.": due,
-            f"Not used: {count(self.unused, 'rating')} whose meeting or window has left the course.": self.unused,
-        }
-        return [sentence for sentence, holds in sentences.items() if holds]
+        if windows:
+            rated += f" and {count(windows, 'window')}"
+        sentences = [f"Rated: {rated} ({by})." if by else f"Rated: {rated}.", *map(str, self.agreements)]
+        if by and not self.agreements:
+            sentences.append("No two people have rated the same, so there is no agreement to show.")
+        sentences.append(self.trust.why if self.trust.earned else f"{self.trust.why} Nothing is ranked.")
+        if due := sum(not rating.second_look for unit in self.contradicted for rating in self.given[unit].values()):
+            sentences.append(f"{count(due, 'rating')} will be offered again, as the model strongly disagrees.")
+        if self.unused:
+            sentences.append(f"Not used: {count(self.unused, 'rating')} whose meeting or window has left the course.")
+        return sentences
 
     def rated_by(self, rater: str) -> set[Unit]:
         return set(self._history.get(rater_key(rater), ()))
 
     def offers(self, rater: str, strategy: Strategy, *, windows: bool) -> Iterator[Offer]:
-        """Second looks; what one other person has rated; what the strategy asks for; and what is not in English."""
+        """Offer, in turn: second looks; what one other person has rated; what the strategy asks for; and what is
+        not in English.
+        """
         key, of_meeting = rater_key(rater), self.pool.of_meeting
 
         def wanted(unit: Unit) -> bool:
-            """A meeting that is shorter than two windows is its own only window."""
+            """Tell whether to offer this unit. A meeting that is shorter than two windows is its own only window."""
             return bool(unit.span) == windows or len(of_meeting[unit.team, unit.name]) == 1
 
         recent = self._history.get(key, [])[-_GAP:]

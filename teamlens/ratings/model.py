@@ -20,7 +20,7 @@ _LOG_PRIOR = log_softmax(-(np.log(_PENALTIES) ** 2) / 2)
 
 
 def standardise(features: np.ndarray) -> np.ndarray:
-    """Each column in standard deviations, over rated and unrated rows alike. One that never varies is dropped."""
+    """Put each column in standard deviations, over rated and unrated rows alike. One that never varies is dropped."""
     columns = np.ma.masked_invalid(features)
     columns = columns[:, columns.std(axis=0).filled(0) > 1e-9]
     return ((columns - columns.mean(axis=0)) / columns.std(axis=0)).filled(np.nan).clip(-_FARTHEST, _FARTHEST)
@@ -30,7 +30,10 @@ class RatingModel:
     """`rows` come from `standardise`, with shape (units, features). A NaN moves no prediction, and widens it."""
 
     def fit(self, rows: np.ndarray, ratings: np.ndarray) -> Self:
-        """The penalty is the likeliest for these ratings, held near 1 for each feature while they are few."""
+        """Fit the model.
+
+        The penalty is the likeliest for these ratings, held near 1 for each feature while they are few.
+        """
         self.count_, self.mean_, self.centre_ = len(ratings), ratings.mean(), np.nan_to_num(rows).mean(axis=0)
         centred, deviations = self.centred(rows), ratings - self.mean_
         spreads, axes = np.linalg.eigh(centred.T @ centred)
@@ -59,16 +62,16 @@ class RatingModel:
         return self.mean_ + self.centred(rows) @ self.coef_
 
     def spread(self, rows: np.ndarray) -> np.ndarray:
-        """The standard deviation of the rating that people would give."""
+        """Return the standard deviation of the rating that people would give."""
         centred = self.centred(rows)
         unlearnt = 1 / self.count_ + ((centred @ self.covariance_) * centred).sum(axis=1)
         return np.sqrt(self.noise_ * (1 + unlearnt) + np.isnan(rows) @ self.coef_**2)
 
     def predict_interval(self, rows: np.ndarray) -> np.ndarray:
-        """Shape (units, 2): where 95% of people's ratings should lie."""
+        """Return shape (units, 2): where 95% of people's ratings should lie."""
         ends = self.predict(rows)[:, None] + np.outer(self.spread(rows), (-1.96, 1.96))
         return np.clip(ends, min(SCALE), max(SCALE))
 
     def predict_proba(self, rows: np.ndarray) -> np.ndarray:
-        """Shape (units, 5): the chance of each rating."""
+        """Return shape (units, 5): the chance of each rating."""
         return np.diff(ndtr((_EDGES - self._unbounded(rows)[:, None]) / self.spread(rows)[:, None]))

@@ -60,12 +60,12 @@ class Panel:
         strategy: str | None = None,
         skip: Collection[Unit] = (),
     ) -> list[Offer]:
-        """What this rater should rate next. It has fewer than `number` when no more are left."""
+        """Choose what this rater should rate next. It has fewer than `number` when no more are left."""
         offers = self.learn().offers(named(rater), strategy_named(strategy), windows=windows)
         return list(islice((offer for offer in offers if offer.unit not in skip), number))
 
     def offer(self, team: str, meeting: str, window: int | None = None) -> Offer:
-        """A meeting of the caller's choice, or one of its windows, counted from 1."""
+        """Offer a meeting of the caller's choice, or one of its windows, counted from 1."""
         if not (units := self._units(team, meeting)):
             raise TeamLensError(f"{team!r} has no meeting {meeting!r}. Name both as `teamlens export` does.")
         windows = units[1:] or units
@@ -74,7 +74,7 @@ class Panel:
         return Offer(units[0] if window is None else windows[window - 1])
 
     def lines(self, unit: Unit) -> list[Spoken]:
-        """A line without a time goes with the one before it."""
+        """Return the unit's lines. A line without a time goes with the one before it."""
         if not (table := self.store.meetings.plain_lines(unit.team, unit.name)):
             return []
         places = [table["columns"].index(column) for column in Spoken._fields[1:]]
@@ -88,7 +88,10 @@ class Panel:
         return [line for line, time in zip(lines, times, strict=True) if start <= time < end]
 
     def rate(self, offer: Offer, value: int, rater: str) -> tuple[int, Rating]:
-        """It replaces the rater's earlier rating. The result is what `store.ratings.take_back` takes."""
+        """Record a rating.
+
+        It replaces the rater's earlier rating. The result is what `store.ratings.take_back` takes.
+        """
         if isinstance(value, bool) or value not in SCALE:
             raise TeamLensError(f"{value!r} is no rating. Give a whole number from 1 to 5.")
         unit = offer.unit
@@ -102,7 +105,10 @@ class Panel:
     def write_sheet(
         self, path: str | Path, rater: str, number: int = 20, *, windows: bool = False, strategy: str | None = None
     ) -> tuple[int, Path]:
-        """A sheet to fill in, as .xlsx or .csv. Returns how many rows it has, and the page of their transcripts."""
+        """Write a sheet to fill in, as .xlsx or .csv.
+
+        Return how many rows it has, and the page of their transcripts.
+        """
         from teamlens.ratings.sheet import write_sheet
 
         # `forget` waits for this lock, so it cannot miss a page that is being written.
@@ -120,7 +126,7 @@ class Panel:
         return read_sheet(self.store, Path(path), None if rater is None else named(rater), self.learn, self.rate)
 
     def table(self) -> "pd.DataFrame":
-        """A row for each rating that stands, and then one for each ranked meeting."""
+        """Return a row for each rating that stands, and then one for each ranked meeting."""
         import pandas as pd
 
         def place(unit: Unit) -> tuple[object, ...]:

@@ -96,12 +96,14 @@ def _take(rate: Rate, learner: Learner, offer: Offer, value: int, by: str, impor
         imported.left_out.append(f"{where}: {by} has since looked at it again, and that rating stands.")
     else:
         rate(offer, value, by)
-        imported.new += not old or old.value == value
-        imported.changed += bool(old and old.value != value)
+        if old and old.value != value:
+            imported.changed += 1
+        else:
+            imported.new += 1
 
 
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row's place and cells, from every sheet that has ratings."""
+    """Yield each row's place and cells, from every sheet that has ratings."""
     grids = Reader(ReadingSettings()).grids(on_disk(path))
     if not (rated := [(grid, at) for grid in grids if "rating" in (at := locate(grid.header, _HEADERS, {}))]):
         found = grids[0].listing() if grids else "none"
@@ -145,7 +147,7 @@ def _by_name(learner: Learner) -> dict[tuple[str, ...], set[Unit]]:
 def _unit(
     cells: dict[str, str], row: SheetRow | None, learner: Learner, names: dict[tuple[str, ...], set[Unit]]
 ) -> Unit | None:
-    """By its id. A row that somebody added goes by its team, and its meeting's name or date."""
+    """Find a row's unit by its id. A row that somebody added goes by its team, and its meeting's name or date."""
     if row:
         return learner.pool.find(row.subject)
     if ID.fullmatch(cells["id"].casefold()):

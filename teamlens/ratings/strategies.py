@@ -15,7 +15,7 @@ WARM_UP = 5
 
 
 def random(_model: RatingModel, rows: np.ndarray) -> Iterator[int]:
-    """Candidates arrive shuffled."""
+    """Keep the order. Candidates arrive shuffled."""
     return iter(range(len(rows)))
 
 
@@ -28,7 +28,7 @@ def entropy(model: RatingModel, rows: np.ndarray) -> Iterator[int]:
 
 
 def variance(model: RatingModel, rows: np.ndarray) -> Iterator[int]:
-    """The one whose rating would most narrow the predictions for all the others.
+    """Yield first the one whose rating would most narrow the predictions for all the others.
 
     How much it narrows them does not depend on the rating given, so each later choice allows for the earlier ones,
     and a sheet is not filled with meetings that are all alike.

@@ -47,7 +47,7 @@ class Unit:
 
 
 def units_of(analysis: Analysis) -> list[Unit]:
-    """The meeting and then, if it has several, its windows. What a window has no figure for is its meeting's."""
+    """Return the meeting and then, if it has several, its windows. What a window has no figure for is its meeting's."""
     meeting, scored = analysis.meeting, analysis.scored
     whole = _values(analysis.scores) | _parts(analysis.windows) | _participation(analysis)
 
@@ -78,7 +78,10 @@ def _values(scores: dict[str, Estimate]) -> dict[str, float]:
 
 
 def _parts(windows: list[Window]) -> dict[str, float]:
-    """A part that covers too little of a window to enter its index does not count here either."""
+    """Average the windows' parts.
+
+    A part that covers too little of a window to enter its index does not count here either.
+    """
     measured = {
         part: [value for w in windows if part in w.basis and (value := w.parts.get(part)) is not None] for part in PARTS
     }
@@ -86,7 +89,7 @@ def _parts(windows: list[Window]) -> dict[str, float]:
 
 
 def _participation(analysis: Analysis) -> dict[str, float]:
-    """Shares count in even shares, so that teams of three and of six compare."""
+    """Measure how the talk was shared. Shares count in even shares, so that teams of three and of six compare."""
     students = [person for person in analysis.participants if person.role == Role.STUDENT]
     if not students:
         return {}

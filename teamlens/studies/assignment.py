@@ -34,7 +34,7 @@ class Assigned:
 
 
 def draw(teams: Iterable[str], arms: Sequence[Arm], seed: int, earlier: Iterable[Arm] = ()) -> dict[str, Arm]:
-    """Teams in the order of a hash of seed and name, each to the smallest arm. Another hash breaks ties.
+    """Assign teams in the order of a hash of seed and name, each to the smallest arm. Another hash breaks ties.
 
     So arms differ in size by at most one, and every team is as likely to get one arm as another.
     """
@@ -122,7 +122,7 @@ def _mark(record: Assignment, *parts: str) -> str:
 
 
 def _marks(record: Assignment, cohort: Cohort, at: int) -> Iterator[str]:
-    """What a student is known by, surest first. A label such as P1 means someone only within a team."""
+    """List what a student is known by, surest first. A label such as P1 means someone only within a team."""
     person = cohort.people[at]
     if person.email:
         yield _mark(record, person.email.casefold())
@@ -132,12 +132,12 @@ def _marks(record: Assignment, cohort: Cohort, at: int) -> Iterator[str]:
 
 
 def first_team(record: Assignment, cohort: Cohort, at: int) -> str | None:
-    """The team that a student was assigned with, by the name that it was drawn under."""
+    """Find the team that a student was assigned with, by the name that it was drawn under."""
     return next((record.members[mark] for mark in _marks(record, cohort, at) if mark in record.members), None)
 
 
 def _continues(record: Assignment, cohort: Cohort, intake: Intake, team: str, members: list[int]) -> str | None:
-    """The assigned team that had most of this one's meetings or members: it was renamed, or it split."""
+    """Find the assigned team that had most of this one's meetings or members: it was renamed, or it split."""
     meetings = [meeting for meeting in intake.meetings if meeting.team == team and meeting.signature]
     for earlier in (
         [first_team(record, cohort, at) for at in members],
@@ -169,7 +169,7 @@ def recorded(store: Store) -> Assignment:
 
 
 def end_experiment(course: str | Path) -> Assignment:
-    """From now on every team can get feedback. The record stays, for the analysis."""
+    """End the experiment. From now on every team can get feedback. The record stays, for the analysis."""
     with Store(Path(course)) as store, store.database.transaction():
         record = recorded(store)
         record.ended = record.ended or now()

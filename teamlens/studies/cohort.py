@@ -60,7 +60,7 @@ class Cohort:
         return self.people[at].role == Role.STUDENT and not self.people[at].opted_out
 
     def speaker(self, team: str, name: str) -> int | None:
-        """Without a roster, one name can be a different person in each team."""
+        """Find who a speaker is. Without a roster, one name can be a different person in each team."""
         named = self._named.get(name, [])
         return named[0] if len(named) == 1 else self._own.get((team, name))
 
@@ -72,7 +72,7 @@ class Cohort:
         return next(iter(found))
 
     def find(self, row: Student) -> int:
-        """By address, whole name or id; by a part of the name only where the row gives the team."""
+        """Find a student by address, whole name or id; by a part of the name only where the row gives the team."""
         team = self.team(row.team) if row.team else None
         named = self._directory.match(row.name)
         by_email, by_id = (self._directory.match(label or "").full for label in (row.email, row.id))
@@ -90,7 +90,7 @@ class Cohort:
 
 
 def read_cohort(folder: Path, progress: Progress, *, scored: bool = False) -> tuple[Cohort, Intake, Settings]:
-    """The course as its folder now stands, read with the last run's options, so that a new opt-out holds.
+    """Return the course as its folder now stands, read with the last run's options, so that a new opt-out holds.
 
     Unless the meetings must be `scored`, a course that has only its roster will do.
     """

@@ -13,7 +13,7 @@ from teamlens.studies.mixed import OK, Fit, t_test
 
 
 def comparisons(arms: list[Arm]) -> dict[str, dict[Arm, float]]:
-    """Each comparison's weights. The first arm is the control."""
+    """Return each comparison's weights. The first arm is the control."""
     control, *treated = arms
     found = {f"{arm} vs {control}": {arm: 1.0, control: -1.0} for arm in treated}
     if control == Arm.NONE and len(treated) > 1:
@@ -25,7 +25,7 @@ def comparisons(arms: list[Arm]) -> dict[str, dict[Arm, float]]:
 
 
 def compare_arms(means: pd.Series, arms: pd.Series, covariates: pd.DataFrame) -> dict[str, Fit]:
-    """Each has a row for every team. An arm needs two teams."""
+    """Estimate each comparison from the teams' means. Each has a row for every team. An arm needs two teams."""
     present, y = [arm for arm in Arm if (arms == arm).any()], means.to_numpy(float)
     controls = covariates.loc[:, covariates.nunique() > 1]
     controls = (controls - controls.mean()) / controls.std()

@@ -55,7 +55,10 @@ def feedback_effects(
     covariates: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> FeedbackEffects:
-    """A student counts with the team that they were assigned with, whatever they were sent and wherever they went."""
+    """Estimate the effect of each kind of feedback, by intention to treat.
+
+    A student counts with the team that they were assigned with, whatever they were sent and wherever they went.
+    """
     with Store(Path(course)) as store:
         record = recorded(store)
         reached, sending = _reached(store, record)
@@ -105,7 +108,7 @@ def assignment_table(record: Assignment) -> pd.DataFrame:
 
 
 def _teams(record: Assignment, cohort: Cohort, given: Outcomes, notes: list[str]) -> pd.Series:
-    """The drawn team of each row of outcomes that has one."""
+    """Find the drawn team of each row of outcomes that has one."""
     if given.per_team:
         teams = pd.Series({team: record.drawn_as(team) for team in given.values.index})
     else:
@@ -123,7 +126,7 @@ def _teams(record: Assignment, cohort: Cohort, given: Outcomes, notes: list[str]
 
 
 def _reached(store: Store, record: Assignment) -> tuple[set[str], list[str]]:
-    """The teams that were sent feedback since their draw, and notes on where that departs from their arms."""
+    """Return the teams that were sent feedback since their draw, and notes on where that departs from their arms."""
     messages, arms = {item.id: item for item in store.feedback.all(nudges=True)}, record.teams
     since = {team: draw.at for draw in record.draws for team in draw.teams}
     levels = defaultdict(set)

@@ -28,7 +28,7 @@ def facet_of(code: str, subfacet: str, codes: pd.DataFrame) -> str:
 
 
 def stretches(indicators: pd.DataFrame, students: pd.Series) -> pd.DataFrame:
-    """Each indicator's rate in every full stretch. A reverse-coded one is turned round."""
+    """Compute each indicator's rate in every full stretch. A reverse-coded one is turned round."""
     indicators = indicators.dropna()
     own = students[indicators.index]
     groups = indicators.groupby([own, own.groupby(own).cumcount() // STRETCH])
@@ -38,7 +38,7 @@ def stretches(indicators: pd.DataFrame, students: pd.Series) -> pd.DataFrame:
 
 
 def factor_analysis(rates: pd.DataFrame, facets: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Three factors by maximum likelihood with varimax, each named after the facet that it comes closest to."""
+    """Fit three factors by maximum likelihood with varimax, each named after the facet that it comes closest to."""
     data = ((rates - rates.mean()) / rates.std(ddof=0)).to_numpy()
     model = FactorAnalysis(len(FACETS), rotation="varimax", svd_method="lapack", tol=1e-3, max_iter=_ITERATIONS)
     with warnings.catch_warnings():
@@ -66,7 +66,9 @@ def factor_analysis(rates: pd.DataFrame, facets: list[str]) -> tuple[pd.DataFram
 
 
 def _parallel_analysis(data: np.ndarray, rng: np.random.Generator) -> int:
-    """Horn's: how many leading eigenvalues exceed the 95th percentile of those of shuffled columns."""
+    """Count the factors by Horn's method: how many leading eigenvalues exceed the 95th percentile of those of
+    shuffled columns.
+    """
 
     def eigenvalues(values: np.ndarray) -> np.ndarray:
         return np.linalg.eigvalsh(values.T @ values)[::-1]
@@ -76,7 +78,9 @@ def _parallel_analysis(data: np.ndarray, rng: np.random.Generator) -> int:
 
 
 def _cohesion(correlations: np.ndarray, facets: np.ndarray, rng: np.random.Generator) -> dict[str, float]:
-    """The mean correlation within and between facets, and how often a random grouping holds together as well."""
+    """Compute the mean correlation within and between facets, and how often a random grouping holds together as
+    well.
+    """
     known = np.flatnonzero(facets != "")
     a, b = np.triu_indices(len(known), 1)
     pairs, facets = correlations[known[a], known[b]], facets[known]

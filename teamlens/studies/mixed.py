@@ -63,7 +63,10 @@ def correlate(a: pd.Series, b: pd.Series, teams: pd.Series) -> dict[str, float]:
 
 
 def fit_mixed(y: np.ndarray, predictors: np.ndarray, teams: np.ndarray, iterations: int = 100) -> Fit:
-    """`y` and `teams` have shape (students,), and `predictors` (students, k). All should be of about unit size."""
+    """Fit a linear model with a random intercept for each team.
+
+    `y` and `teams` have shape (students,), and `predictors` (students, k). All should be of about unit size.
+    """
     groups = np.unique(teams, return_inverse=True)[1]
     sizes = np.bincount(groups)
     if len(sizes) < FEWEST_TEAMS:
@@ -121,7 +124,7 @@ def fit_clustered(y: np.ndarray, predictors: np.ndarray, teams: np.ndarray, *, l
 
 
 def _fault(data: np.ndarray) -> str:
-    """The columns are the predictors, the intercept and the outcome."""
+    """Say why no model can be fitted, if none can. The columns are the predictors, the intercept and the outcome."""
     rows, columns = data.shape
     if np.allclose(data[:, -1], data[0, -1]):
         return "the outcome is constant among these students"
@@ -137,7 +140,7 @@ def _fault(data: np.ndarray) -> str:
 def _kenward_roger(
     deviations: np.ndarray, means: np.ndarray, sizes: np.ndarray, between: float, within: float
 ) -> tuple[float, float]:
-    """The first coefficient's standard error and degrees of freedom.
+    """Return the first coefficient's standard error and degrees of freedom.
 
     A team's covariance has the eigenvalue `within + size * between` for its mean, and `within` for the deviations from
     that. So each matrix is a weighted sum over the teams plus one over the deviations, and all are small.

@@ -61,7 +61,7 @@ class Outcomes:
 def read_outcomes(
     source: Table, cohort: Cohort, outcomes: Sequence[str] = (), covariates: Sequence[str] = ()
 ) -> Outcomes:
-    """With no `outcomes`, every column of numbers that is no covariate is one."""
+    """Read the outcomes and covariates. With no `outcomes`, every column of numbers that is no covariate is one."""
     outcomes, covariates = as_list(outcomes), as_list(covariates)
     with naming("The table of outcomes" if isinstance(source, pd.DataFrame) else source):
         grid = _grid(source, [*outcomes, *covariates])
@@ -205,7 +205,7 @@ class _Rows:
             raise TeamLensError("None of its rows is about a student who takes part.")
 
     def _is_summary(self, n: int) -> bool:
-        """Whether it is a row such as "Average", or one that Canvas adds."""
+        """Tell whether it is a row such as "Average", or one that Canvas adds."""
         return any(" ".join(name_words(self._grid.rows[n][at])) in _NOBODY for at in (0, *self._at.values()))
 
     def _team(self, cell: str) -> str | None:

@@ -13,7 +13,7 @@ _TITLES = {facet.key: facet.title for facet in FACETS}
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """The cells as text, for the page and for the terminal. An outcome in small units gets more decimals."""
+    """Write the cells as text, for the page and for the terminal. An outcome in small units gets more decimals."""
     rows = []
     for row in table.to_dict("records"):
         spread = row.get("se", row.get("sd", 1))

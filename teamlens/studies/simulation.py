@@ -19,7 +19,7 @@ _LINES, _MEMBERS = 30, 4
 
 
 def nested(rng: np.random.Generator, teams: np.ndarray, icc: float) -> np.ndarray:
-    """A standard normal value for each student, with the share `icc` of its variance common to teammates."""
+    """Draw a standard normal value for each student, with the share `icc` of its variance common to teammates."""
     return np.sqrt(icc) * rng.normal(size=teams.max() + 1)[teams] + np.sqrt(1 - icc) * rng.normal(size=len(teams))
 
 
@@ -62,7 +62,10 @@ def simulate(folder: str | Path, *, teams: int = 24, seed: int = 0) -> Path:
 
 
 def _talk(rng: np.random.Generator, roster: pd.DataFrame, traits: np.ndarray) -> pd.DataFrame:
-    """Each student's lines, drawn from written ones that no model trained on. A trait makes its facet's likelier."""
+    """Make each student's lines, drawn from written ones that no model trained on.
+
+    A trait makes its facet's likelier.
+    """
     pool = written_lines().query("split == 'test'")
     pool = pool[pool[[key for key in TEXT_INDICATORS if INDICATORS[key].reverse]].sum(axis=1) == 0]
     shows = {facet.key: pool[[i.key for i in facet.indicators if not i.reverse]].max(axis=1) for facet in FACETS}

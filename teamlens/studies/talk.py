@@ -118,7 +118,7 @@ def _of_table(source: Table, book: Codebook | None) -> tuple[Cohort, Coding]:
 
 
 def _withdrawn(path: Path, speakers: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Those who opted out of the course that the file lies in, or were forgotten by it."""
+    """Find those who opted out of the course that the file lies in, or were forgotten by it."""
     labels = withheld_labels(path, sorted({label for _, label in speakers}), recall_around(path))
     out = {(team, label) for team, label in speakers if label in labels}
     if course := next(filter(Store.exists, path.absolute().parents), None):

@@ -34,7 +34,7 @@ _MOST_DIFFERENT = 50
 
 
 def agreement_table(ratings: pd.DataFrame, scales: Scales) -> pd.DataFrame:
-    """A row for each statistic of each pair. An LLM's agreement with itself has it on both sides."""
+    """Return a row for each statistic of each pair. An LLM's agreement with itself has it on both sides."""
     rows = [
         {"level": level, "measure": measure, **row}
         for level, measure, scale, given in measures(ratings, scales)
@@ -44,7 +44,7 @@ def agreement_table(ratings: pd.DataFrame, scales: Scales) -> pd.DataFrame:
 
 
 def confusion_table(ratings: pd.DataFrame, scales: Scales) -> pd.DataFrame:
-    """`share` is of the units to which `rater_a` gave `label_a`."""
+    """Count each pair of labels. `share` is of the units to which `rater_a` gave `label_a`."""
     rows = []
     for level, measure, scale, given in measures(ratings, scales):
         for both in _pairs(side_by_side(given, "label")):
@@ -60,7 +60,7 @@ def confusion_table(ratings: pd.DataFrame, scales: Scales) -> pd.DataFrame:
 
 
 def disagreement_table(ratings: pd.DataFrame, lines: pd.DataFrame, scales: Scales) -> pd.DataFrame:
-    """For each measure, the lines with the greatest mean distance between two raters' labels, from 0 to 1.
+    """Find, for each measure, the lines with the greatest mean distance between two raters' labels, from 0 to 1.
 
     Opposite sentiments are 1 apart and neighbouring ones 0.5. Among equals, scores that spread more come first.
     """
@@ -83,7 +83,7 @@ def disagreement_table(ratings: pd.DataFrame, lines: pd.DataFrame, scales: Scale
 
 
 def table_one(ratings: pd.DataFrame, windows: pd.DataFrame, llms: list[str]) -> pd.DataFrame:
-    """Table 1 of the engagement study: each window's SentiWordNet polarity beside each LLM's reading of it."""
+    """Make Table 1 of the engagement study: each window's SentiWordNet polarity beside each LLM's reading of it."""
     first = ratings[(ratings["level"] == WINDOW) & (ratings["repeat"] == 1)]
     given = {tuple(row[name] for name in (*UNIT, "rater", "measure")): row for row in first.to_dict("records")}
     place, reading = ["team", "meeting", "window", "start", "end", "lines"], ["sentiment", "tone", "engagement"]

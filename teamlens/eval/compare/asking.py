@@ -61,7 +61,7 @@ class _Recording:
         return reply
 
 
-class Experiment:
+class LLMExperiment:
     """Puts the same lines to an LLM in every condition."""
 
     def __init__(

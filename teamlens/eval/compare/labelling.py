@@ -33,7 +33,10 @@ class LineQuestion:
         """Enough for a model that indents."""
 
     def shape(self, numbers: Sequence[int]) -> type[Reply]:
-        """With a key for each line, a server that keeps to the schema cannot skip a line or make one up."""
+        """Make the answer's schema.
+
+        With a key for each line, a server that keeps to the schema cannot skip a line or make one up.
+        """
         fields: dict[str, Any] = {f"line{number}": self._line for number in numbers}
         return create_model("Labels", __base__=Reply, **fields)
 

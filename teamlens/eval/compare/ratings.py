@@ -44,7 +44,7 @@ class Scale:
         return self.scores[self.labels.index(label)] if self.ordered else np.nan
 
     def codes(self, labels: pd.DataFrame) -> np.ndarray:
-        """Each label's position on the scale, and -1 for none."""
+        """Return each label's position on the scale, and -1 for none."""
         return pd.Index(self.labels).get_indexer(pd.Index(labels.to_numpy().ravel())).reshape(labels.shape)
 
 
@@ -62,7 +62,7 @@ SENTIMENT_OF_LEVEL: dict[str | None, str] = dict(zip(LEVELS, SENTIMENTS, strict=
 
 
 def scales_of(codebook: Codebook) -> Scales:
-    """Lines are rated by the codebook, and windows as the agent rates them."""
+    """Return every scale. Lines are rated by the codebook, and windows as the agent rates them."""
     lines = {}
     for name, code in codebook.codes.items():
         lowest = -1 if code.labels == SENTIMENTS else 0
@@ -108,7 +108,7 @@ def as_table(ratings: Iterable[RatingRow]) -> pd.DataFrame:
 
 
 def side_by_side(ratings: pd.DataFrame, field: str) -> pd.DataFrame:
-    """For ratings of one measure: a row for each unit and a column for each rater, with an LLM's first answer."""
+    """Pivot one measure: a row for each unit and a column for each rater, with an LLM's first answer."""
     first = ratings[(ratings["repeat"] == 1) & ratings[field].notna() & (ratings[field] != "")]
     wide = first.pivot(index=UNIT, columns="rater", values=field)
     order = [HUMAN, TRAINED, *sorted(set(wide.columns) - set(OWN_RATERS)), SENTIWORDNET, VADER]

@@ -37,7 +37,7 @@ _TABLES = (*SOURCES, "summary", "agreement", "differences", "classes", "confusio
 
 
 def output_folder(course: Path, out: str | Path | None) -> Path:
-    """Where a course's comparison goes. It is checked before anything is spent."""
+    """Choose where a course's comparison goes. It is checked before anything is spent."""
     reports = course / REPORTS_FOLDER
     folder = writable(reports / "compare" if out is None else Path(out))
     place = folder.resolve()
@@ -48,12 +48,12 @@ def output_folder(course: Path, out: str | Path | None) -> Path:
 
 
 def _is_own(folder: Path) -> bool:
-    """Whether the folder can be marked, so that nothing in it is ever read as a meeting."""
+    """Tell whether the folder can be marked, so that nothing in it is ever read as a meeting."""
     return (folder / GENERATED_MARKER).exists() or not folder.exists() or not any(folder.iterdir())
 
 
 def writable(folder: Path) -> Path:
-    """The folder, unless writing a comparison there would replace something else."""
+    """Return the folder, unless writing a comparison there would replace something else."""
     if folder.exists() and not folder.is_dir():
         raise TeamLensError(f"{folder} is a file. Name a folder for the comparison.")
     names = (MANIFEST, PAGE, *(f"{name}.csv" for name in _TABLES))
@@ -100,7 +100,10 @@ def with_ratings(comparison: RaterComparison, added: pd.DataFrame) -> RaterCompa
 
 
 def files(comparison: RaterComparison, folder: Path) -> dict[Path, bytes]:
-    """All that is to be written. It is computed first, so that Ctrl-C does not leave parts of two runs side by side."""
+    """Return all that is to be written.
+
+    It is computed first, so that Ctrl-C does not leave parts of two runs side by side.
+    """
     contents = {GENERATED_MARKER: b""} if _is_own(folder) else {}
     contents |= {
         MANIFEST: comparison.manifest.model_dump_json(indent=2).encode() + b"\n",
@@ -147,7 +150,7 @@ def _read(path: Path, columns: dict[str, str]) -> pd.DataFrame:
 
 
 def _check(ratings: pd.DataFrame, path: Path, scales: Scales) -> None:
-    """A researcher may add a rater's rows by hand."""
+    """Refuse ratings that are off their scale or given twice. A researcher may add a rater's rows by hand."""
     for level, measure, label in ratings[["level", "measure", "label"]].drop_duplicates().itertuples(index=False):
         if not (scale := scales.get(level, {}).get(measure)):
             raise TeamLensError(f"{path}: there is no measure {measure!r} at the level {level!r}. Correct those rows.")

@@ -20,7 +20,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.text import as_list
 from teamlens.eval.compare import saved
-from teamlens.eval.compare.asking import Experiment
+from teamlens.eval.compare.asking import LLMExperiment
 from teamlens.eval.compare.comparison import RaterComparison
 from teamlens.eval.compare.conditions import DEFAULT, choose_providers, cross
 from teamlens.eval.compare.manifest import LLMRecord, Manifest, MeetingRecord, PromptTemplate, Provenance, RunOptions
@@ -107,7 +107,7 @@ def compare(
         lines, stretches = _lines(talk, [(*run.key, number) for run in runs for number in run.numbers]), _windows(spans)
         ratings = list(rate_offline(talk, lines, stretches))
         with course.store.database.exclusively("compare"):
-            answers, records = Experiment(course, talk, runs, spans, options).run(conditions, progress)
+            answers, records = LLMExperiment(course, talk, runs, spans, options).run(conditions, progress)
             used = {name: templates.source(name) for name in ("system", "judge") if providers}
             used |= {
                 "label_lines" if one.prompt == DEFAULT else f"label_lines: {one.prompt}": one.template
@@ -199,7 +199,7 @@ def _renewed(old: RaterComparison, talk: CourseTalk) -> RaterComparison:
 def _save(
     comparison: RaterComparison, folder: Path, progress: Progress, access: Access, generated: Generated | None = None
 ) -> RaterComparison:
-    """The files go on the course's record, so that an opt-out or `forget` takes them back."""
+    """Write the comparison. The files go on the course's record, so that an opt-out or `forget` takes them back."""
     progress.stage("Computing agreement", 1)
     for path, content in saved.files(comparison, folder).items():
         if generated:
