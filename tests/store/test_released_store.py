@@ -65,3 +65,19 @@ def test_what_was_forgotten_stays_forgotten(course):
     assert len(course.meetings()) == len(EXPORTED["meetings"]) == 3
     stored = b"".join(path.read_bytes() for path in (course.folder / ".teamlens").glob("course.db*"))
     assert [name for name in FORGOTTEN if name.encode() in stored] == []
+
+
+def test_it_has_ids_which_hold_when_its_teams_are_renamed_and_the_forgotten_row_goes(course):
+    def ids():
+        intake = course.store.meetings.intake()
+        return {*intake.team_uids.values(), *(one.uid for one in (*intake.people, *intake.meetings))}
+
+    before, roster = ids(), course.folder / "roster.csv"
+    assert len(before) == 2 + 6 + 3 and {one.uid for item in course.feedback() for one in item.recipients} < before
+    rows = [row for row in roster.read_text(encoding="utf-8").splitlines() if FORGOTTEN[0] not in row]
+    roster.write_text("\n".join(rows).replace(",Tern", ",Swift").replace(",Wren", ",Egret"), encoding="utf-8")
+    result = course.run()
+    assert (result.drafted, result.intake.questions, ids()) == ([], [], before)
+    assert [meeting.team for meeting in result.intake.meetings] == ["Egret", "Swift", "Swift"]
+    assert sorted(course.ratings.table()["rating"].dropna()) == [2, 3, 4]
+    assert FORGOTTEN[1] not in json.dumps(course.export())
