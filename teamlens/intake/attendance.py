@@ -75,7 +75,7 @@ def mark_absent(found: list[KnownMeeting], heard: dict[str, set[str]], people: I
 
 
 def _was_due(person: Student, meeting: Meeting, visits: list[Meeting]) -> bool:
-    """Not before a student joined, nor in a team that they were only listed in by mistake."""
+    """Whether a student was due at a meeting: not before they joined, nor in a team that listed them by mistake."""
     here = [visit for visit in visits if visit.team == meeting.team]
     if any(_not_after(visit, meeting) for visit in here):
         return person.team == meeting.team or not _elsewhere_by(meeting, visits)

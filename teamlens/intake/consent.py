@@ -28,7 +28,7 @@ class Consent:
         return self._forgotten.has("recording", identity)
 
     def team(self, take: RecordingSet) -> str:
-        """By the names on its tracks, by your answers about its voices, or by its place. "" if nothing shows it."""
+        """Find a recording's team by its tracks' names, the answers on its voices or its place, if any shows it."""
         return self._outline(take, self._labels(take)).team
 
     def allows_mix(self, take: RecordingSet) -> bool:
@@ -38,7 +38,7 @@ class Consent:
         return not any(map(self.bars, teams)) and not self._speakers.answered_opted_out(part)
 
     def allowed_tracks(self, take: RecordingSet) -> list[Recording]:
-        """All but those of a student who opted out and, where one may be present, those that are not surely others'."""
+        """Select the tracks that may be transcribed. Where someone opted out, only those that are surely others'."""
         part = self._outline(take, self._labels(take))
         wary = self.bars(part.team) or self.bars(self._teams.earlier_team(part) or part.team)
         labelled = zip(take.tracks, self._labels(take), strict=False)

@@ -46,7 +46,7 @@ class PartWords:
         return {label for label in self.part.labels if not is_anonymous(label)}
 
     def worth(self) -> tuple[object, ...]:
-        """Of two copies the better has names, then clearly more of the talk, then more times."""
+        """Rank a copy: the better has names, then clearly more of the talk, then more times."""
         part, head = self.part, self.part.lines[:20]
         timed = sum(not math.isnan(time) for line in head for time in (line.start, line.end)) / len(head)
         length = _length(part) * (1 + timed / 10)

@@ -80,7 +80,7 @@ def read_course(
 
 
 def _check_rosters(folder: Path, reports: list[FileReport], earlier: Intake) -> None:
-    """Neither an opt-out nor an approval must lapse because the roster has become unreadable."""
+    """Stop if a roster has become unreadable, as neither an opt-out nor an approval must lapse for that."""
     rosters = {report.path for report in earlier.files if report.students}
     broken = next((report for report in reports if report.problem and report.path in rosters), None)
     if broken:
@@ -173,7 +173,7 @@ class _Reader:
         return ordered
 
     def _kept(self, saved_over: list[KnownMeeting], consent: Consent) -> Iterator[MeetingFiles]:
-        """A meeting goes when its file is removed, but not when that is saved over or cannot be read this once."""
+        """Yield the meetings that stay though no file holds them: saved over, or unreadable this once."""
         replaced = {one.meeting.uid for one in saved_over}
         for one in () if self._partial else self._meetings.unfound():
             meeting, team = one.meeting, self._enrolment.teams.now(one.meeting.team)
@@ -303,7 +303,7 @@ def _gone(one: KnownMeeting, team: str) -> KnownMeeting:
 
 
 def _refuse_crowd(part: Part) -> bool:
-    """No team is so large, and the work of drafting for each member grows with the square of their number."""
+    """Report a part with too many speakers, as the work of drafting grows with the square of their number."""
     if crowded := len(part.labels) > MAX_LABELS:
         part.reports[0].problem = (
             f"One meeting in it has more than the limit of {MAX_LABELS} speakers. "

@@ -65,7 +65,7 @@ def follow(folder: Path, moved: dict[str, str], renames: Renames) -> None:
 
 
 def _followed(rows: list[dict[str, str]], moved: dict[str, str]) -> list[dict[str, str]]:
-    """An answer about a file goes where the file went, and lapses when another meeting has taken the file's name."""
+    """Move each answer about a file where the file went, and drop it if another meeting has taken its name."""
     return [row | {"file": moved.get(row["file"], row["file"])} for row in rows if moved.get(row["file"]) != ""]
 
 

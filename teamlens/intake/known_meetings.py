@@ -44,7 +44,7 @@ class KnownMeetings:
                 self._take(part, (one for one in known if self._is_free(one) and not _at_another_time(one, part)))
 
     def _take(self, part: Part, known: Iterable[KnownMeeting], *, in_place: bool = False) -> None:
-        """One file holds a meeting only once. Of several with the same words, the one of its name is taken."""
+        """Make the best of these the part's earlier meeting. One file holds a meeting only once."""
         free = (one for one in known if (str(part.path), one.meeting.uid) not in self._taken)
         best = max(free, key=lambda k: (k.filed_under == part.team, k.meeting.name == part.meeting), default=None)
         if best:
@@ -78,11 +78,11 @@ class KnownMeetings:
         ]
 
     def unfound(self) -> Iterator[KnownMeeting]:
-        """Those that the last reading had, and no file has now."""
+        """Yield the meetings that the last reading had, and no file has now."""
         return (one for one in self.all if not one.gone and one.meeting.uid not in self._found)
 
     def saved_over(self, parts: list[Part]) -> list[KnownMeeting]:
-        """Those whose file now holds other meetings only."""
+        """List the meetings whose file now holds only other meetings."""
         replaced = {str(part.path) for part in parts} - {str(part.path) for part in parts if part.in_place}
         return [
             one for one in self.unfound() if replaced.intersection(one.meeting.files[:1]) and not one.meeting.by_voice

@@ -90,7 +90,7 @@ def _remembered(sources: MeetingFiles, rows: list[Row], withheld: int) -> KnownM
 
 
 def _as_before(meeting: Meeting, before: Meeting) -> Meeting:
-    """A meeting that is read from stored lines keeps what only its files could show."""
+    """Restore to a meeting that is read from stored lines what only its files could show."""
     kept = {key: getattr(before, key) for key in ("marks", "by_voice", "separated", "withheld_tracks")}
     measured = {} if meeting.withheld else {"signals": before.signals, "notes": before.notes}
     return meeting.model_copy(update=kept | measured | {"withheld": before.withheld + meeting.withheld})

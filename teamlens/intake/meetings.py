@@ -108,7 +108,7 @@ def gather(parts: list[Part], doubts: list[str]) -> list[MeetingFiles]:
 
 
 def _subject(part: Part) -> tuple[object, ...]:
-    """Empty unless the part is a whole file with a name of its own."""
+    """Return the folder and subject of a whole file with a name of its own, and nothing for any other part."""
     subject = paths.subject(part.path) if part.whole and not part.meeting else ()
     return subject and (part.path.parent, *subject)
 

@@ -145,7 +145,7 @@ def _groups(transcript: Transcript) -> dict[tuple[str, str, str], list[int]]:
 
 
 def _in_spoken_order(transcript: Transcript, rows: list[int]) -> list[int]:
-    """By time or, with no times at all, by a column that numbers the rows."""
+    """Sort rows by time or, with no times at all, by a column that numbers them."""
     keys, order = sort_times([transcript.lines[row] for row in rows]), transcript.columns.get("order")
     if order and max(keys) == float("-inf") and all(order[row].isdecimal() for row in rows):
         keys = [float(order[row]) for row in rows]

@@ -51,7 +51,7 @@ def in_one_series(first: PurePosixPath, second: PurePosixPath) -> bool:
 
 
 def team_key(name: str) -> tuple[str, ...]:
-    """Equal for "Team 01", "team1" and "1"."""
+    """Make a key that is equal for "Team 01", "team1" and "1"."""
     parts = re.findall(r"\d+|[^\d ]+", " ".join(name_words(name)))
     kept = [part.lstrip("0") or "0" for part in parts if part not in ("team", "group")]
     return tuple(kept or parts)

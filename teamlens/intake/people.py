@@ -90,7 +90,7 @@ def has_students(people: list[Student]) -> bool:
 
 
 def _agree(person: Student, row: Student) -> bool:
-    """An id means different things to different systems, and a team may share an address, so the name must fit too."""
+    """Whether the names fit. An id means different things to different systems, and a team may share an address."""
     return not (person.name and row.name) or bool(set(name_words(person.name)) & set(name_words(row.name)))
 
 
@@ -111,7 +111,7 @@ def _by_name(row: Student, namesakes: list[Student], alone: bool) -> Student | N
 
 
 def _share_opt_out(person: Student, namesakes: list[Student], notes: list[str]) -> None:
-    """Two rows with one name that could not be joined may still be one student, whose wish must hold."""
+    """Opt out all rows of one name if one has opted out, as they may still be one student."""
     if namesakes and any(other.opted_out for other in (person, *namesakes)):
         notes.append(f"More than one {person.name} is listed and one opted out, so all count as opted out.")
         for other in (person, *namesakes):
@@ -132,7 +132,7 @@ def _add_to(person: Student, row: Student, notes: list[str]) -> None:
 
 
 def _split_groups(roster: Roster) -> None:
-    """Moodle joins a student's groups with commas. One that holds another, such as a lab section, is no team."""
+    """Split the groups that Moodle joins with commas. One that holds another, such as a lab section, is no team."""
     cells = {row.team for row in roster.students if row.team}
     pieces = Counter(piece for cell in cells for piece in cell.split(", "))
     members: dict[str, set[int]] = defaultdict(set)

@@ -53,13 +53,13 @@ class RecordingSet:
 
     @property
     def path(self) -> PurePosixPath:
-        """Tracks that have no recording beside them stand where it would."""
+        """The recording's path or, for tracks with none beside them, the path that it would have."""
         path = self.sound.source.path
         return path if self.files else path.parent.with_name("recording")
 
 
 def _key(path: PurePosixPath) -> tuple[object, ...]:
-    """Equal for files of one recording. "video1.mp4" goes with "audio1.m4a", but not with "video2.mp4"."""
+    """Make a key that is equal for files of one recording, such as "video1.mp4" and "audio1.m4a"."""
     stem = paths.stem(path)
     if zoom := _ZOOM_LOCAL.fullmatch(stem):
         return path.parent, int(zoom[1] or 0)

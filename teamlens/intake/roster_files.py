@@ -56,7 +56,7 @@ def _facts(roster: Roster) -> set[str]:
 
 
 def _hand_on(old: Roster, new: Roster, pairs: list[Pair]) -> None:
-    """A download lacks the columns that the instructor added by hand: consent, roles and aliases."""
+    """Copy to a new download what the instructor added to the old by hand: consent, roles and aliases."""
     has_roles = any(row.role != Role.STUDENT for row in new.students)
     for before, row in pairs:
         if before.opted_out and row.consent_listed and not row.opted_out:

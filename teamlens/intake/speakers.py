@@ -196,7 +196,7 @@ class Speakers:
         return match.partial | match.similar & near | self._directory.resembling(label, near)
 
     def _applies(self, answer: Answer, part: Part, meeting: str) -> bool:
-        """An answer about one file holds for that file even when settling it has shown whose meeting it is."""
+        """Whether an answer is about this part. One about a file holds even once it has shown the file's team."""
         if answer.file and (answer.file != str(part.path) or part.whole):
             return answer.file == str(part.path)
         return self._teams.now(answer.team) in ("", part.team) and answer.meeting in ("", meeting)
@@ -253,7 +253,7 @@ class Speakers:
         return Attribution(name, role, person=person)
 
     def _without_roster(self, label: str, part: Part, meeting: str, title: Role | None) -> Attribution:
-        """Each label is a person, unless it may be one who opted out."""
+        """Make a person of each label, unless it may be one who opted out."""
         match = self._directory.match(label)
         within = {at for at in match.similar if set(name_words(self.people[at].name)) <= set(name_words(label))}
         doubtful = {at for at in match.full | match.partial | within if self.people[at].opted_out}
@@ -264,7 +264,7 @@ class Speakers:
         return self._other(label, label, Role.PEER_LEADER if title else Role.STUDENT, part.team)
 
     def _may_be_opted_out(self, team: str) -> bool:
-        """For lines that may be anybody's in the team, or anybody's at all if the roster does not know the team."""
+        """Whether anyone in the team opted out, or anyone at all if the roster does not know the team."""
         members = (self.people[at] for at in self._members[team])
         return any(person.opted_out for person in (members if self._knows(team) else self.people))
 

@@ -46,7 +46,7 @@ class Tasks:
         return RecordingTask(kind, name, path, self._settings, entry, self._cache.checkpoints(entry), **details)
 
     def outcome(self, task: RecordingTask) -> Outcome | None:
-        """None for work that is still to be done."""
+        """Return a task's result or failure. If it has neither, list it as due and return None."""
         if task.entry in self._failures:
             return TeamLensError(self._failures[task.entry])
         if (result := self._cache.result(task.entry, spans=False)) is None:

@@ -58,7 +58,7 @@ class Teams:
         return self.known.now(part.earlier.meeting.team if part.earlier else self._earlier.get(str(part.path), ""))
 
     def _stays(self, part: Part, earlier: KnownMeeting) -> bool:
-        """A meeting stays with the team that held it, wherever its speakers have gone since, unless it is refiled."""
+        """Whether a meeting stays with the team that held it, wherever its speakers have gone since."""
         if (
             part.filed_under != earlier.filed_under
             and earlier.filed_under
@@ -99,7 +99,7 @@ class Teams:
         ]
 
     def _place(self, part: Part) -> str:
-        """A channel names the team if it is a folder of an export, or a conversation among a table's many."""
+        """Name a team after the part's channel, folder or file."""
         folder, own = paths.team_folder(part.path), paths.team_in_name(part.path.parent)
         inner = part.channel in part.path.parts or not part.transcript.channel
         channel = part.channel if inner and not own and not paths.is_generic(part.channel) else ""

@@ -72,7 +72,7 @@ class Calendar:
         self._first = first_day and first_monday(first_day)
 
     def week(self, number: int) -> str:
-        """By the dated meetings of that number, else by the first day of term, else by the nearest dated number."""
+        """Find a numbered week by its dated meetings, else the first day of term, else the nearest dated number."""
         if number in self._mondays:
             return week_key(self._mondays[number])
         if self._first:

@@ -51,7 +51,7 @@ def withheld_labels(path: Path, labels: Sequence[str], known: Known) -> set[str]
 def _rosters(
     course: Path, settings: Settings, earlier: Intake, read: Path
 ) -> Iterator[tuple[FileReport, list[Roster]]]:
-    """As they are now: those of the last run, and any new one at the top of the course."""
+    """Read the last run's rosters as they are now, and any new one at the top of the course."""
     seen = {course / report.path: report for report in earlier.files}
     tables = (path for path in course.iterdir() if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods"))
     paths = {path for path, report in seen.items() if report.students}

@@ -44,7 +44,7 @@ class Follower:
         return [f"{path}: {fault}" for (path, fault), since in self._faults.items() if since <= settled]
 
     def read(self, live: list[list[str]]) -> FreshLines | None:
-        """`live` has the files of each meeting that is under way. None if nothing has changed."""
+        """Read what has changed, if anything has. `live` has the files of each meeting that is under way."""
         first = self._stamps is None
         if not (changed := self._changes()) and not first:
             return None
@@ -68,7 +68,7 @@ class Follower:
         self._known -= {report.path for report in intake.files if report.students or report.problem}
 
     def _changes(self) -> set[str]:
-        """At the first look, the files that changed lately."""
+        """Find the files that changed since the last look or, at the first, lately."""
         before, self._stamps = self._stamps, dict(self._scan())
         if before is None:
             return {path for path, (at, _) in self._stamps.items() if at / 1e9 > time.time() - IDLE_SECONDS}

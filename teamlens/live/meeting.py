@@ -19,7 +19,7 @@ RECENT = 120
 
 @dataclass(frozen=True, eq=False)
 class LiveMeeting:
-    """It never changes, so a screen may draw one while the next is worked out."""
+    """A meeting so far. It never changes, so a screen may draw one while the next is worked out."""
 
     meeting: Meeting
     said: pd.DataFrame

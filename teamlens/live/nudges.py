@@ -25,7 +25,7 @@ def is_stale(nudge: Feedback | None) -> bool:
 
 
 class Nudges:
-    """All that it knows is in the store, so the rate holds through a restart and between two boards."""
+    """Proposes and withdraws nudges. Its state is in the store, so the rate holds across restarts and boards."""
 
     def __init__(self, store: Store, settings: Settings, prompts: Prompts) -> None:
         self._store, self._settings, self._prompts = store, settings, prompts
@@ -34,7 +34,7 @@ class Nudges:
         return self._store.feedback.change(item, SYSTEM, "expire", status=Status.SUPERSEDED)
 
     def _of(self, team: str) -> list[Feedback]:
-        """Oldest first. Those that have gone stale are withdrawn on the way."""
+        """List a team's nudges, oldest first, and withdraw those that have gone stale."""
         with self._store.database.transaction():
             nudges = [item for item in self._store.feedback.all(team, nudges=True) if item.nudge]
             return [self._withdraw(item) if is_stale(item) else item for item in nudges]
@@ -52,7 +52,7 @@ class Nudges:
             raise TeamLensError("The roster has changed since this nudge was proposed, so it was withdrawn.")
 
     def withheld(self, team: str) -> bool:
-        """A nudge is feedback to the team, so an experiment that withholds the one withholds the other."""
+        """Whether an experiment withholds the team's feedback, and so its nudges."""
         return bool(Experiment(self._store.database).withholds(team, "team"))
 
     def consider(self, analysis: Analysis, intake: Intake) -> None:

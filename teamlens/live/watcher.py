@@ -38,7 +38,7 @@ class Board(NamedTuple):
 
 
 class Watcher:
-    """It stores nudges and nothing else: the meetings are left to the next run. `via` is the nudges' route."""
+    """Follows meetings and sends nudges by the route `via`. It leaves the meetings themselves to the next run."""
 
     def __init__(self, course: Course, actor: str, via: str = "files") -> None:
         Store(course.folder, create=True).close()

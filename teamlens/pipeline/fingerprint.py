@@ -50,7 +50,7 @@ class FactsFingerprint(_Fingerprint):
 
     @staticmethod
     def clear(store: Store) -> None:
-        """Call it before the store is changed: if that is cut short, the files may yet go back to what they were."""
+        """Remove it before the store is changed: if that is cut short, the files may yet go back to what they were."""
         (store.folder / STATE_FOLDER / "facts").unlink(missing_ok=True)
 
 
@@ -72,7 +72,7 @@ def hash_files(folder: Path, settings: Settings) -> Hashes:
 
 
 def _hash(path: Path) -> str:
-    """By content, as a file can change and keep its time. A recording may be large, and in the cloud."""
+    """Hash a file's content, as it can change and keep its time. A recording is too large, and may be in the cloud."""
     try:
         if path.suffix.lower() in RECORDINGS or path.stat().st_size > MAX_BYTES:
             return f"{path.stat().st_size} {path.stat().st_mtime_ns}"

@@ -56,7 +56,7 @@ class Access:
         self.protect(self._state, *self._state.rglob("*"))
 
     def make_folder(self, folder: Path) -> None:
-        """A folder that is already there keeps its permissions."""
+        """Make a folder with the state's permissions. One that is already there keeps its own."""
         for path in (*reversed(folder.parents), folder):
             if not path.is_dir():
                 make_private_folder(path)

@@ -30,7 +30,7 @@ class Deliveries:
         self._db, self._messages = database, messages
 
     def all(self, feedback: str | None = None) -> list[Delivery]:
-        """Oldest first."""
+        """List the attempts at one message or at all, oldest first."""
         where, values = ("", []) if feedback is None else ("WHERE feedback = ?", [feedback])
         rows = self._db.query(f"SELECT {', '.join(Delivery._fields)} FROM deliveries {where} ORDER BY id", *values)
         return [Delivery(*row) for row in rows]
@@ -74,7 +74,7 @@ class Deliveries:
                 self.conclude(item)
 
     def conclude(self, item: Feedback, actor: str = SYSTEM) -> Feedback:
-        """A message is sent once all of its recipients have it. While some only wait, it stays approved."""
+        """Set a message's state from its attempts: sent once all have it, and still approved while some only wait."""
         latest = self.latest(item.id)
         outcomes = {name: latest[name].outcome if name in latest else "waiting" for name in item.to}
         for outcome, status, note in (

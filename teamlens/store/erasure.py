@@ -13,7 +13,7 @@ _TEXTS = ("text", "drafted_text", "step", "note")
 
 
 def _without(item: Feedback, doomed: Callable[[Quote], bool], redact: Callable[[str], str]) -> Feedback:
-    """A sentence that rests on a doomed line retells it, and goes like a quote."""
+    """Copy a message without the doomed quotes, the sentences that retell them, and the redacted names."""
 
     def kept(quotes: list[Quote]) -> list[Quote]:
         return [quote.model_copy(update={"text": redact(quote.text)}) for quote in quotes if not doomed(quote)]

@@ -16,7 +16,7 @@ class Arm(StrEnum):
     BOTH = "both"
 
     def gets(self, level: str) -> bool:
-        """`level` is that of a message: `team` or `individual`."""
+        """Whether this arm gets messages of a level, `team` or `individual`."""
         return self in (level, Arm.BOTH)
 
 
@@ -55,7 +55,7 @@ class Assignment(BaseModel):
         return self.renamed.get(team, team)
 
     def arm(self, team: str) -> Arm | None:
-        """None for a team that appeared after the last draw."""
+        """Return a team's arm, or None if it appeared after the last draw."""
         team = self.drawn_as(team)
         return next((draw.teams[team] for draw in self.draws if team in draw.teams), None)
 
@@ -67,7 +67,7 @@ class Assignment(BaseModel):
 
 
 class Experiment:
-    """It reads the store each time, so a review or a live board that is already open follows a new assignment."""
+    """The stored assignment. It is read each time, so that an open review or board follows a new one."""
 
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -80,7 +80,7 @@ class Experiment:
         self._db.query("REPLACE INTO experiment VALUES (1, ?)", assignment.model_dump_json())
 
     def running(self) -> Assignment | None:
-        """Who goes with which team is left out: it is most of the record, and only the analysis needs it."""
+        """Return the assignment unless it has ended, without its members: only the analysis needs those."""
         rows = self._db.query("SELECT json_remove(record, '$.members') FROM experiment")
         assignment = self._db.parse(Assignment, rows[0][0]) if rows else None
         return assignment if assignment and not assignment.ended else None
@@ -90,7 +90,7 @@ class Experiment:
         return assignment.withholds(team, level) if assignment else ""
 
     def explain(self, teams: Iterable[str]) -> list[str]:
-        """For the summary of a run: who gets which drafts, and why. Empty unless an experiment is running."""
+        """Say who gets which drafts and why, if an experiment is running."""
         if not (assignment := self.running()):
             return []
         by_arm: dict[Arm | None, list[str]] = {}

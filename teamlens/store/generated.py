@@ -21,18 +21,18 @@ class Generated:
         self._db, self._course = database, course.resolve()
 
     def _key(self, path: Path) -> str:
-        """Relative within the course, which may be moved."""
+        """Make a path relative if it is within the course, which may be moved."""
         path = path.parent.resolve() / path.name
         return (path.relative_to(self._course) if path.is_relative_to(self._course) else path).as_posix()
 
     def note(self, path: Path, feedback: str = REPORT, row: str = "") -> None:
-        """Call it before writing. In a CSV file that holds many messages, `row` is a cell of this message's rows."""
+        """Record a file before it is written. In a table of many messages, `row` is a cell of this message's rows."""
         self._db.query("INSERT OR IGNORE INTO generated VALUES (?, ?, ?)", key := self._key(path), feedback, row)
         if Path(key).is_absolute():
             self._db.query("REPLACE INTO outside VALUES (?, ?)", key, str(self._course))
 
     def _of_the_original(self) -> set[str]:
-        """In a copy of a course: the files outside it that the original wrote. A course that was moved has none."""
+        """In a copy of a course, find the files outside it that the original wrote. A moved course has none."""
         rows = self._db.query("SELECT path, course FROM outside WHERE course != ?", str(self._course))
         living = {course for course in {course for _, course in rows} if database_path(Path(course)).exists()}
         return {path for path, course in rows if course in living}

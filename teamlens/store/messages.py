@@ -39,7 +39,7 @@ class LogEntry(NamedTuple):
 
 
 class StoredMessages:
-    """A person's action takes the feedback as they saw it, and is refused if it has changed since."""
+    """The messages. A person's action takes one as they saw it, and is refused if it has changed since."""
 
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -47,14 +47,14 @@ class StoredMessages:
         """The text that each message was last given through this connection, by its id."""
 
     def all(self, team: str | None = None, *, nudges: bool = False) -> list[Feedback]:
-        """By team; a team's own messages before its students'; then oldest first. `nudges` adds those too."""
+        """List the messages by team, then addressee, then oldest first. `nudges` adds those too."""
         where, values = ("", []) if team is None else ("WHERE team = ?", [team])
         rows = self._db.query(f"SELECT record FROM feedback {where} ORDER BY rowid", *values)
         found = [item for (record,) in rows if not (item := self._db.parse(Feedback, record)).nudge or nudges]
         return sorted(found, key=lambda item: (natural_key(item.team), item.team, natural_key(item.addressee)))
 
     def in_state(self, *states: Status) -> list[Feedback]:
-        """Oldest first. It does not read the others, however many weeks of them there are."""
+        """List the messages in these states, oldest first, without reading the others."""
         where = f"json_extract(record, '$.status') IN ({', '.join('?' * len(states))})"
         rows = self._db.query(f"SELECT record FROM feedback WHERE {where} ORDER BY rowid", *states)
         return [self._db.parse(Feedback, record) for (record,) in rows]
@@ -126,7 +126,7 @@ class StoredMessages:
         return self.change(seen, actor, "redraft", status=Status.DRAFT, **values)
 
     def approve(self, seen: Feedback, actor: str) -> Feedback:
-        """Approving a failed or unknown message again is how the instructor asks for another attempt."""
+        """Approve a message. For a failed or unknown one, that asks for another attempt."""
         _require(seen, "approved", *_OPEN, Status.FAILED, Status.UNKNOWN)
         if seen.expired:
             raise TeamLensError(f"Nudge {seen.id} has expired: the meeting has moved on.")

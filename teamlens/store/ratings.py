@@ -75,13 +75,13 @@ class Finder:
 
 
 class Ratings:
-    """Ratings are only added. Of a rater's ratings of one thing, the newest stands."""
+    """The stored ratings, which are only added to. Of a rater's ratings of one thing, the newest stands."""
 
     def __init__(self, database: Database) -> None:
         self._db = database
 
     def all(self) -> dict[int, Rating]:
-        """By number, oldest first."""
+        """Return the ratings by number, oldest first."""
         rows = self._db.query("SELECT id, record FROM ratings ORDER BY id")
         return {number: self._db.parse(Rating, record) for number, record in rows}
 
@@ -114,7 +114,7 @@ class Ratings:
         return {id: self._db.parse(SheetRow, row) for id, row in self._db.query("SELECT * FROM sheet_rows")}
 
     def erase(self, team: str, meeting: str | None = None) -> None:
-        """All that is held on a team's meetings, or on one. Call it while the meetings are still in the store."""
+        """Erase the ratings and sheet rows of a team's meetings, or of one, while those are still in the store."""
         if not self._db.query("SELECT 1 FROM ratings UNION ALL SELECT 1 FROM sheet_rows LIMIT 1"):
             return
         rows = self._db.query("SELECT json_extract(glance, '$.meeting') FROM meetings")

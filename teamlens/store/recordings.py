@@ -33,13 +33,13 @@ def identify(path: Path) -> str:
 
 
 class RecordingCache:
-    """An entry is a folder with a finished result or, until then, the checkpoints of the work on it."""
+    """The cache, in which an entry is a folder with a result or, until then, the checkpoints of the work on it."""
 
     def __init__(self, course: Path) -> None:
         self._folder, self._access = course / STATE_FOLDER / CACHE_FOLDER, Access(course / STATE_FOLDER)
 
     def result(self, entry: str, *, spans: bool = True) -> dict[str, Any] | None:
-        """A measurement's spans are most of it, and are read only on request."""
+        """Load a finished result, if there is one. A measurement's spans are large, and are read only on request."""
         try:
             result = json.loads((self._folder / entry / "result.json").read_bytes())
             if spans and result.get("measured"):
