@@ -24,7 +24,7 @@ class Files(Route):
     def check(self) -> None:
         outbox = self.store.folder / OUTBOX_FOLDER
         if outbox.exists() and not (outbox.is_dir() and os.access(outbox, os.W_OK)):
-            raise Unavailable(f"Cannot write to {outbox}. It must be a folder that you may change.")
+            raise Unavailable(f"Cannot write to {outbox}. Check that it is a folder, and its permissions.")
 
     def address(self, recipient: Recipient) -> str:
         return OUTBOX_FOLDER
