@@ -61,7 +61,10 @@ def grave_lines(bench: Bench) -> Iterator[Figure]:
         for source, found in flags.items()
     }
     flagged["both"] = flagged["classifiers"] | flagged["LLM"]
-    kinds = {"grave lines": table[list(FLAG_TITLES)].max(axis=1) == 1, "near misses": table["marks"].isin(["banter", "topic"])}
+    kinds = {
+        "grave lines": table[list(FLAG_TITLES)].max(axis=1) == 1,
+        "near misses": table["marks"].isin(["banter", "topic"]),
+    }
     for kind, own in kinds.items():
         for source, found in flagged.items():
             yield measured(f"{kind} flagged by {source}", share, found[own], found[own], table["team"][own], "model")

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Rows = Sequence[Sequence[object]]
 """A table, with its header first."""
 
+_WIDEST = 70
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
@@ -71,36 +72,30 @@ def csv_rows(path: Path) -> list[list[str]]:
 
 def workbook_bytes(sheets: Mapping[str, Rows], choices: Mapping[str, Choices] | None = None) -> bytes:
     """Encode tables as an Excel workbook. `choices` limits what can be typed in the first sheet's columns, by name."""
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.styles import Alignment, Font
-    from openpyxl.utils import get_column_letter
-    from openpyxl.worksheet.datavalidation import DataValidation
+    from xlsxwriter import Workbook
 
-    book, bold, wrapped = Workbook(write_only=True), Font(bold=True), Alignment(wrap_text=True, vertical="top")
+    # In memory, so that no student's words pass through the system's temporary folder.
+    book = Workbook(
+        content := io.BytesIO(), {"in_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}
+    )
+    bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
     for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        sheet.freeze_panes = "B2"
+        sheet = book.add_worksheet(name)
+        sheet.freeze_panes(1, 1)
         for n, column in enumerate(rows[0]):
-            letter = get_column_letter(n + 1)
-            sheet.column_dimensions[letter].width = min(max(len(str(row[n])) for row in rows[:50]) + 2, 70)
-            if len(book.worksheets) == 1 and (allowed := (choices or {}).get(str(column))):
-                rule = DataValidation("list", formula1=f'"{",".join(allowed.values)}"', allow_blank=True)
-                rule.prompt, rule.showInputMessage, rule.showErrorMessage = allowed.hint[:255], True, True
-                rule.add(f"{letter}2:{letter}{max(len(rows), 2)}")
-                sheet.data_validations.append(rule)
+            sheet.set_column(n, n, min(max(len(str(row[n])) for row in rows[:50]) + 2, _WIDEST))
+            if len(book.worksheets()) == 1 and (allowed := (choices or {}).get(str(column))):
+                rule = {"validate": "list", "source": list(allowed.values), "input_message": allowed.hint[:255]}
+                sheet.data_validation(1, n, max(len(rows) - 1, 1), n, rule)
         for number, row in enumerate(rows):
-            cells = [_cell(value) for value in row]
-            for n, value in enumerate(cells):
-                if isinstance(value, str):
-                    cells[n] = cell = WriteOnlyCell(sheet, value or None)
-                    cell.data_type = "s"  # or openpyxl stores "=..." as a formula
-                    if number == 0:
-                        cell.font = bold
-                    elif len(value) > 70:
-                        cell.alignment = wrapped
-            sheet.append(cells)
-    book.save(content := io.BytesIO())
+            for n, value in enumerate(map(_cell, row)):
+                if value and isinstance(value, str):
+                    style = bold if number == 0 else wrapped if len(value) > _WIDEST else None
+                    # It takes a text between these tags for its own markup.
+                    sheet.write_string(number, n, f"{value} " if value.endswith("</r>") else value, style)
+                else:
+                    sheet.write(number, n, value)
+    book.close()
     return content.getvalue()
 
 
