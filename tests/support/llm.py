@@ -6,6 +6,7 @@ from teamlens.agent.schemas import Reply
 from teamlens.course.settings import Settings
 from teamlens.eval.scripted_llm import completion
 from teamlens.store import Store
+from teamlens.store.roster_watch import RosterWatch
 
 SAID = {"said": "hello"}
 LINE = "we could mount the motor under the rear axle\n"
@@ -21,7 +22,8 @@ class Count(Reply):
 
 def client_of(server, folder, llm="openai:m", **agent):
     settings = Settings(llm=llm, base_url=server.url, agent=agent)
-    return Client(choose_provider(settings), settings.agent, Store(folder, create=True).calls, "Answer in JSON.")
+    store = Store(folder, create=True)
+    return Client(choose_provider(settings), settings.agent, store.calls, "Answer in JSON.", RosterWatch(store))
 
 
 def ask(client, prompt="hello", shape=Note, **options):
