@@ -188,7 +188,9 @@ class _Reader:
                 self._wanted.append(meeting)
 
     def _not_forgotten(self, gathered: list[MeetingFiles]) -> list[MeetingFiles]:
-        marks, rest, erased = self._known.forgotten, [], []
+        marks = self._known.forgotten
+        rest: list[MeetingFiles] = []
+        erased: list[MeetingFiles] = []
         for sources in gathered:
             part = sources.parts[0]
             gone = (

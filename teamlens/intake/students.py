@@ -72,7 +72,7 @@ def pair_rows(earlier: Sequence[Student], now: Sequence[Student]) -> list[Pair]:
 
 
 def _teammates(people: Iterable[Student]) -> dict[str | None, set[tuple[str, ...]]]:
-    teams = defaultdict(set)
+    teams: dict[str | None, set[tuple[str, ...]]] = defaultdict(set)
     for person in people:
         if person.team:
             teams[person.team].add(_name(person))

@@ -68,6 +68,8 @@ def describe_withdrawal(withdrawal: Withdrawal) -> list[str]:
             f"For the opt-out, {count(withdrawal.outbox_files, 'file')} in the outbox went or lost rows: "
             f"the student's own copies{quoting if withdrawal.quoting else ''}."
         )
+    if withdrawal.quoting:
+        changes.append("If teammates have yet to get one of those messages, write them a new one in the review.")
     if withdrawal.reports:
         changes.append("For the opt-out, the reports were deleted. `teamlens report` writes them again.")
     return changes

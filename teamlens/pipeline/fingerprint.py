@@ -60,7 +60,8 @@ def _may_matter(path: str, read: set[str]) -> bool:
 
 def hash_files(folder: Path, settings: Settings) -> Hashes:
     """Hash the course's files, and those that its settings name."""
-    hashes, archives = {}, {}
+    hashes: Hashes = {}
+    archives: Hashes = {}
     for source, error in walk(folder, frozenset({OUTBOX_FOLDER, REPORTS_FOLDER})):
         if source.archive and (name := source.archive.filename):
             hashes[str(source.path)] = archives[name] = archives.get(name) or _hash(Path(name))

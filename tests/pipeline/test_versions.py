@@ -8,6 +8,7 @@ import pytest
 
 from teamlens.reports.overview import overview
 from tests.support.command import teamlens
+from tests.support.courses import write_meeting
 from tests.support.term import ADA, BLUE, BRAM, CLEO, DOV, FINN, RED, Term, address, said
 
 FIRST = said(RED, "red 1")
@@ -228,3 +229,17 @@ def test_a_run_lists_only_what_is_new_and_still_names_what_it_skips(term):
 def test_scores_are_written_for_their_owner_alone(term, tmp_path):
     teamlens("score", term.folder / "red 2026-09-14.vtt", "-o", tmp_path / "scores.csv")
     assert stat.S_IMODE((tmp_path / "scores.csv").stat().st_mode) == 0o600
+
+
+def test_a_table_that_names_its_meeting_is_saved_over_in_the_same_way(tmp_path):
+    term = Term(tmp_path)
+    for week in range(2):
+        write_meeting(tmp_path / "transcript.csv", said(RED, week))
+        assert len(term.run().drafted) == 4
+        term.approve_all()
+        term.send()
+    result = term.run(window_minutes=5)
+    assert ([meeting.name for meeting in result.intake.meetings], result.drafted) == (
+        ["transcript", "transcript (2)"],
+        [],
+    )
