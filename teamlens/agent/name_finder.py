@@ -30,7 +30,7 @@ _TITLE = re.compile(r"\b(?:(?:mrs?|dr|prof)\.?|professor|mister) $", re.IGNORECA
 _Language = Literal["English", "other", "unclear"]
 
 
-class _Word(NamedTuple):
+class _Scored(NamedTuple):
     """A word of a line, with the tagger's log odds that it is a name, and whose it may be."""
 
     match: re.Match[str]
@@ -43,7 +43,7 @@ class NameFinder:
 
     def __init__(self, roster: RosterNames, speakers: Collection[str], speech: Iterable[str]) -> None:
         self._roster, self._speakers = roster, speakers
-        self._read: dict[str, list[_Word]] = {}
+        self._read: dict[str, list[_Scored]] = {}
         self._uses: dict[str, tuple[float, int]] = {}
         """Each word's mean score where it was first met, and its number of uses there."""
         self._learn(speech)
@@ -77,13 +77,13 @@ class NameFinder:
                 continue
             last = end
 
-    def _words(self, text: str) -> list[_Word]:
+    def _words(self, text: str) -> list[_Scored]:
         if text not in self._read:
             matches = tokenize(text)
             tokens = [match[0] for match in matches]
             mentions = [self._roster.find(token) if is_word_token(token) else None for token in tokens]
             scores = shipped_tagger().scores(tokens, [bool(m and m.how != "similar") for m in mentions])
-            self._read[text] = [w for w in map(_Word, matches, scores, mentions) if is_word_token(w.match[0])]
+            self._read[text] = [w for w in map(_Scored, matches, scores, mentions) if is_word_token(w.match[0])]
         return self._read[text]
 
     def _learn(self, texts: Iterable[str]) -> None:
@@ -94,7 +94,7 @@ class NameFinder:
         for key, uses in scores.items():
             self._uses.setdefault(key, (fmean(uses), len(uses)))
 
-    def _on_roster(self, word: _Word, mention: Mention, language: _Language) -> bool:
+    def _on_roster(self, word: _Scored, mention: Mention, language: _Language) -> bool:
         said, entry = word.match[0], look_up(word.match[0])
         if len(said) < 2:
             return False
@@ -112,7 +112,7 @@ class NameFinder:
             return word.score > _SPEAKER_AS_WORD
         return word.score > (_STRANGER_AS_WORD if self._is_subject(said) else _CLASSMATE_AS_WORD)
 
-    def _is_stranger(self, word: _Word, language: _Language) -> bool:
+    def _is_stranger(self, word: _Scored, language: _Language) -> bool:
         said, entry = word.match[0], look_up(word.match[0])
         # Letters joined to digits make a part's number, as in "atmega328". Account names are found by their form.
         if word.score == -inf or word.match.string[word.match.end() : word.match.end() + 1].isdigit():

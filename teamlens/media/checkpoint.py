@@ -19,7 +19,7 @@ class Checkpoint:
         self.folder = folder
 
     def get(self, key: str) -> Any:
-        """The value, or None if it is not there or is damaged."""
+        """Read the value, or None if it is not there or is damaged."""
         if self.folder is None:
             return None
         try:

@@ -30,7 +30,7 @@ class Probe:
 
 @contextmanager
 def open_recording(path: Path) -> Iterator["InputContainer"]:
-    """The recording's container. An error of FFmpeg's, on opening or inside the block, becomes a refusal."""
+    """Open a recording. An error of FFmpeg's, on opening or inside the block, becomes a refusal."""
     require_media_extra()
     import av
 
@@ -54,7 +54,7 @@ def open_recording(path: Path) -> Iterator["InputContainer"]:
 
 
 def probe(path: Path) -> Probe:
-    """What a recording holds, found without decoding it."""
+    """Find what a recording holds, found without decoding it."""
     with open_recording(path) as container:
         import av
 
@@ -68,7 +68,7 @@ def probe(path: Path) -> Probe:
 
 
 def _last_time(container: "InputContainer") -> float:
-    """A browser's recorder writes no length, so the packets have to tell."""
+    """Find the length from the packets, since a browser's recorder writes none."""
     import av
 
     last = 0.0

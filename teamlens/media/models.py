@@ -71,29 +71,29 @@ def require_media_extra() -> None:
 
 
 def cache_folder() -> Path:
-    """Where fetched and converted models are kept: beside the hub's own cache, by the same rule."""
+    """Say where fetched and converted models are kept: beside the hub's own cache, by the same rule."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "teamlens" / "models"
 
 
 def find_model(name: str, settings: Settings) -> Path | None:
-    """A model's file or folder, if it is on this machine."""
+    """Find a model's file or folder, if it is on this machine."""
     folders = [settings.models.expanduser()] if settings.models else []
     return next((folder / name for folder in [*folders, cache_folder()] if (folder / name).exists()), None)
 
 
 def models_present(settings: Settings) -> dict[str, Path | None]:
-    """Each model by name and purpose, and where it is; None if its first use will fetch it. Needs no extra."""
+    """List each model with its place, or None if its first use will fetch it. This needs no extra."""
     purposes = {whisper_name(settings): "speech to text"} | {name: source.purpose for name, source in SOURCES.items()}
     return {f"{name} ({purpose})": find_model(name, settings) for name, purpose in purposes.items()}
 
 
 def whisper_name(settings: Settings) -> str:
-    """The name of its folder: `whisper-small` for `openai/whisper-small`."""
+    """Name Whisper's folder: `whisper-small` for `openai/whisper-small`."""
     return settings.media.whisper.removeprefix("openai/")
 
 
 def model_file(name: str, settings: Settings, progress: Progress) -> Path:
-    """The file of a model in `SOURCES`, fetched and checked if need be. A file in the user's folder is their choice."""
+    """Find a model of `SOURCES`, or fetch and check it. A file in the user's folder is their choice."""
     if found := find_model(name, settings):
         return found
     source, target = SOURCES[name], cache_folder() / name
@@ -110,7 +110,7 @@ def model_file(name: str, settings: Settings, progress: Progress) -> Path:
 
 @contextmanager
 def staging() -> Iterator[Path]:
-    """A passing folder in the cache, so that a model arrives whole or not at all."""
+    """Open a passing folder in the cache, so that a model arrives whole or not at all."""
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".part") as folder:

@@ -55,7 +55,7 @@ class Sound:
     def pieces(
         self, seconds: int, progress: Progress, cut: Callable[[np.ndarray], int] = len, stage: str = ""
     ) -> Iterator[Piece]:
-        """Consecutive pieces of at most `seconds`. `cut` says how many samples of a full piece to keep."""
+        """Yield consecutive pieces of at most `seconds`. `cut` says how many samples of a full piece to keep."""
         if stage:
             progress.stage(stage, max(1, round(self.duration)))
         size, given, held, count = seconds * RATE, 0, [], 0
@@ -118,25 +118,25 @@ class Sound:
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
-    """A damaged file of floats can hold any number, or none."""
+    """Join samples and bound them, since a damaged file of floats can hold any number, or none."""
     return np.nan_to_num(np.concatenate(parts), copy=False).clip(-4, 4)
 
 
 def loudness(samples: np.ndarray) -> np.ndarray:
-    """The root mean square of each tenth of a second."""
+    """Compute the root mean square of each tenth of a second."""
     tenths = samples[: len(samples) // _TENTH * _TENTH].reshape(-1, _TENTH)
     return np.sqrt(np.square(tenths).mean(axis=1))
 
 
 def at_a_pause(samples: np.ndarray) -> int:
-    """The quietest moment of the last fifth, so that a cut falls between words."""
+    """Find the quietest moment of the last fifth, so that a cut falls between words."""
     levels = np.convolve(loudness(samples), np.ones(3), "valid")
     first = len(levels) * 4 // 5
     return (first + int(levels[first:].argmin()) + 1) * _TENTH + _TENTH // 2
 
 
 def levelled(samples: np.ndarray) -> np.ndarray:
-    """The same sound at one standard level, whatever the microphone's gain was."""
+    """Bring sound to one standard level, whatever the microphone's gain was."""
     levels = loudness(samples)
     if not len(levels) or levels.max() < _SILENT:
         return np.zeros_like(samples)
@@ -146,7 +146,7 @@ def levelled(samples: np.ndarray) -> np.ndarray:
 
 
 def find_speech(samples: np.ndarray, pause: float = 0.3, margin: float = 0.05) -> list[tuple[int, int]]:
-    """The first and last sample of each run of speech in levelled sound, by Silero's voice detector."""
+    """Find the first and last sample of each run of speech in levelled sound, by Silero's voice detector."""
     from faster_whisper.vad import VadOptions, get_speech_timestamps
 
     if not samples.any():

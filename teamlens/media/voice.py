@@ -28,7 +28,7 @@ _SHORTEST, _LEAST_IN_SPAN = 0.6, 1.0
 def measure_voice(
     path: Path, *, checkpoint: Checkpoint, progress: Progress, leave_out: Sequence[tuple[float, float]] = ()
 ) -> Measured:
-    """`voice` for each span of ten seconds, NaN where there is too little speech. `leave_out` is never analysed."""
+    """Measure `voice` in spans of ten seconds, NaN with too little speech. `leave_out` is never analysed."""
     if not probe(path).has_audio:
         none = pd.DataFrame(columns=["start", "end", "voice"], dtype=float)
         return Measured(none, [f"{path.name} has no audio track, so voice is not measured."])
@@ -48,7 +48,7 @@ def measure_voice(
 
 
 def arousal(features: np.ndarray, model: dict) -> np.ndarray:
-    """From 0 to 1, for rows of `FEATURES`. Neutral speech lies near 0.5."""
+    """Score rows of `FEATURES` from 0 to 1. Neutral speech lies near 0.5."""
     return expit(features @ np.array(list(model["weights"].values())) + model["bias"])
 
 

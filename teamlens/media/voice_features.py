@@ -25,7 +25,7 @@ FEATURES = (
 
 
 def describe(speech: np.ndarray) -> np.ndarray:
-    """`FEATURES` of one stretch of speech; all NaN if too little of it is voiced."""
+    """Compute `FEATURES` of one stretch of speech; all NaN if too little of it is voiced."""
     import librosa
     from scipy.signal import find_peaks
 
@@ -69,7 +69,7 @@ def describe(speech: np.ndarray) -> np.ndarray:
 
 
 def _pitch(speech: np.ndarray, frames: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each frame's pitch in semitones, and whether the frame does repeat at that period, which YIN does not say."""
+    """Find each frame's pitch in semitones, and whether it does repeat at that period, which YIN does not say."""
     import librosa
 
     slow = librosa.resample(speech, orig_sr=RATE, target_sr=_PITCH_RATE, res_type="soxr_lq")

@@ -27,7 +27,7 @@ class _Named(Progress):
 
 
 def work_on(task: RecordingTask, progress: Progress | None = None) -> Outcome:
-    """It writes nothing but the task's checkpoints. A refusal is returned, so that the other tasks go on."""
+    """Transcribe or measure a recording, writing only checkpoints. A refusal is returned, so that other tasks go on."""
     from teamlens.media.checkpoint import Checkpoint
     from teamlens.media.models import require_media_extra
 

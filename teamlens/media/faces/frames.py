@@ -23,7 +23,7 @@ _MAX_PIXELS = 4096 * 2304
 
 
 def timeline(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """For each packet of the picture, the second at which it is shown and whether it is a key frame."""
+    """List when each packet of the picture is shown, and whether it is a key frame."""
     with open_recording(path) as container:
         stream = _picture(container)
         if stream.codec_context is None:
@@ -42,7 +42,7 @@ def timeline(path: Path) -> tuple[np.ndarray, np.ndarray]:
 
 
 def views(path: Path, looks: Sequence[Look], lag: int, done: Sequence[float] = ()) -> Iterator[View]:
-    """The looks that come after those `done`, each with the image of `lag` looks before."""
+    """Decode the looks that come after those `done`, each with the image of `lag` looks before."""
     last, again = max(done, default=-1.0), done[-lag:]
     earlier: deque[np.ndarray] = deque(maxlen=lag)
     for look, image, later in _images(path, [look for look in looks if look.time > last or look.time in again]):
@@ -52,7 +52,7 @@ def views(path: Path, looks: Sequence[Look], lag: int, done: Sequence[float] = (
 
 
 def _images(path: Path, looks: Sequence[Look]) -> Iterator[tuple[Look, np.ndarray, np.ndarray | None]]:
-    """Each look's image, and the one a moment later. A look at a damaged frame is left out."""
+    """Decode each look's image, and the one a moment later. A look at a damaged frame is left out."""
     with open_recording(path) as container:
         stream = _picture(container)
         waiting, first = deque(looks), None
@@ -82,7 +82,7 @@ def _picture(container: "InputContainer") -> "VideoStream":
 
 
 def _packets(container: "InputContainer", stream: "VideoStream") -> Iterator["Packet"]:
-    """As far as the file can be read."""
+    """Yield the packets, as far as the file can be read."""
     import av
 
     with suppress(av.FFmpegError):
@@ -92,7 +92,7 @@ def _packets(container: "InputContainer", stream: "VideoStream") -> Iterator["Pa
 def _decoded(
     container: "InputContainer", stream: "VideoStream", looks: Sequence[Look]
 ) -> Iterator[tuple[int, "VideoFrame"]]:
-    """The frames that the looks name, each with its packet's number."""
+    """Decode the frames that the looks name, each with its packet's number."""
     import av
 
     wanted = {packet for look in looks for packet in (look.packet, look.later)}

@@ -28,7 +28,7 @@ _WORTH_A_NOTE = 0.1
 
 
 def measure_faces(path: Path, settings: Settings, *, checkpoint: Checkpoint, progress: Progress) -> Measured:
-    """Spans with `head`, `face`, `people` (the live faces seen) and the share of each of the seven expressions."""
+    """Measure `head`, `face`, `people` (the live faces seen) and each expression's share, span by span."""
     found = probe(path)
     if not found.has_video:
         nothing = group_spans(live_faces(_table([]), [], 1), [], 0, 0, found.duration)
@@ -80,7 +80,7 @@ def _take(
     key: str,
     progress: Progress,
 ) -> list[Any]:
-    """The time and the sightings of each look whose frame could be decoded."""
+    """Collect the time and the sightings of each look whose frame could be decoded."""
     from teamlens.media.faces.sightings import read_views
 
     taken: list[Any] = []

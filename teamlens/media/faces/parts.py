@@ -20,7 +20,7 @@ _TILTED = 20.0
 
 
 def live_faces(seen: pd.DataFrame, times: Sequence[float], lag: int) -> pd.DataFrame:
-    """The sightings of people, with `look` as an index into `times` and `tilt` from their tile's baseline, if read."""
+    """Keep the sightings of people. Add `look`, an index into `times`, and `tilt` from their tile's baseline."""
     seen = seen.assign(look=np.searchsorted(times, seen["time"]))[seen["pixels"] >= SMALLEST]
     seen = seen.assign(tile=find_tiles(seen, lag), tilt=np.nan, live=False)
     for _, tile in seen[seen.groupby("tile")["tile"].transform("size") >= FEWEST].groupby("tile"):
@@ -32,7 +32,7 @@ def live_faces(seen: pd.DataFrame, times: Sequence[float], lag: int) -> pd.DataF
 
 
 def group_spans(live: pd.DataFrame, times: Sequence[float], reach: float, end: float, duration: float) -> pd.DataFrame:
-    """Spans from 0 to `duration`. A look stands until the next, for `reach` seconds at most, and not past `end`."""
+    """Average looks into spans. A look stands until the next, for `reach` seconds at most, and not past `end`."""
     level = live[(live["tilt"].abs() < -LOWERED) & (live["pitch"].abs() < _TILTED)]
     shares = pd.DataFrame({name: level["expression"] == n for n, name in enumerate(EXPRESSIONS)})
     shares = shares.groupby(level["look"]).mean()

@@ -37,7 +37,7 @@ class Pace:
         return max(self.shortest, self.longest / 3)
 
     def lag(self, looks: int) -> int:
-        """How many looks back to compare with. Someone who sits quietly may take two seconds to move."""
+        """Count how many looks back to compare with. Someone who sits quietly may take two seconds to move."""
         return max(1, min(round(2 / self.shortest), looks // 4))
 
     @property
@@ -47,7 +47,7 @@ class Pace:
 
 
 def plan_looks(times: np.ndarray, keys: np.ndarray, pace: Pace) -> list[Look]:
-    """`times` holds the second at which each packet is shown (NaN if never), and `keys` marks the key frames."""
+    """Choose the frames to look at, from each packet's time (NaN if never shown) and whether it is a key frame."""
     groups = list(_groups(times, keys))
     ends = [*(times[frames[0]] for _, frames in groups[1:]), np.nanmax(times, initial=0)]
     # Key frames at a nominal interval come a hair early as often as late.
@@ -68,7 +68,7 @@ def plan_looks(times: np.ndarray, keys: np.ndarray, pace: Pace) -> list[Look]:
 
 
 def _groups(times: np.ndarray, keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each key frame, with the packets that decode from it alone, in the order in which they are shown."""
+    """Group each key frame with the packets that decode from it alone, in the order in which they are shown."""
     starts = np.flatnonzero(keys).tolist() or [0]
     for key, end in zip(starts, [*starts[1:], len(times)], strict=True):
         shown = times[key:end]

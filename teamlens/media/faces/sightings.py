@@ -21,7 +21,7 @@ Rows = list[list[float]]
 
 
 def read_views(networks: Networks, views: Iterable[View]) -> Generator[tuple[float, Rows], None, None]:
-    """Each view's time and sightings, in order. Only a few views are in memory at once."""
+    """Yield each view's time and sightings, in order. Only a few views are in memory at once."""
     threads = cv2.getNumThreads()
     workers = min(threads, _WORKERS)
     waiting: deque[Future[tuple[float, Rows]]] = deque()
@@ -38,7 +38,7 @@ def read_views(networks: Networks, views: Iterable[View]) -> Generator[tuple[flo
 
 
 def _sightings(networks: Networks, view: View) -> tuple[float, Rows]:
-    """A row of `tiles.COLUMNS` for each face."""
+    """Make a row of `tiles.COLUMNS` for each face."""
     time, image, *others = view
     # A browser's recording changes its size as the connection does.
     later, before = (other if other is not None and other.shape == image.shape else None for other in others)
@@ -55,7 +55,7 @@ def _sightings(networks: Networks, view: View) -> tuple[float, Rows]:
 
 
 def _changes(face: Face, image: np.ndarray, *others: np.ndarray | None) -> Iterator[float]:
-    """How much the face's place differs in other images, as a share of its contrast."""
+    """Measure how much the face's place differs in other images, as a share of its contrast."""
     first = _patch(face, image)
     contrast = first.std()
     for other in others:
@@ -74,19 +74,19 @@ def _patch(face: Face, image: np.ndarray) -> np.ndarray:
 
 
 def _room(face: Face, image: np.ndarray, before: np.ndarray | None) -> list[float]:
-    """How far the room has changed, and its colours. They tell when a place on the screen shows another camera."""
+    """Measure the room's change and colours, which tell when a place on the screen shows another camera."""
     now = _backdrop(face, image)
     return [np.nan if before is None else float(colour_gap(now, _backdrop(face, before))), *now.tolist()]
 
 
 def _backdrop(face: Face, image: np.ndarray) -> np.ndarray:
-    """The median colour to the left of the head, and to its right."""
+    """Take the median colour to the left of the head, and to its right."""
     sides = [_region(image, face.x + side * face.size, face.y, face.size / 4, face.size / 2) for side in (-1, 1)]
     samples = [cv2.resize(side, (7, 7), interpolation=cv2.INTER_NEAREST).reshape(-1, 3) for side in sides]
     return np.median(samples, axis=1).ravel()
 
 
 def _region(image: np.ndarray, x: float, y: float, half_width: float, half_height: float) -> np.ndarray:
-    """At least one pixel, however near the edge."""
+    """Cut out a rectangle of at least one pixel, however near the edge."""
     top, left = min(max(0, int(y - half_height)), len(image) - 1), min(max(0, int(x - half_width)), image.shape[1] - 1)
     return image[top : max(top + 1, int(y + half_height)), left : max(left + 1, int(x + half_width))]

@@ -19,7 +19,7 @@ FEWEST = 3
 
 
 def find_tiles(seen: pd.DataFrame, lag: int) -> np.ndarray:
-    """A number for each sighting, shared by those at about the same place and size, before the same backdrop.
+    """Number the sightings, so that those of about one place, size and backdrop share a number.
 
     A new layout begins new tiles. In speaker view, each camera's backdrop keeps it apart from the others.
     """
@@ -54,7 +54,7 @@ def _distances(marks: np.ndarray, tiles: np.ndarray, stayed: np.ndarray) -> np.n
 
 
 def colour_gap(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Between backdrops, in levels, on the side that differs less: a hand or a shoulder may hide the other.
+    """Compare two backdrops on the side that differs less: a hand or a shoulder may hide the other.
 
     Some gain is allowed for, as a camera brightens its picture when a lowered head shows it dark hair.
     """
@@ -64,7 +64,7 @@ def colour_gap(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def is_live(tile: pd.DataFrame, lag: int) -> pd.Series:
-    """Which of one tile's sightings show a person and not a picture. `change` reaches `lag` looks back."""
+    """Mark one tile's sightings that show a person and not a picture. `change` reaches `lag` looks back."""
     back = tile["change"].where((tile["look"] - lag).isin(tile["look"]))
     ahead = (tile["look"] + lag).map(back.set_axis(tile["look"]))
     # A picture that is shifted differs from the earlier look or from the later one; a person from both.
@@ -77,7 +77,7 @@ def is_live(tile: pd.DataFrame, lag: int) -> pd.Series:
 
 
 def baseline(pitch: pd.Series) -> float:
-    """How a tile's head is held when raised: the pitch nearest to facing the camera, from median to 85th percentile.
+    """Find a tile's raised pitch: the one nearest to facing the camera, from the median to the 85th percentile.
 
     The median alone would take a head that is down for most of the meeting to be level.
     """

@@ -44,7 +44,7 @@ def transcribe(
     checkpoint: Checkpoint,
     progress: Progress,
 ) -> Heard:
-    """With `tracks`, only they are heard, and `path` is not opened. The checkpoint gets words and times, no voices."""
+    """Transcribe a recording, or only its `tracks` if given. The checkpoint gets words and times, no voices."""
     if tracks:
         heard = _from_tracks(tracks, Listener(settings, checkpoint, progress))
     else:

@@ -67,7 +67,7 @@ class _Weights:
         spec.gamma, spec.beta = self._get(f"{name}.weight"), self._get(f"{name}.bias")
 
     def _linear(self, spec: Any, *names: str) -> None:
-        """Several projections of one input become one. Whisper's keys have no bias."""
+        """Join several projections of one input into one. Whisper's keys have no bias."""
         weights = [self._get(f"{name}.weight") for name in names]
         spec.weight = np.concatenate(weights)
         none = np.zeros(len(weights[0]), np.float32)

@@ -18,7 +18,7 @@ _SHARE_GAP = 0.1
 
 
 def label_words(words: Sequence[Word], times: np.ndarray, fit: np.ndarray) -> list[str]:
-    """SPEAKER_01 and so on, in order of first speech: the path through the words that fits the voices best."""
+    """Label words SPEAKER_01 and so on, in order of first speech, by the path that fits the voices best."""
     if not words or fit.shape[1] == 1:
         return ["SPEAKER_01"] * len(words)
     starts, ends = np.array([word[:2] for word in words]).T
@@ -39,14 +39,14 @@ def label_words(words: Sequence[Word], times: np.ndarray, fit: np.ndarray) -> li
 
 
 def words_match_voices(words: Sequence[Word], labels: Sequence[str], fit: np.ndarray) -> bool:
-    """Whether the words' shares of time are the voices': not so if Whisper passed over a faint speaker."""
+    """Tell whether words and voices have the same shares of time: not if Whisper skipped a faint speaker."""
     written = np.bincount(np.unique(labels, return_inverse=True)[1], [word.end - word.start for word in words])
     heard = np.bincount(fit.argmax(axis=1)) / len(fit)
     return len(written) == len(heard) and np.allclose(np.sort(written) / written.sum(), np.sort(heard), atol=_SHARE_GAP)
 
 
 def into_lines(words: Sequence[Word], speakers: Sequence[str]) -> Iterator[Line]:
-    """A line is one speaker's sentence, or as much of it as comes without a long pause."""
+    """Join words into lines: one speaker's sentence, or as much of it as comes without a long pause."""
     first = 0
     for last, word in enumerate(words):
         if last + 1 == len(words) or speakers[last + 1] != speakers[last] or _ends(words[first], word, words[last + 1]):

@@ -51,7 +51,7 @@ def group_voices(voices: Voices, speakers: int | None) -> Grouping:
 
 
 def _has_another(voices: Voices, speakers: int, likeness: "_Likeness") -> bool:
-    """Whether a search for one speaker more finds a sizeable group that is not plainly part of another."""
+    """Tell whether a search for one more speaker finds a sizeable group that is not part of another."""
     groups, _ = _agreed(voices, speakers + 1)
     alike, sizes = likeness.between(groups), np.bincount(groups)
     smaller = sizes[list(np.unravel_index(alike.argmax(), alike.shape))].min()
@@ -60,7 +60,7 @@ def _has_another(voices: Voices, speakers: int, likeness: "_Likeness") -> bool:
 
 
 def _agreed(voices: Voices, speakers: int) -> tuple[np.ndarray, float]:
-    """Of many tries on parts of the speech, the one that agrees best with the others, and how well."""
+    """Try many parts of the speech; return the result that agrees best with the others, and how well."""
     rng, tries = np.random.default_rng(0), []
     blocks = np.arange(len(voices.times)) // _BLOCK
     for _ in range(_TRIES):

@@ -15,7 +15,7 @@ _ECHO_SECONDS, _ECHO_SHARE, _ECHO_LEAST = 0.5, 0.1, 3
 
 
 def participant_tracks(path: Path) -> list[Path]:
-    """The files in "Audio Record" that belong to this recording; none where that cannot be told."""
+    """Find the files in "Audio Record" that belong to this recording; none where that cannot be told."""
     folder = path.absolute().parent
     files = [*_recordings(folder, "*"), *filter(track_speaker, _recordings(folder, "*/*"))]
     takes = gather_takes([Recording(FileReport(path=file.name), on_disk(file)) for file in files])
@@ -28,7 +28,7 @@ def _recordings(folder: Path, pattern: str) -> list[Path]:
 
 
 def echoed(words: Mapping[str, Sequence[Word]]) -> list[str]:
-    """Those whose tracks hold words that another track has at the same moment, as when two sit in one room."""
+    """Find whose tracks hold words that another has at the same moment, as when two sit in one room."""
     phrases = {name: _phrases(spoken) for name, spoken in words.items()}
     heard = defaultdict(list)
     for start, phrase, name in sorted((*phrase, who) for who, own in phrases.items() for phrase in own):

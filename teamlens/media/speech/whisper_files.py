@@ -17,7 +17,7 @@ _OFFICIAL = re.compile(r"openai/whisper-[\w.-]+")
 
 
 def whisper_folder(settings: Settings, progress: Progress) -> Path:
-    """A folder that faster-whisper can load with no connection."""
+    """Prepare a folder that faster-whisper can load with no connection."""
     name = whisper_name(settings)
     found = find_model(name, settings)
     if found and all((found / file).is_file() for file in ("model.bin", "tokenizer.json")):

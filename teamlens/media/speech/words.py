@@ -50,7 +50,7 @@ class Listener:
             raise TeamLensError(f"The model in {self._folder} is damaged. Delete it, and run this again.") from error
 
     def language(self, sounds: Sequence[Sound]) -> str | None:
-        """As set, or else by the first speech of each track; None if there is no speech."""
+        """Take the language as set, or else from each track's first speech; None if there is no speech."""
         if self._stated:
             code = self._stated.strip().lower().replace("_", "-").partition("-")[0]
             if code not in self.model.supported_languages:
@@ -77,7 +77,7 @@ class Listener:
         return found
 
     def hear(self, samples: np.ndarray, language: str) -> list[Word]:
-        """The words of levelled sound. Whisper hears only where there is a voice: it invents words in silence."""
+        """Transcribe levelled sound. Whisper hears only where there is a voice: it invents words in silence."""
         from faster_whisper import BatchedInferencePipeline
 
         if not (runs := find_speech(samples)):
@@ -97,7 +97,7 @@ class Listener:
         return within_speech(words, np.array(runs) / RATE)
 
     def _hear_again(self, samples: np.ndarray, language: str, offset: float) -> list[Word]:
-        """Slowly, and unable to repeat a phrase."""
+        """Transcribe a passage again, slowly and unable to repeat a phrase."""
         segments, _ = self.model.transcribe(
             samples,
             language,
@@ -111,7 +111,7 @@ class Listener:
 
 
 def within_speech(words: list[Word], runs: np.ndarray) -> list[Word]:
-    """Whisper stretches a word over the pause beside it, which would count as talk."""
+    """Trim words to the speech. Whisper stretches a word over the pause beside it, which would count as talk."""
     trimmed = []
     for start, end, text in words:
         shared = np.minimum(runs[:, 1], end) - np.maximum(runs[:, 0], start)
