@@ -1,75 +1,114 @@
-"""An extractive summary of a meeting: its topics, decisions and open questions."""
+"""Take a scored meeting's minutes, name its topics, and mark what no message may quote."""
 
-import re
-from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from teamlens.analysis.findings.evidence import Evidence
-from teamlens.classifiers.vocabulary import FUNCTION_WORDS, is_specific, is_specific_noun
-from teamlens.course.minutes import Item, Summary
+from teamlens.analysis.gate import quotable
+from teamlens.analysis.minutes import MinuteTaker
+from teamlens.classifiers.minutes.clarity import Citation, clarities
+from teamlens.classifiers.minutes.inputs import Inputs, remark_features
+from teamlens.classifiers.minutes.model import load_minutes_model
+from teamlens.classifiers.minutes.remarks import Remarks
+from teamlens.classifiers.minutes.topics import Phrase, stem, topic_candidates
+from teamlens.classifiers.models import SHIPPED, find_model
+from teamlens.classifiers.scoring import load_scorer
+from teamlens.course.minutes import CLEAR, Item, Mention, Summary, Task
+from teamlens.course.utterances import Role
 
-_AFTER_THE = re.compile(r"\b[Tt]he(?=((?: [a-z][a-z'-]*){1,3})([.,?!]|$)?)")
-_DECISION = re.compile(
-    r"\b(let['’]?s (go with|do|use|keep|stick|make)|we(['’]ll| will| are going to|['’]re going to|['’]re gonna)"
-    r" (go|do|use|keep|stick|make|have|put|need)|go(ing)? with|we(['’]ve| have)? (agreed|decided|settled)|the plan is"
-    r"|I['’]?ll (do|take|write|send|handle|finish))\b[^?]*$",
-    re.IGNORECASE,
-)
-_UNDECIDED = re.compile(
-    r"\b(not sure (if|whether|how|what)|don['’]?t know (if|whether|how|what)"
-    r"|(need|have) to (find out|ask|decide|figure)|haven['’]?t decided|open question|come back to)\b",
-    re.IGNORECASE,
-)
-
-
-def _topics(evidence: Evidence) -> list[str]:
-    """The things most often called "the ...", in talk that is on the work.
-
-    At least two members must have said each, so that a topic is never one student's words.
-    """
-    excerpts = evidence.excerpts
-    phrases: Counter[str] = Counter()
-    for position in np.flatnonzero(excerpts.welcome & excerpts.students):
-        for match in _AFTER_THE.finditer(excerpts.texts[position]):
-            words = match[1].split()
-            length = next((n for n, word in enumerate(words) if word in FUNCTION_WORDS), None)
-            # The phrase is whole only if a function word or a pause ends it.
-            phrase = words[:length] if length is not None or match[2] is not None else []
-            if 1 <= len(phrase) <= 2 and is_specific(phrase[0]) and is_specific_noun(phrase[-1]):
-                phrases[" ".join(phrase)] += 1
-    topics: list[str] = []
-    for phrase, times in sorted(phrases.items(), key=lambda item: -item[1] * len(item[0].split())):
-        stems = {word[:4] for word in phrase.split()}
-        if times < 2 or any(stems & {word[:4] for word in topic.split()} for topic in topics):
-            continue
-        if (
-            len({speaker for speaker, text in zip(excerpts.speakers, excerpts.texts, strict=True) if phrase in text})
-            > 1
-        ):
-            topics.append(phrase)
-        if len(topics) == 5:
-            break
-    return topics
+_TOPIC, _MOST_TOPICS = 0.15, 4
+_MOST_MENTIONS = 5
 
 
-def summarise(evidence: Evidence) -> Summary:
-    excerpts = evidence.excerpts
-    usable = np.flatnonzero(excerpts.welcome & excerpts.students).tolist()
-
-    def best(pattern: re.Pattern[str]) -> list[int]:
-        # What is said late in a meeting is more likely to stand.
-        merit = {
-            position: excerpts.readability(position) * (1 + excerpts.numbers[position] / len(evidence.lines))
-            for position in usable
-            if pattern.search(excerpts.texts[position])
-        }
-        last_said = {excerpts.texts[position]: position for position in merit if merit[position] > 0.7}
-        chosen = sorted(last_said.values(), key=lambda position: -merit[position])[:3]
-        return sorted(chosen, key=lambda position: excerpts.numbers[position])
-
-    return Summary(
-        topics=_topics(evidence),
-        decisions=[Item(**dict(excerpts.quote(position))) for position in best(_DECISION)],
-        open_questions=[Item(**dict(excerpts.quote(position))) for position in best(_UNDECIDED)],
+def minute_taker(evidence: Evidence, model: str | None) -> MinuteTaker | None:
+    """Run the minutes model over a meeting that `model` scored. Return None if it could not be scored."""
+    passages, lines = evidence.passages, evidence.lines
+    if passages.encoded is None or not passages.measures("gives_reasons"):
+        return None
+    encoded = passages.encoded
+    if find_model(model).base != SHIPPED:
+        # The network was fitted to the shipped encoder, and cannot read another's output.
+        encoded = load_scorer(None).encoder.transform(passages.lines["text"].tolist())
+    minutes, remarks = load_minutes_model(), Remarks.of(lines, evidence.meeting.absent)
+    features = remark_features(remarks, encoded, remarks.passages(passages.lines))
+    heard = {p.speaker for p in evidence.participants if p.role in (Role.STUDENT, Role.PEER_LEADER)}
+    return MinuteTaker(
+        meeting=evidence.meeting.name,
+        remarks=remarks,
+        chances=minutes.predict(Inputs(minutes.vectors.tokens(remarks.nameless), features)),
+        model=minutes,
+        starts=lines["start"].dropna().to_dict(),
+        students=(lines["role"] != Role.STAFF).to_numpy()[np.array(remarks.line) - 1],
+        members=frozenset({*heard, *evidence.meeting.absent} if evidence.meeting.separated else ()),
     )
+
+
+def summarise(evidence: Evidence, taker: MinuteTaker) -> Summary:
+    """Write the minutes, and note for each participant the topics that they had most to say about."""
+    summary, welcome = taker.summary(), _welcome_lines(evidence)
+    _weigh(evidence, taker, summary)
+    phrases = _topics(evidence, taker, [at for at, line in enumerate(taker.remarks.line) if line in welcome])
+    summary.topics = [phrase.text for phrase in phrases]
+    for person in evidence.participants if evidence.meeting.separated else ():
+        own = [(sum(taker.remarks.speaker[at] == person.speaker for at in p.remarks), p.text) for p in phrases]
+        person.topics = [topic for times, topic in sorted(own, key=lambda pair: -pair[0]) if times >= 3]
+    return summary
+
+
+def mentions(taker: MinuteTaker, absent: Sequence[str]) -> list[Mention]:
+    """Quote the first few remarks that name each absent member."""
+    return [
+        Mention(**dict(taker.quote(at)), student=name)
+        for name in absent
+        for at in [at for at, named in enumerate(taker.remarks.named) if name in named][:_MOST_MENTIONS]
+    ]
+
+
+def _welcome_lines(evidence: Evidence) -> set[int]:
+    """Find the lines that are calm and on the work, and not the staff's."""
+    excerpts = evidence.excerpts
+    staff = evidence.lines.index[evidence.lines["role"] == Role.STAFF]
+    return set(excerpts.numbers[excerpts.welcome].tolist()) - set(staff)
+
+
+def _weigh(evidence: Evidence, taker: MinuteTaker, summary: Summary) -> None:
+    """Set each entry's clarity. Words that talk about a teammate, or that the gate refuses, have none."""
+    kinds: dict[str, Sequence[Item]] = {
+        "decision": summary.decisions,
+        "open_question": summary.open_questions,
+        "task": summary.tasks,
+        "idea": summary.ideas,
+        "responds": [idea.response for idea in summary.ideas if idea.response],
+    }
+    items = [item for own in kinds.values() for item in own]
+    weighed = clarities([Citation(item.text, kind, item.confidence) for kind, own in kinds.items() for item in own])
+    named: dict[int, set[str]] = {}
+    for line, people in zip(taker.remarks.line, taker.remarks.named, strict=True):
+        named.setdefault(line, set()).update(people)
+    for item, clarity in zip(items, weighed, strict=True):
+        item.clarity = 0 if named[item.line] - {item.owner if isinstance(item, Task) else None} else clarity
+    clear = [item for item in items if item.clarity >= CLEAR]
+    for item, allowed in zip(clear, quotable(evidence.lines, [item.line for item in clear]), strict=True):
+        item.clarity = item.clarity if allowed else 0
+
+
+def rank_topics(taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
+    """Rank the phrases that are likely topics, leaving out any that shares a word with a better one."""
+    chooser, ranked, taken = taker.model.choosers["topic"], [], set[str]()
+    rated = [(chooser.chance(p.clues), p) for p in topic_candidates(taker.remarks, among, taker.model.vectors)]
+    for chance, phrase in sorted(rated, key=lambda pair: -pair[0]):
+        stems = {stem(word)[:6] for word in phrase.text.split()}
+        if chance >= _TOPIC and not stems & taken:
+            ranked.append(phrase)
+            taken |= stems
+    return ranked[:_MOST_TOPICS]
+
+
+def _topics(evidence: Evidence, taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
+    """Keep the topics whose first uses could be quoted, since a message may name them."""
+    return [
+        phrase
+        for phrase in rank_topics(taker, among)
+        if all(quotable(evidence.lines, [taker.remarks.line[at] for at in phrase.remarks[:2]]))
+    ]

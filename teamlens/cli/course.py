@@ -23,6 +23,7 @@ class Level(StrEnum):
     team = "team"
     individual = "individual"
     both = "both"
+    needed = "needed"
 
 
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("teamlens-demo")) -> None:
@@ -43,7 +44,10 @@ def run(
     roster: Annotated[Path | None, typer.Option(metavar="FILE", help="A roster, if it is not in the folder.")] = None,
     llm: LLM = None,
     base_url: BaseURL = None,
-    level: Annotated[Level | None, typer.Option(help="Who gets a draft.  [default: team]")] = None,
+    level: Annotated[
+        Level | None,
+        typer.Option(help="Who gets a draft. needed: teams, and students with something to hear.  [default: team]"),
+    ] = None,
     every: Annotated[bool, typer.Option("--all", help="Draft for every period, not only the newest.")] = False,
     budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="Stop asking the LLM at this many.")] = None,
     classifier: Classifier = None,

@@ -52,7 +52,8 @@ KINDS = {
     "interruptions": FindingKind("Interruptions", "student", _BOTH, indicator="interrupts"),
     "unanswered_questions": FindingKind("Questions go unanswered", "team", ("team",), indicator="ignores"),
     "few_reasons": FindingKind("Proposals without reasons", "team", ("team",)),
-    "too_little_talk": FindingKind("Too little talk to judge", "team"),
+    "too_little_talk": FindingKind("Too little talk to judge", "team", ("team",)),
+    "answers_questions": _strength("Answers a teammate's question"),
     "gives_reasons": _strength("Gives reasons"),
     "builds_on_ideas": _strength("Builds on ideas"),
     "asks_suggestions": _strength("Invites ideas"),
@@ -64,7 +65,7 @@ KINDS = {
     "talks_concepts": _strength("Explains ideas"),
     "states_constraints": _strength("Keeps the brief in view"),
     "shared_floor": _strength("Talk is evenly shared", "team"),
-    "takes_part": _strength("Takes part"),
+    "takes_part": _strength("Takes part"),  # No longer raised, but meetings stored earlier may have it.
 }
 """The concerns, most pressing first, then the strengths. A strength is named after its indicator, if it has one."""
 

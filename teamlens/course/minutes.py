@@ -11,6 +11,9 @@ Attendance = Literal["present", "absent", "unknown"]
 """`unknown` where a student was not heard, but may be behind a label that is not settled."""
 IdeaOutcome = Literal["taken_up", "declined", "no_response"]
 
+CLEAR = 0.4
+"""The least clarity of words that a message may quote. Only those that reach it are put to the gate."""
+
 
 class Item(Quote):
     """An entry in the minutes: the line that best shows it."""
@@ -20,7 +23,10 @@ class Item(Quote):
     confidence: float = 1
     """How sure the model is that the line belongs in the minutes."""
     clarity: float = 1
-    """The chance that the words, read alone in a message, make sense and show what they are listed for."""
+    """The chance that the words, read alone in a message, make sense and show what they are listed for.
+
+    It is 0 for words that no message may quote.
+    """
 
 
 class Task(Item):
@@ -31,6 +37,7 @@ class Task(Item):
     """The deadline, in the words that were said."""
     status: TaskStatus = "unmentioned"
     """What later meetings say of it. Silence is never failure."""
+    status_confidence: float = 1
     update: Quote | None = None
     """The line of a later meeting that shows its status."""
     activity: str = ""
@@ -43,7 +50,8 @@ class Idea(Item):
     """A proposal, and what became of it."""
 
     outcome: IdeaOutcome
-    response: Quote | None = None
+    outcome_confidence: float = 1
+    response: Item | None = None
     """The line that takes it up or declines it."""
     repeated: Quote | None = None
     """For an idea with no response, the line in which a teammate later put it forward again."""
@@ -83,3 +91,11 @@ class TaskTalk(BaseModel):
     contexts: list[str] = []
     """For each task, the words round it."""
     reports: list[ProgressReport] = []
+    followed: str = ""
+    """A hash of all that went into following the team's tasks when that was last done."""
+
+
+class Mention(Quote):
+    """A line that names a member who is not heard in the meeting."""
+
+    student: str

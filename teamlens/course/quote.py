@@ -11,3 +11,7 @@ class Quote(BaseModel):
     speaker: str
     start: float | None
     text: str
+
+    def plain(self) -> "Quote":
+        """Return the quote alone, without what a subclass adds to it."""
+        return Quote(meeting=self.meeting, line=self.line, speaker=self.speaker, start=self.start, text=self.text)

@@ -1,16 +1,18 @@
 """What the classifiers make of a meeting."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from statistics import fmean
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from teamlens.course.cps import FACETS
 from teamlens.course.findings import Finding
 from teamlens.course.flags import Flag
 from teamlens.course.intake import Meeting
-from teamlens.course.minutes import Summary
+from teamlens.course.minutes import Attendance, Mention, Summary, TaskHeadline, TaskTalk
 from teamlens.course.utterances import Role
 
 Level = Literal["low", "typical", "high"]
@@ -60,6 +62,8 @@ class Participant(BaseModel):
     scores: dict[str, Estimate] = {}
     counts: dict[str, int] = {}
     """How many of their lines show each indicator that was measured."""
+    topics: list[str] = []
+    """Those of the meeting's topics that they spoke of several times, the commonest first."""
 
 
 class Window(BaseModel):
@@ -115,8 +119,30 @@ class Analysis(BaseModel):
     windows: list[Window] = []
     outlook: OutlookEstimate | None = None
     summary: Summary = Summary()
+    attendance: dict[str, Attendance] = {}
+    """For every student of the team."""
+    task_talk: TaskTalk = TaskTalk()
+    mentions: list[Mention] = []
     limits: list[str] = []
     """What this meeting cannot show, in sentences for the instructor."""
+
+    @model_validator(mode="after")
+    def _with_attendance(self) -> "Analysis":
+        """Start from what the meeting alone shows. Following the team's weeks then uses what is known of its labels."""
+        if not self.attendance:
+            self.attendance = self.who_attended({})
+        return self
+
+    def who_attended(self, candidates: Mapping[str, Sequence[str]]) -> dict[str, Attendance]:
+        """Say who was there. `candidates` holds who may be behind each unsettled label; any other may be anyone."""
+        unsettled = [candidates.get(person.speaker) for person in self.participants if person.role == Role.UNSETTLED]
+        found: dict[str, Attendance] = {p.speaker: "present" for p in self.participants if p.role == Role.STUDENT}
+        for name in sorted(
+            {*self.meeting.absent, *chain(*filter(None, unsettled))} - {p.speaker for p in self.participants}
+        ):
+            in_doubt = not self.meeting.shows_shares or any(not names or name in names for names in unsettled)
+            found[name] = "unknown" if in_doubt else "absent"
+        return found
 
     @property
     def scored(self) -> bool:
@@ -152,6 +178,8 @@ class MeetingHeadline(BaseModel):
     measured: list[str]
     scored: bool
     flags: list[Flag] = []
+    attendance: dict[str, Attendance] = {}
+    tasks: list[TaskHeadline] = []
     disputed: list[str] = []
     """The dimensions on which the LLM and the classifiers disagree."""
 
@@ -164,4 +192,6 @@ class MeetingHeadline(BaseModel):
             measured=analysis.measured,
             scored=analysis.scored,
             flags=analysis.flags,
+            attendance=analysis.attendance,
+            tasks=[TaskHeadline(owner=task.owner, status=task.status) for task in analysis.summary.tasks],
         )

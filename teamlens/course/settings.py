@@ -65,7 +65,7 @@ class Settings(BaseSettings, DeliverySettings):
     model_config = SettingsConfigDict(env_prefix="TEAMLENS_", env_nested_delimiter="__", extra="forbid")
 
     roster: Path | None = None
-    level: Literal["team", "individual", "both"] = "team"
+    level: Literal["team", "individual", "both", "needed"] = "team"
     period: Literal["week", "meeting"] = "week"
     all_periods: bool = False
     window_minutes: float = Field(15, ge=1)

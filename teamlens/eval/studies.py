@@ -23,6 +23,7 @@ QUICK = {
 }
 SLOW = {
     "planted": "teamlens.eval.planted:planted",
+    "minutes": "teamlens.eval.minutes:minutes",
     "drafts": "teamlens.eval.drafts:variety",
     "forests": "teamlens.eval.facets:forests",
     "transfer": "teamlens.eval.transfer:corpus_left_out",

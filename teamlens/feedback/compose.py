@@ -8,6 +8,7 @@ from teamlens.course.feedback import Feedback
 from teamlens.course.settings import CourseContext
 from teamlens.course.text import printable
 from teamlens.feedback.brief import Brief
+from teamlens.intake.names import is_anonymous
 from teamlens.prompts import Prompts
 
 PARAGRAPHS = ("greeting", "follow_up", "went_well", "work_on", "next_step")
@@ -18,7 +19,7 @@ _FIRST_LAST = re.compile(r"(?!(?:dr|mrs?|ms|mx|prof|speaker|student|guest|the) )
 
 def given_name(name: str) -> str:
     """Give the name by which a message calls someone, or "" for a label such as "SPEAKER_01" or "B"."""
-    if len(name) < 2 or re.search(r"[\d_@]", name):
+    if len(name) < 2 or re.search(r"[\d_@]", name) or is_anonymous(name):
         return ""
     # Only "First Last" shows which part is the given name. Any other is used whole.
     plain = _FIRST_LAST.fullmatch(name)

@@ -1,38 +1,29 @@
-"""What became of the step that was last sent."""
+"""Judge what became of the step that was last sent."""
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from teamlens.course.cps import INDICATORS
 from teamlens.course.feedback import Feedback
-from teamlens.course.findings import CONCERNS
+from teamlens.course.findings import CONCERNS, KINDS
 from teamlens.course.records import Analysis
 from teamlens.course.utterances import Role
 
-Outcome = Literal["better", "persists", "unchanged", "unmeasured"]
+StepOutcome = Literal["better", "persists", "unchanged", "unmeasured"]
 
 FLOOR = ("dominant_speaker", "quiet_member")
 """The concerns about the share of talk."""
 
-_SIGNS = {
-    "rudeness": "rude",
-    "giving_up": "gives_up",
-    "off_topic": "joins_off_topic",
-    "interruptions": "interrupts",
-    "unanswered_questions": "ignores",
-}
-
 
 class FollowUp(NamedTuple):
     focus: str
-    outcome: Outcome
+    outcome: StepOutcome
     step: str
 
 
 def habit_rate(analyses: Sequence[Analysis], addressee: str, indicator: str) -> tuple[int, int] | None:
-    """How many lines of a student, or of all students, show an indicator, and out of how many."""
+    """Count the lines of a student, or of all students, that show an indicator, and all their lines."""
     people = [
         person
         for analysis in analyses
@@ -44,16 +35,15 @@ def habit_rate(analyses: Sequence[Analysis], addressee: str, indicator: str) -> 
 
 
 def follow_up(sent: Feedback, then: Sequence[Analysis], now: Sequence[Analysis]) -> FollowUp | None:
-    """None if the instructor replaced the step, since nothing is known of what theirs asked for."""
+    """Judge a sent step. Return None if the instructor replaced it, since nothing is known of what hers asked for."""
     step, text = sent.step.casefold().split(), sent.text.casefold().split()
     kept = sum(block.size for block in SequenceMatcher(None, step, text, False).get_matching_blocks() if block.size > 1)
-    if not step or kept < 0.7 * len(step) or sent.focus not in (*CONCERNS, *INDICATORS):
+    if not step or kept < 0.7 * len(step) or sent.focus not in CONCERNS:
         return None
-    judge = _concern if sent.focus in CONCERNS else _habit
-    return FollowUp(sent.focus, judge(sent.focus, sent.addressee, then, now), sent.step)
+    return FollowUp(sent.focus, _concern(sent.focus, sent.addressee, then, now), sent.step)
 
 
-def _habit(indicator: str, addressee: str, then: Sequence[Analysis], now: Sequence[Analysis]) -> Outcome:
+def _habit(indicator: str, addressee: str, then: Sequence[Analysis], now: Sequence[Analysis]) -> StepOutcome:
     from scipy.special import bdtrc
 
     before, after = habit_rate(then, addressee, indicator), habit_rate(now, addressee, indicator)
@@ -64,7 +54,7 @@ def _habit(indicator: str, addressee: str, then: Sequence[Analysis], now: Sequen
     return "better" if chance < 0.15 else "unchanged"
 
 
-def _concern(kind: str, addressee: str, then: Sequence[Analysis], now: Sequence[Analysis]) -> Outcome:
+def _concern(kind: str, addressee: str, then: Sequence[Analysis], now: Sequence[Analysis]) -> StepOutcome:
     if kind == "too_little_talk":
         return "better" if any(analysis.measured for analysis in now) else "unmeasured"
     if not any(kind in analysis.measured for analysis in now):
@@ -74,15 +64,18 @@ def _concern(kind: str, addressee: str, then: Sequence[Analysis], now: Sequence[
     if kind == "few_reasons":
         return _habit("gives_reasons", addressee, then, now)
     # A finding can vanish by slipping just under its threshold. Only a marked change is called better.
-    if kind in _SIGNS:
-        before, after = habit_rate(then, addressee, _SIGNS[kind]), habit_rate(now, addressee, _SIGNS[kind])
+    if indicator := KINDS[kind].indicator:
+        before, after = habit_rate(then, addressee, indicator), habit_rate(now, addressee, indicator)
         if not before or not after:
             return "unmeasured"
         return "better" if after[0] / after[1] < 0.4 * before[0] / before[1] else "unchanged"
-    return _floor(kind, addressee, then, now)
+    if kind in FLOOR:
+        return _floor(kind, addressee, then, now)
+    planned = any(task.owner for analysis in now for task in analysis.summary.tasks)
+    return "better" if kind == "no_plan" and planned else "unchanged"
 
 
-def _floor(kind: str, addressee: str, then: Sequence[Analysis], now: Sequence[Analysis]) -> Outcome:
+def _floor(kind: str, addressee: str, then: Sequence[Analysis], now: Sequence[Analysis]) -> StepOutcome:
     """A student's own share must have moved. A team's talk must be more even as a whole."""
     if any(f.kind in FLOOR and addressee in ("", f.speaker) for analysis in now for f in analysis.standing):
         return "unchanged" if addressee else "persists"

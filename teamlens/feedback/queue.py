@@ -88,6 +88,11 @@ class Queue:
                 attempt.fall_back()
                 self.offer(team.job(brief.period, [attempt]))
 
+    def corrected(self, name: str, meeting: str, line: int) -> None:
+        """After a task was corrected: redo the team's untouched drafts, and flag the others that mention it."""
+        self.refresh(name)
+        self._teams[name].flag_citing(meeting, line)
+
     def follow(self, changed: Collection[str]) -> None:
         """Between runs: redo the drafts of the teams whose meetings `changed`, and readdress those of the others."""
         for name in self._store.feedback.teams():

@@ -46,6 +46,7 @@ class TeamQueue:
         present = {p.speaker: p.role for analysis in analyses for p in analysis.participants}
         if addressee:
             names = {addressee} if present.get(addressee) in (Role.STUDENT, Role.PEER_LEADER) else set()
+            names |= {addressee} & self._stopped_coming(period)
         else:
             names = {name for name, role in present.items() if role == Role.STUDENT}
             names |= {name for analysis in analyses for name in analysis.meeting.absent if self._is_member(name)}
@@ -53,6 +54,11 @@ class TeamQueue:
         return [
             Recipient(name=p.name, email=p.email, id=p.id, uid=p.uid) for p in people if not p.opted_out and not p.left
         ]
+
+    def _stopped_coming(self, period: str) -> set[str]:
+        """Find the members who are due a check-in."""
+        findings = (finding for analysis in self.periods.get(period, [])[-1:] for finding in analysis.standing)
+        return {f.speaker for f in findings if f.kind == "absent" and f.speaker and self._is_member(f.speaker)}
 
     def _is_member(self, name: str) -> bool:
         return name not in self._people or self._people[name].team == self.team
@@ -77,7 +83,8 @@ class TeamQueue:
         ]
         last = max(sent, key=lambda item: order[item.meeting], default=None)
         earlier = (last, [a for a in self.analyses if a.meeting.name in last.meetings]) if last else None
-        return make_brief(period, self.periods[period], addressee, self.recipients(period, addressee), earlier)
+        recipients = self.recipients(period, addressee)
+        return make_brief(period, self.periods[period], addressee, recipients, earlier, self.analyses[:first])
 
     def period_of(self, item: Feedback) -> str:
         """Empty if none of the message's meetings is left."""
@@ -101,7 +108,10 @@ class TeamQueue:
         barred = {kind for kind in ("team", "individual") if experiment and experiment.withholds(self.team, kind)}
         for period in self.periods if settings.all_periods else self._newest():
             speakers = sorted({p.speaker for a in self.periods[period] for p in a.participants if p.speaker})
-            addressees = [""] * (level != "individual") + speakers * (level != "team")
+            if level == "needed":
+                speakers = [speaker for speaker in speakers if self.brief(period, speaker).particular]
+            addressees = [] if level == "individual" else [""]
+            addressees += [*([] if level == "team" else speakers), *sorted(self._stopped_coming(period))]
             # Drafts of the other level, from an earlier run, are kept current as well.
             addressees += [item.addressee for item in self._existing if item.period == period and item.untouched]
             due[period] = [
@@ -135,7 +145,10 @@ class TeamQueue:
             if old and not old.untouched:
                 return None
             if old and (old.text, old.drafted_by) == (draft.text, draft.drafted_by):
-                values = {key: getattr(draft, key) for key in ("basis", "note", "meetings", "evidence", "recipients")}
+                values = {
+                    key: getattr(draft, key)
+                    for key in ("basis", "note", "meetings", "evidence", "recipients", "claims")
+                }
                 feedback.change(old, SYSTEM, "refresh", **values)
                 return None
             if old:
@@ -160,6 +173,19 @@ class TeamQueue:
             for item in self._store.feedback.all(self.team):
                 if item.status in _UNSENT:
                     self._check(item)
+
+    def flag_citing(self, meeting: str, line: int) -> None:
+        """Send back for checking what someone has worked on, if it still tells of a task that was just corrected."""
+        for item in self._store.feedback.all(self.team):
+            cited = (quote for claim in item.claims if claim.text in item.text for quote in claim.lines)
+            if (
+                item.status in _UNSENT
+                and not item.untouched
+                and any((q.meeting, q.line) == (meeting, line) for q in cited)
+            ):
+                status = Status.DRAFT if item.status == Status.APPROVED else item.status
+                note = "A task that it mentions was corrected. Check it again."
+                self._store.feedback.change(item, SYSTEM, "flag", note=note, status=status)
 
     def undrafted(self, new: Collection[str]) -> Iterator[str]:
         """Say which of the `new` meetings, given by their ids, no draft will cover, and what can be done."""

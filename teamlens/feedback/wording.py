@@ -1,120 +1,159 @@
-"""The rule-based drafter, and the frame that every draft goes into."""
+"""Draft a message with no LLM, from a brief and the wording in `teamlens/prompts`."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from teamlens.classifiers.minutes.fillers import fluent_parts
 from teamlens.course.errors import TeamLensError
-from teamlens.course.feedback import RULES, Feedback, digest
+from teamlens.course.feedback import Claim, Feedback, digest
+from teamlens.course.findings import KINDS
 from teamlens.course.quote import Quote
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.brief import Brief
 from teamlens.feedback.compose import compose, given_name
+from teamlens.feedback.points import Point
 from teamlens.prompts import Prompts
 
 _SHARES = ((0.85, "nearly all"), (0.71, "about three quarters"), (0.62, "about two thirds"), (0.54, "more than half"),
            (0.46, "about half"), (0.0, "a large part"))  # fmt: skip
+_LISTS = ("decision", "task", "open")
+"""The points that a team's message lists under headings, in this order."""
+_OF_LAST_TIME = ("progress", "done", "in_progress", "not_done")
+_NOT_COVERED = "The talk is not in English, so this draft gives no advice. Write your own, or use an LLM."
 
 
 def quoted(quote: Quote) -> str:
-    """The quote as the end of a sentence."""
-    return f"“{quote.text}”" + ("" if quote.text.endswith((".", "?", "!")) else ".")
+    """Put a quote in quotation marks, with an ellipsis for each hesitation that is left out."""
+    return f"“{' … '.join(fluent_parts(quote.text))}”"
+
+
+def ending(quote: Quote) -> str:
+    """Write a quote as the end of a sentence."""
+    return quoted(quote) + ("" if quote.text.endswith((".", "?", "!")) else ".")
 
 
 class Wording:
-    """Words one brief. The same brief always gets the same words; another `take` gets others."""
+    """Word one brief. The same brief always gets the same words; another `take` gets others."""
 
     def __init__(self, brief: Brief, prompts: Prompts, course: CourseContext, take: int = 0) -> None:
         self.brief, self._prompts, self.course, self.take = brief, prompts, course, take
         self._meeting = "this meeting" if len(brief.analyses) == 1 else "this week's meetings"
 
     def say(self, key: str, /, *, unlike: str = "", **values: Any) -> str:
-        brief = self.brief
+        """Fill in one variant of this level's wording for a key."""
+        brief, key = self.brief, f"{self.brief.level}.{key}"
         if not (variants := self._prompts.variants(key)):
             raise TeamLensError(f"There is no wording called {key}. Add it to a file in teamlens/prompts.")
         variants = [variant for variant in variants if variant != unlike] or variants
         turn = int(digest(brief.team, brief.period, key), 16) + brief.seat + self.take
         return self._prompts.fill(variants[turn % len(variants)], meeting=self._meeting, **values)
 
-    def notice(self, *, with_example: bool = True) -> str:
-        brief, concern = self.brief, self.brief.concern
-        key = f"{brief.level}.{brief.focus}"
-        if brief.ground:
-            return self.say(f"ground.{brief.ground}", goal=self.say(f"goal.{brief.focus}"))
-        variant = concern.despite if concern and concern.despite and not brief.addressee else "notice"
-        share = next(words for least, words in _SHARES if (concern.rate if concern else 0) >= least)
-        example = quoted(brief.example) if brief.example and with_example else ""
-        return self.say(f"{key}.{variant}", share=share, example=example)
-
-    def step(self) -> str:
-        """Never the step that was sent last time."""
-        brief = self.brief
-        return self.say(f"{brief.level}.{brief.focus}.step", unlike=brief.follow_up.step if brief.follow_up else "")
-
     def draft(self) -> Feedback:
-        brief, step = self.brief, self.step()
-        work_on, next_step = self.notice(), self.say(f"{brief.level}.step", step=step)
-        room = self.course.words - len(f"{self._follow_up()} {work_on} {next_step}".split())
-        went_well, *extras = self._went_well()
-        for extra in extras:
-            if len(f"{went_well} {extra}".split()) <= room + 5:
-                went_well += f" {extra}"
-        return self.message(went_well, work_on, next_step, step=step)
-
-    def _went_well(self) -> list[str]:
-        """The praise that must stand, then what may follow if there is room."""
-        brief = self.brief
-        parts = []
-        for frame, (kind, quote) in zip(("first", "second"), brief.praise, strict=False):
-            if kind == "takes_part":
-                people = (person for a in brief.analyses if a.meeting.separated for person in a.participants)
-                said = sum(person.words for person in people if person.speaker == brief.addressee)
-                much = brief.addressee and said >= 150 and brief.focus != "quiet_member" and brief.ground != "said_less"
-                parts.append(self.say(f"{brief.level}.takes_part{'_much' if much else ''}", quote=quoted(quote)))
-                continue
-            why = f" {self.say(f'why.{kind}')}" if frame == "first" else ""
-            parts.append(self.say(f"{brief.level}.{frame}", did=self.say(f"did.{kind}"), quote=quoted(quote)) + why)
-        parts = parts or [self.say(f"{brief.level}.thanks")]
-        if brief.shared_floor and not (brief.concern and brief.concern.despite):
-            parts.append(self.say("team.shared_floor"))
-        return parts
-
-    def _follow_up(self) -> str:
-        last = self.brief.follow_up
-        key = f"{self.brief.level}.{last.focus}" if last else ""
-        # The step may have been sent when the wording had kinds that it no longer has.
-        if not last or not self._prompts.variants(f"{key}.aim"):
-            return ""
-        better = f"{key}.better" if self._prompts.variants(f"{key}.better") else "follow_up.more_of_it"
-        return self.say(f"follow_up.{last.outcome}", aim=self.say(f"{key}.aim"), better=self.say(better))
-
-    def _name(self) -> str:
-        name = self.brief.addressee
-        if not name:
-            team = self.brief.team
-            if re.fullmatch(r"(team|group) [^\W_]+", team, re.IGNORECASE):
-                return team
-            return f"Team {team}" if team.isalpha() and team.istitle() else "everyone"
-        return given_name(name) or name
-
-    def message(self, went_well: str, work_on: str, next_step: str, *, step: str, by: str = RULES) -> Feedback:
-        brief = self.brief
+        """Say what is known, as far as the course's length allows, and ask for a change only if there is a reason."""
+        brief, notice = self.brief, self._notice()
+        said = self._fitting(self.course.words - len(notice.text.split()) - (25 if brief.concern else 0))
+        step, better = self._step([point for point, _ in said]), self._better()
+        last_time = [better, *(text for point, text in said if point.key in _OF_LAST_TIME)]
         paragraphs = {
-            "greeting": self.say(f"{brief.level}.greeting", name=self._name()),
-            "follow_up": self._follow_up(),
-            "went_well": went_well,
-            "work_on": work_on,
-            "next_step": next_step,
+            "greeting": self._greeting(),
+            "follow_up": " ".join(filter(None, last_time)),
+            "went_well": self._body(said) or ("" if brief.check_in else self.say("thanks")),
+            "work_on": notice.text,
+            "next_step": step if brief.check_in or not step else self.say("step", step=step),
         }
-        offered = [quote for _, quote in brief.praise] + ([brief.example] if brief.example else [])
+        claims = [Claim(text=text, lines=_plain([*point.quotes, *point.lines])) for point, text in said]
+        quotes = [quote for point, _ in said for quote in point.quotes] + ([self._example] if self._example else [])
         return compose(
             brief,
             self._prompts,
             self.course,
             paragraphs,
-            evidence=[quote for quote in offered if f"“{quote.text}”" in f"{went_well} {work_on}"],
-            drafted_by=by,
+            evidence=[q.plain().model_copy(update={"text": part}) for q in quotes for part in fluent_parts(q.text)],
+            claims=[*claims, notice] if notice.text else claims,
             focus=brief.focus,
             concern=brief.concern is not None,
             step=step,
-            progress=brief.follow_up.outcome if brief.follow_up else "",
+            progress="better" if better else "",
+            note="" if brief.concern or any(analysis.scored for analysis in brief.analyses) else _NOT_COVERED,
         )
+
+    def _fitting(self, room: int) -> list[tuple[Point, str]]:
+        """Word as many points as there is room for, and always the first. A list of tasks is never cut short."""
+        said: list[tuple[Point, str]] = []
+        for point in () if self.brief.check_in else self.brief.points:
+            text = self._sentence(point, again=any(point.key == other.key for other, _ in said))
+            continues = point.key == "task" and bool(said) and said[-1][0].key == "task"
+            if not said or continues or len(text.split()) <= room:
+                said.append((point, text))
+                room -= len(text.split())
+        return said
+
+    def _sentence(self, point: Point, *, again: bool) -> str:
+        quotes, name = list(point.quotes), given_name(point.speaker or "")
+        values = {"name": name, "own": bool(quotes) and quotes[0].speaker == point.speaker, "again": again, "quote": ""}
+        if quotes:
+            values |= {"quote": quoted(quotes[0]), "ending": ending(quotes[0]), "reply": ending(quotes[-1])}
+        return self.say(f"says.{point.key}", **values, **point.values)
+
+    def _body(self, said: Sequence[tuple[Point, str]]) -> str:
+        lists = () if self.brief.addressee else _LISTS
+        prose = sorted((pair for pair in said if pair[0].key not in (*lists, *_OF_LAST_TIME)), key=_in_prose)
+        blocks = [" ".join(text for _, text in prose)]
+        for key in lists:
+            entries = sorted((p.quotes[0].meeting, p.quotes[0].line, text) for p, text in said if p.key == key)
+            if entries:
+                blocks.append("\n".join([self.say(f"heading.{key}"), *(f"- {text}" for *_, text in entries)]))
+        return "\n\n".join(filter(None, blocks))
+
+    @property
+    def _example(self) -> Quote | None:
+        """A student's own line that shows a sensitive concern. A team is never shown one."""
+        brief = self.brief
+        if brief.addressee and brief.concern and KINDS[brief.focus].sensitive and KINDS[brief.focus].indicator:
+            return next((quote for quote in brief.concern.quotes if quote.speaker == brief.addressee), None)
+        return None
+
+    def _notice(self) -> Claim:
+        if not (concern := self.brief.concern):
+            return Claim(text="")
+        variant = concern.despite if concern.despite and not self.brief.addressee else "notice"
+        share = next(words for least, words in _SHARES if concern.rate >= least)
+        text = self.say(
+            f"{concern.kind}.{variant}", share=share, example=ending(self._example) if self._example else ""
+        )
+        return Claim(text=text, lines=concern.quotes)
+
+    def _step(self, points: Sequence[Point]) -> str:
+        """Give the concern's step, though never last time's; or else one that the minutes call for."""
+        brief, keys = self.brief, {point.key for point in points}
+        if brief.concern:
+            return self.say(f"{brief.focus}.step", unlike=brief.follow_up.step if brief.follow_up else "")
+        if "not_done" in keys or any(point.values.get("not_done") for point in points):
+            return self.say("step_for.not_done")
+        return self.say("step_for.open") if "open" in keys else ""
+
+    def _better(self) -> str:
+        """Say that the last step has worked, if it has. Of any other outcome there is nothing worth saying."""
+        last = self.brief.follow_up
+        if not last or last.outcome != "better" or not self._prompts.variants(f"{self.brief.level}.{last.focus}.aim"):
+            return ""
+        return self.say("better", aim=self.say(f"{last.focus}.aim"), better=self.say(f"{last.focus}.better"))
+
+    def _greeting(self) -> str:
+        team = self.brief.team
+        if self.brief.addressee:
+            name = given_name(self.brief.addressee)
+            return self.say("greeting", name=name) if name else self.say("greeting_nameless")
+        if re.fullmatch(r"(team|group) [^\W_]+", team, re.IGNORECASE):
+            return self.say("greeting", name=team)
+        return self.say("greeting", name=f"Team {team}" if team.isalpha() and team.istitle() else "everyone")
+
+
+def _in_prose(said: tuple[Point, str]) -> int:
+    """Put the topics first and the tasks last."""
+    return {"topics": 0, "task": 2}.get(said[0].key, 1)
+
+
+def _plain(quotes: Sequence[Quote]) -> list[Quote]:
+    return list({(quote.meeting, quote.line): quote.plain() for quote in quotes}.values())

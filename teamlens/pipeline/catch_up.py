@@ -10,6 +10,7 @@ from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings, load_settings
 from teamlens.pipeline.fingerprint import FactsFingerprint, hash_files
+from teamlens.pipeline.weeks import follow_teams
 from teamlens.store import Store
 from teamlens.store.known import Known, recall
 
@@ -66,7 +67,7 @@ def _apply(store: Store, settings: Settings, options: dict[str, Any], progress: 
     stale = [m for m in intake.meetings if not _is_stored(store, m, reading.table.iloc[rows[m.team, m.name]])]
     if stale:
         score_meetings(store, settings, intake.model_copy(update={"meetings": stale}), reading.table, progress)
-    Queue(store, settings, Prompts(store.folder), None).follow({meeting.team for meeting in stale})
+    Queue(store, settings, Prompts(store.folder), None).follow(follow_teams(store, settings, progress))
     FactsFingerprint(store, settings, hashes, intake).set()
     return changes
 

@@ -14,7 +14,7 @@ from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
 from teamlens.course.records import Analysis
 from teamlens.course.settings import REPORTS_FOLDER, load_settings
-from teamlens.pipeline import approval
+from teamlens.pipeline import approval, weeks
 from teamlens.pipeline.result import RunResult
 from teamlens.store import Store
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from teamlens.course.roster import Student
     from teamlens.delivery import Outcome, Parcel
     from teamlens.delivery.history import Event
+    from teamlens.feedback.queue import Queue
     from teamlens.pipeline.catch_up import CaughtUp
     from teamlens.ratings.panel import Panel
     from teamlens.reports.writer import Written
@@ -164,6 +165,55 @@ class Course:
         self.store.meetings.dismiss(meeting.team, meeting.name, finding, by or login(), dismissed=dismissed)
         Queue(self.store, self.settings, Prompts(self.folder), None).refresh(meeting.team)
 
+    def correct_task(
+        self, meeting: Meeting, line: int, *, remove: bool = False, by: str | None = None, **changes: str | None
+    ) -> None:
+        """Put right the task at a line, make a task of the line, or say that it is none. This outlasts every run.
+
+        Parameters
+        ----------
+        meeting : Meeting
+        line : int
+            The line's number, from 1.
+        remove : bool
+            Take the task out of the minutes.
+        by : str, optional
+            The name for the log.
+        **changes
+            Any of `owner` (a member's name, or None), `status` and `due`.
+
+        Examples
+        --------
+        >>> course.correct_task(analysis.meeting, 42, owner="Ada Quill", status="done")  # doctest: +SKIP
+        """
+        correction = weeks.task_correction(self.store, meeting, line, changes, removed=remove)
+        self.store.corrections.save(meeting.team, meeting.name, correction, by or login())
+        self._follow_corrections().corrected(meeting.team, meeting.name, line)
+
+    def uncorrect_task(self, meeting: Meeting, line: int) -> None:
+        """Take back every correction to the task at a line."""
+        correction = weeks.task_correction(self.store, meeting, line, {}, removed=False)
+        self.store.corrections.remove(meeting.team, meeting.name, correction)
+        self._follow_corrections().corrected(meeting.team, meeting.name, line)
+
+    def add_finding(
+        self, meeting: Meeting, kind: str, speaker: str | None = None, lines: Sequence[int] = (), by: str | None = None
+    ) -> None:
+        """Raise a concern that was missed, with the lines that show it. `dismiss` takes it back."""
+        correction, actor = weeks.finding_correction(self.store, meeting, kind, speaker, lines), by or login()
+        self.store.corrections.save(meeting.team, meeting.name, correction, actor)
+        finding = Finding(kind=kind, speaker=speaker, confidence=1, detail="")
+        self.store.meetings.dismiss(meeting.team, meeting.name, finding, actor, dismissed=False)
+        self._follow_corrections().refresh(meeting.team)
+
+    def _follow_corrections(self) -> "Queue":
+        """Apply the stored corrections, and return the queue whose drafts must then follow them."""
+        from teamlens.feedback.queue import Queue
+        from teamlens.prompts import Prompts
+
+        weeks.follow_teams(self.store, self.settings, Progress())
+        return Queue(self.store, self.settings, Prompts(self.folder), None)
+
     def mark_read(self, meeting: Meeting, flag: Flag, *, by: str | None = None, read: bool = True) -> None:
         """Mark a flag's lines as read, or take that back. A flag that gains a line is unread again."""
         self.store.meetings.mark_read(meeting.team, meeting.name, flag, by or login(), read=read)
@@ -264,6 +314,7 @@ class Course:
             list_waiting(self.folder, self.store.meetings.intake().questions)
             if erased.remainder:
                 score_meetings(self.store, self.settings, *erased.remainder, progress or Progress())
+            weeks.follow_teams(self.store, self.settings, Progress())
             for name in erased.teams & {headline.meeting.team for headline in self.store.meetings.headlines()}:
                 Queue(self.store, self.settings, Prompts(self.folder), None).refresh(name)
         return erased

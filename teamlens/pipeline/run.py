@@ -17,6 +17,7 @@ from teamlens.course.settings import SETTINGS_FILE, Settings
 from teamlens.feedback.queue import Queue
 from teamlens.pipeline.fingerprint import FactsFingerprint, Hashes, RunFingerprint, hash_files
 from teamlens.pipeline.result import RunResult
+from teamlens.pipeline.weeks import follow_teams
 from teamlens.prompts import Prompts
 from teamlens.quality import load_outlook
 from teamlens.store import Store
@@ -89,6 +90,7 @@ class Run:
                 raise TeamLensError(
                     "The roster or the settings changed during the run, so no LLM was asked. Run again."
                 )
+            follow_teams(store, settings, self._progress)
             if draft:
                 self._draft(store, result, prompts, provider)
             result.withdrawn = [item for item in store.feedback.in_state(Status.DRAFT) if item.id in self._approved]

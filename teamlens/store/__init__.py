@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Self
 
 from teamlens.store.calls import Calls
+from teamlens.store.corrections import Corrections
 from teamlens.store.database import Database, database_path
 from teamlens.store.deliveries import Deliveries
 from teamlens.store.generated import Generated
@@ -22,6 +23,7 @@ class Store:
         self.database = Database(folder, create=create)
         self.meetings = Meetings(self.database)
         self.feedback = StoredMessages(self.database)
+        self.corrections = Corrections(self.database)
         self.ratings = Ratings(self.database)
         self.notes = Notes(self.database)
         self.reviewers = Reviewers(self.database)

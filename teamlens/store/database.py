@@ -15,6 +15,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import STATE_FOLDER
 from teamlens.store.access import Access
 from teamlens.store.drives import hazard
+from teamlens.store.migrate_attendance import add_attendance
 from teamlens.store.migrate_ids import claim_outside_files, give_ids
 from teamlens.store.search import index_stored_meetings
 
@@ -89,6 +90,12 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
         """CREATE TRIGGER meeting_deleted AFTER DELETE ON meetings BEGIN
            DELETE FROM searchable WHERE team = old.team AND meeting = old.meeting; END""",
         index_stored_meetings,
+    ),
+    (
+        """CREATE TABLE corrections (team TEXT, meeting TEXT, speaker TEXT, record TEXT NOT NULL, at TEXT NOT NULL,
+           actor TEXT NOT NULL)""",
+        "CREATE INDEX corrections_team ON corrections (team)",
+        add_attendance,
     ),
 )
 

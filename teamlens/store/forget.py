@@ -345,6 +345,7 @@ def _forget_one(store: Store, erased: Erased, forgotten: Forgotten, meeting: Mee
     _forget_feedback_on(store, erased, meeting)
     store.ratings.erase(*key)
     said = "\n".join(row[COURSE_COLUMNS.index("text")] for row in _stored_lines(store, meeting))
+    store.meetings.remove(*key)
     for table, columns in store.database.team_tables().items():
         if "meeting" in columns:
             store.database.query(f"DELETE FROM {table} WHERE team = ? AND meeting = ?", *key)

@@ -53,6 +53,18 @@ class Meetings:
         )
         return [self._db.query("SELECT record FROM intake"), self._db.query("SELECT count(*) FROM forgotten"), scored]
 
+    def stamps(self) -> dict[str, list[tuple[str, str, str | None]]]:
+        """Give by team, for each meeting: its record, its fingerprint, and `TaskTalk.followed`."""
+        parts = ", ".join(
+            f"json_extract(analysis, '$.{key}')" for key in ("meeting", "fingerprint", "task_talk.followed")
+        )
+        stamps: dict[str, list[tuple[str, str, str | None]]] = {}
+        for team, record, fingerprint, followed in self._db.query(
+            f"SELECT team, {parts} FROM meetings ORDER BY team, meeting"
+        ):
+            stamps.setdefault(team, []).append((record, fingerprint, followed))
+        return stamps
+
     def analyses(self, team: str | None = None) -> list[Analysis]:
         """By team, then oldest first."""
         where, values = ("", []) if team is None else ("WHERE team = ?", [team])
@@ -159,8 +171,16 @@ class Meetings:
                 self.update(analysis)
 
     def remove(self, team: str, meeting: str) -> None:
+        """Delete a meeting, and its words wherever the team's other meetings quote them."""
         for table in ("meetings", "flags_read"):
             self._db.query(f"DELETE FROM {table} {_ONE}", team, meeting)
+        for analysis in self.analyses(team):
+            quoting = [task for task in analysis.summary.tasks if task.update and task.update.meeting == meeting]
+            findings = [f for f in analysis.findings if all(quote.meeting != meeting for quote in f.quotes)]
+            for task in quoting:
+                task.status, task.update = "unmentioned", None
+            if quoting or findings != analysis.findings:
+                self.update(analysis.model_copy(update={"findings": findings}))
 
     def judgment(self, team: str, meeting: str) -> Judgment | None:
         """The newest LLM judgment of the meeting's present lines."""

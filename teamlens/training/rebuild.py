@@ -20,6 +20,7 @@ from teamlens.training.curriculum import training_lines
 from teamlens.training.fit_heads import fit_heads
 from teamlens.training.forest import tuned_forest
 from teamlens.training.lexicon_table import write_lexicon
+from teamlens.training.minutes.fit import write_minutes_model
 from teamlens.training.outlook import write_outlook
 from teamlens.training.record import write_seen
 from teamlens.training.reference import reference_passages, write_reference
@@ -40,6 +41,7 @@ def rebuild(data: Path, out: Path, work: Path, progress: Progress) -> None:
     out.mkdir(parents=True, exist_ok=True)
     write_lexicon(data / "sentiwordnet", out / "sentiwordnet.tsv.gz")
     write_model(distilled_student(training_lines(table), work, progress), table, out)
+    write_minutes_model(data, out, progress)
     progress.say("Scoring real meetings for the reference ranges")
     write_reference(reference_passages(table, str(out)), out / "reference.json")
     write_outlook(data, out)

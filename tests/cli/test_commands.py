@@ -21,7 +21,7 @@ def test_the_demo_runs_the_sample_and_prints_its_drafts_without_a_terminal(tmp_p
     assert "model-written" in done.stdout
     assert "no LLM was used" in done.stdout
     exported = json.loads(teamlens("export", tmp_path / "demo", "--json").stdout)
-    assert len(exported["meetings"]) == 12
+    assert len(exported["meetings"]) == 18
     assert sum(item["level"] == "team" for item in exported["feedback"]) == 6
     assert all(item["id"] in done.stdout for item in exported["feedback"])
     meeting, message = exported["meetings"][0], exported["feedback"][0]

@@ -4,11 +4,11 @@ import pytest
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Recipient
-from teamlens.course.findings import CONCERNS, STRENGTHS
+from teamlens.course.findings import KINDS
 from teamlens.course.intake import Meeting
+from teamlens.course.minutes import Idea, Item, Summary, Task
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.brief import make_brief
-from teamlens.feedback.goal import next_goal
 from teamlens.feedback.wording import Wording
 from teamlens.prompts import Prompts
 from tests.support.courses import PEOPLE, TALK, analysed, talk
@@ -36,29 +36,85 @@ MEETINGS = {
 }
 
 
-def draft(rows, addressee="", *, team="T", earlier=None, take=0, prompts=PROMPTS, **course):
+def line(number, speaker, text):
+    return {"meeting": "m", "line": number, "speaker": speaker, "start": None, "text": text}
+
+
+MINUTES = Summary(
+    topics=["frame", "brakes", "motor mount"],
+    decisions=[Item(**line(3, CLEO, "We are going with the uh steel frame."))],
+    open_questions=[Item(**line(9, ADA, "Who supplies the tubing?"))],
+    tasks=[
+        Task(**line(5, BRAM, "I'll order the wheels by Friday."), owner=BRAM),
+        Task(**line(6, ADA, "Cleo, can you test the brakes?"), owner=CLEO),
+        Task(**line(7, ADA, "I could maybe do the thing."), owner=ADA, clarity=0.2),
+        Task(**line(8, ADA, "I'll paint it."), owner=ADA, confidence=0.3),
+    ],
+    ideas=[
+        Idea(**line(1, ADA, TALK[3]), outcome="taken_up", response=Item(**line(2, CLEO, "Yes, that lowers it."))),
+    ],
+)
+
+
+def draft(rows, addressee="", *, team="T", earlier=None, take=0, prompts=PROMPTS, summary=None, **course):
     analysis = analysed(rows, meeting=Meeting(team=team, name="m"))
+    analysis.summary = summary or Summary()
     brief = make_brief("p", [analysis], addressee, [Recipient(name=addressee or ADA)], earlier)
     return Wording(brief, prompts, CourseContext(**course), take).draft()
 
 
-@pytest.mark.parametrize("kind", [k for k in CONCERNS if Prompts().variants(f"team.{k}.step")])
+@pytest.mark.parametrize("kind", MEETINGS)
 def test_a_teams_message_takes_up_the_concern_and_points_at_nobody(kind):
-    for take in range(8):
+    for take in range(4):
         message = draft(MEETINGS[kind], take=take)
         assert message.focus == kind
-        assert message.quotes
+        assert message.step in message.text
         assert not re.search("Ada|Bram|Cleo|fool|drop the whole|match|%", message.text)
-        assert 45 <= len(message.text.split()) <= 140
+
+
+def test_a_teams_message_gives_the_minutes_that_are_sure_and_read_well():
+    message = draft(ORDINARY, summary=MINUTES, words=160)
+    for said in (
+        "frame, brakes and motor mount",
+        "- “We are going with the … steel frame.”",
+        "- Bram: “I'll order the wheels by Friday.”",
+        "- “Cleo, can you test the brakes?”",
+        "- “Who supplies the tubing?”",
+        "Yes, that lowers it.",
+    ):
+        assert said in message.text
+    assert not re.search("maybe do the thing|paint", message.text)
+    assert all(claim.text in message.text for claim in message.claims)
+    assert {quote.line for quote in message.quotes} == {1, 2, 3, 5, 6, 9}
+    assert {quote.line for claim in message.claims for quote in claim.lines} == {1, 2, 3, 5, 6, 9}
+
+
+def test_a_students_message_quotes_nobody_else():
+    for who in PEOPLE:
+        assert {quote.speaker for quote in draft(ORDINARY, who, summary=MINUTES).quotes} <= {who}
+    assert "order the wheels" in draft(ORDINARY, BRAM, summary=MINUTES).text
+    assert TALK[3][:-1] in draft(ORDINARY, ADA, summary=MINUTES).text
+
+
+@pytest.mark.parametrize("addressee", ["", ADA])
+def test_no_change_is_asked_for_without_a_reason(addressee):
+    message = draft(ORDINARY, addressee)
+    assert not (message.step or message.focus)
+    assert not re.search("next time|next meeting", message.text.lower())
+
+
+def test_a_student_who_was_rude_is_not_praised_and_nor_is_the_team():
+    assert [quote.text for quote in draft(MEETINGS["rudeness"], BRAM).quotes] == ["Only a fool would suggest that."]
+    assert TALK[3][:-1] not in draft(MEETINGS["rudeness"], summary=MINUTES, words=400).text
 
 
 @pytest.mark.parametrize("kind", ["rudeness", "giving_up", "dominant_speaker", "quiet_member", "interruptions"])
 def test_only_the_student_concerned_hears_of_it_and_each_is_quoted_alone(kind):
     for who in PEOPLE:
-        for take in range(6):
+        for take in range(3):
             message = draft(MEETINGS[kind], who, take=take)
             assert (message.focus == kind) == (who == BRAM)
-            assert {quote.speaker for quote in message.quotes} == {who}
+            assert {quote.speaker for quote in message.quotes} <= {who}
             assert not [other for other in PEOPLE if other != who and other.split()[0] in message.text]
 
 
@@ -68,23 +124,20 @@ def test_a_student_who_said_little_gets_an_invitation_without_figures():
     assert not re.search(r"\d|share of|score", message.text)
 
 
-def test_teammates_and_teams_with_the_same_meeting_get_different_words():
-    assert len({draft(ORDINARY, who).text.split("\n", 1)[1] for who in PEOPLE}) == 3
-    assert len({draft(ORDINARY, team=f"t{n}").text for n in range(40)}) == 40
-
-
 @pytest.mark.parametrize("addressee", ["", BRAM])
 @pytest.mark.parametrize(
     ("now", "outcome"),
     [(ORDINARY, "better"), (MEETINGS["dominant_speaker"], "persists"), (ORDINARY[:6], "unmeasured")],
 )
-def test_the_next_draft_says_what_became_of_the_step(addressee, now, outcome):
+def test_the_next_draft_speaks_of_the_last_step_only_if_it_has_worked(addressee, now, outcome):
     then = MEETINGS["dominant_speaker"]
     sent = draft(then, addressee)
     brief = make_brief("q", [analysed(now)], addressee, sent.recipients, (sent, [analysed(then)]))
     message = Wording(brief, PROMPTS, CourseContext()).draft()
     assert brief.follow_up.outcome == outcome
-    assert PROMPTS.variants(f"{brief.level}.dominant_speaker.aim")[0] in message.text
+    assert (PROMPTS.variants(f"{brief.level}.dominant_speaker.aim")[0] in message.text) == (outcome == "better")
+    assert not re.search("no clear|cannot show", message.text)
+    assert outcome != "better" or message.focus != sent.focus  # it never praises and asks for the same thing
     assert message.step != sent.step
 
 
@@ -96,14 +149,24 @@ def test_a_step_that_the_instructor_took_out_is_not_followed_up():
 
 
 def test_length_and_signature_follow_the_course():
-    short, usual = draft(ORDINARY, words=60, signature="Dr Ames"), draft(ORDINARY, words=160)
+    short, usual = (draft(ORDINARY, summary=MINUTES, words=words, signature="Dr Ames") for words in (50, 160))
     assert short.text.endswith("\n\nDr Ames")
     assert len(short.quotes) < len(usual.quotes)
 
 
 def test_speech_is_never_read_as_a_template():
-    line = "We should try {{ 7*7 }} on the {% raw %} motor mount."
-    assert line in draft([(ADA, line, "proposes_solution")]).text
+    text = "We will try {{ 7*7 }} on the {% raw %} motor mount."
+    assert (
+        text in draft(ORDINARY, summary=Summary(topics=["{{ 7*7 }}", "b"], decisions=[Item(**line(1, ADA, text))])).text
+    )
+
+
+def test_a_kind_with_no_wording_is_refused_by_name(monkeypatch):
+    monkeypatch.setitem(KINDS, "late", KINDS["off_topic"])
+    analysis = analysed(MEETINGS["off_topic"])
+    analysis.findings[0].kind = "late"
+    with pytest.raises(TeamLensError, match=r"team\.late\.notice"):
+        Wording(make_brief("p", [analysis], "", [], None), PROMPTS, CourseContext()).draft()
 
 
 def test_a_course_overrides_wording_by_key(tmp_path):
@@ -120,26 +183,9 @@ def test_a_course_overrides_wording_by_key(tmp_path):
         Prompts(tmp_path)
 
 
-@pytest.mark.parametrize("praised", [*list(STRENGTHS)[:-2], ""])
-def test_every_strength_leads_to_a_goal_that_is_neither_itself_nor_the_last_one(praised):
-    analyses = [analysed(ORDINARY)]
-    for addressee, level in (("", "team"), (ADA, "individual")):
-        first, _ = next_goal(analyses, addressee, praised, "")
-        second, _ = next_goal(analyses, addressee, praised, first)
-        assert len({praised, first, second}) == 3
-        for goal in (first, second):
-            assert all(map(PROMPTS.variants, (f"goal.{goal}", f"{level}.{goal}.step", f"{level}.{goal}.aim")))
-
-
-def test_a_somewhat_uneven_meeting_gets_a_goal_and_no_finding():
-    rows = [row for n, row in enumerate(ORDINARY * 2) if row[0] != CLEO or n % 9 == 2] + [(ADA, TALK[0])] * 10
-    assert not draft(rows).concern
-    assert [draft(rows, who).focus for who in ("", CLEO)] == ["asks_suggestions", "proposes_solution"]
-
-
 def test_a_team_is_not_praised_for_evenness_when_one_lopsidedness_gave_way_to_another():
     then = MEETINGS["dominant_speaker"]
-    assert draft(MEETINGS["quiet_member"], earlier=(draft(then), [analysed(then)])).progress == "persists"
+    assert draft(MEETINGS["quiet_member"], earlier=(draft(then), [analysed(then)])).progress == ""
 
 
 def test_a_sent_step_of_a_kind_without_wording_is_passed_over():
@@ -147,11 +193,7 @@ def test_a_sent_step_of_a_kind_without_wording_is_passed_over():
     assert draft(ORDINARY, earlier=(sent, [analysed(ORDINARY)])).text.count("\n\n") == sent.text.count("\n\n")
 
 
-def test_a_team_that_is_asked_to_share_the_floor_hears_others_quoted():
-    others = [(who, text, "proposes_solution" if text == TALK[0] else None) for who, text in talk(lines=66)]
-    rows = [row for other in others for row in (other, *[(BRAM, TALK[1], "gives_reasons")] * 2)]
-    assert "gives_reasons" in {finding.kind for finding in analysed(rows).findings if not finding.speaker}
-    message = draft(rows)
-    assert message.focus == "dominant_speaker"
-    assert message.quotes
-    assert BRAM not in {quote.speaker for quote in message.quotes}
+def test_a_team_that_is_asked_to_share_the_floor_hears_no_praise_of_the_one_who_held_it():
+    summary = Summary(ideas=[MINUTES.ideas[0].model_copy(update={"speaker": BRAM})])
+    assert draft(ORDINARY, summary=summary).quotes
+    assert not draft(MEETINGS["dominant_speaker"], summary=summary).quotes

@@ -159,7 +159,7 @@ def test_a_file_that_breaks_keeps_its_meeting_and_one_that_is_removed_does_not(c
 
 
 def test_opting_out_later_erases_the_students_words(small_course):
-    secret = "I think we should paint the zeppelin turquoise for the demo."
+    secret = "I'll paint the zeppelin turquoise by Friday."
     write_meeting(small_course / "week1.csv", [(who, secret if who == CLEO else text) for who, text in talk()])
     with Course(small_course, level="both") as course:
         course.run()

@@ -51,7 +51,7 @@ async def test_a_dismissed_finding_leaves_the_draft_and_can_be_restored(folder):
             labels = course.store.database.query("SELECT kind, lines, actor FROM dismissals")
         assert labels == [("rudeness", "[10, 19, 28, 37]", "Ines")]
         await user.press("escape")
-        await user.sees("Team message · Wasp", "To grow")
+        await user.sees("Team message · Wasp")
         assert "Sharp words" not in user.screen
         await user.press("enter", "home", "down", "x")
         await user.sees("stands again")

@@ -78,7 +78,7 @@ async def test_both_views_and_the_summary_stand_beside_the_draft(folder):
     disagree(folder, "Wasp")
     async with reviewing(folder, (180, 60)) as user:
         await user.press("enter")
-        await user.sees(INSULT, "LLM: openai:m", "kept its own view. They argue.", "Topics   frame")
+        await user.sees(INSULT, "LLM: openai:m", "kept its own view. They argue.")
         [row] = [line for line in user.screen.splitlines() if "Negotiation" in line]
         assert row.split("Negotiation")[1].split()[:8] == [
             "low",

@@ -1,28 +1,23 @@
 """One scored meeting, laid out for the detectors, and the choice of quotes from it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from teamlens.analysis.excerpts import LONGEST, has_contact_details, readability, tidy
+from teamlens.analysis.excerpts import has_contact_details
 from teamlens.analysis.participation import measure_participation, turn_numbers, word_counts
 from teamlens.classifiers.encoder import Encoded
+from teamlens.classifiers.minutes.fillers import trim
+from teamlens.classifiers.minutes.remarks import LONGEST
 from teamlens.classifiers.scoring import Passages
-from teamlens.classifiers.vocabulary import is_specific_noun
 from teamlens.course.cps import INDICATORS, SHOWS
 from teamlens.course.intake import Meeting
 from teamlens.course.quote import Quote
 from teamlens.course.utterances import Role
 
 _UNWELCOME = ("rude", "gives_up", "unfocused", "starts_off_topic", "joins_off_topic")
-_CONTENT = re.compile(r"[a-z]{4,}")
-_TAKEN_BACK = re.compile(
-    r"(?:(?:oh|um|uh|well|actually)\W+)*(?:no|nope|wait|never ?mind|maybe not|scratch that)\b", re.I
-)
 
 
 def drift(lines: pd.DataFrame) -> np.ndarray:
@@ -108,41 +103,9 @@ class Excerpts:
         self.welcome = calm & on_task & (table["sentiment_score"].to_numpy(float) > -0.5)
         parts = {part for name in names for part in re.findall(r"[^\W\d]{2,}", name)}
         self._names = re.compile(rf"\b(?:{'|'.join(sorted(parts))})\b", re.IGNORECASE) if parts else None
-        self._said, self._by = lines["text"].tolist(), lines["speaker"].tolist()
-        self._readability: dict[int, float] = {}
-
-    @cached_property
-    def _punctuated(self) -> bool:
-        return sum(text.endswith((".", "?", "!")) for text in self.texts) > 0.4 * len(self.texts)
 
     def names_someone(self, position: int) -> bool:
         return self._names is not None and bool(self._names.search(self.texts[position]))
-
-    def readability(self, position: int) -> float:
-        """As an example for students, so 0 for a line that names one of them."""
-        if position not in self._readability:
-            text = self.texts[position]
-            self._readability[position] = 0 if self.names_someone(position) else readability(text, self._punctuated)
-        return self._readability[position]
-
-    @cached_property
-    def _recurring(self) -> frozenset[str]:
-        """The nouns that come up in several lines, which is what the meeting is about."""
-        lines = Counter(word for text in self.texts for word in set(_CONTENT.findall(text.lower())))
-        return frozenset(word for word, times in lines.items() if times >= 3 and is_specific_noun(word))
-
-    def merit(self, position: int) -> float:
-        """As an example to hold up: it reads well, is about the work, and was not taken back at once."""
-        if not (merit := self.readability(position)):
-            return 0
-        subject = len(self._recurring & set(_CONTENT.findall(self.texts[position].lower())))
-        merit *= (0.5, 0.85, 1)[min(subject, 2)] if len(self._recurring) >= 10 else 1
-        number, speaker = int(self.numbers[position]), self.speakers[position]
-        after = zip(self._said[number : number + 2], self._by[number : number + 2], strict=True)
-        withdrawn = any(who == speaker and _TAKEN_BACK.match(text) for text, who in after)
-        # The first and last lines of a long meeting are mostly about getting in and out of it.
-        edge = len(self._said) > 100 and not 0.04 < number / len(self._said) < 0.97
-        return merit * (0.4 if withdrawn else 1) * (0.7 if edge else 1)
 
     def quote(self, position: int) -> Quote:
         start = self._start[position]
@@ -151,7 +114,7 @@ class Excerpts:
             line=int(self.numbers[position]),
             speaker=self.speakers[position],
             start=None if np.isnan(start) else float(start),
-            text=tidy(self.texts[position]),
+            text=trim(self.texts[position]),
         )
 
     def clearest(self, rows: Sequence[int] | np.ndarray, *indicators: str) -> list[Quote]:

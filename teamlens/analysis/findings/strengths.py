@@ -1,119 +1,105 @@
-"""What a team and each of its speakers did well, each with words that show it."""
+"""Find what each speaker did well, with words that show it to a reader."""
 
-import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from teamlens.analysis.findings.evidence import SHOWS, Evidence, Excerpts
-from teamlens.course.cps import INDICATORS
-from teamlens.course.findings import Finding
+from teamlens.analysis.findings.evidence import Evidence
+from teamlens.analysis.gate import quotable
+from teamlens.classifiers.minutes.clarity import Citation, clarities
+from teamlens.classifiers.minutes.remarks import LONGEST, stems
+from teamlens.course.cps import INDICATORS, SHOWS
+from teamlens.course.findings import STRENGTHS, Finding
+from teamlens.course.minutes import CLEAR
+from teamlens.course.quote import Quote
 from teamlens.course.text import count
 from teamlens.course.utterances import Role
 
-# A reader cannot see a probability. A quote must also carry words by which they can tell what it is cited for.
-# The weight favours what is rarer and does more for a team.
-_JOBS = (
-    "do|take|write|make|send|handle|check|look|work|help|ask|set|put|run|draft|finish|fix|book|email|find|bring|build"
-    "|test|try|print|cover|start|update|get|grab|redo|share|type|go through|come|pick|call|read|add|clean|order|sort"
-)
-_SIGNS = {
-    "gives_reasons": (
-        1.0,
-        r"\w.{12,}\b(because|'?cause|'?cuz|cos|since|otherwise|so that|that way|which means|so (we|it|they))\b.{12}",
-    ),
-    "builds_on_ideas": (1.0, r"\b(also|as well|on top|even|building on|plus|add|combine|your idea|then we|too)\b"),
-    "asks_suggestions": (
-        1.0,
-        r"\b(any(one|body) (else|have|got|has)|any (other |more )?(ideas|thoughts|suggestions)|your (take|opinion)"
-        r"|what (do|did|does|would) (you|y'?all|every\w+)( \w+)? (think|say|prefer|suggest|reckon|want))\b",
-    ),
-    "offers_help": (0.9, rf"\b(I can|I['’]?ll|I could|I will|let me|want me to|happy to)( \w+)? ({_JOBS})\b.{{5}}"),
-    "encourages": (
-        0.85,
-        r"\b((good|great|nice|brilliant|awesome|smart|amazing|excellent)"
-        r" (\w+ )?(idea|job(?! I| we| that)|work|point|call|catch|thinking)"
-        r"|thank(s| you)( \w+){0,2} for|well done|I (really )?(love|like) (that|your|the)|you did|we['’]ve got this)\b",
-    ),
-    "asks_to_confirm": (
-        0.85,
-        r"\b(you mean|you['’]?re saying|are you saying|to check|to be clear|make sure I)\b"
-        r"|^(wait|so)\b.*\?$|, right\?$",
-    ),
-    "proposes_solution": (
-        0.8,
-        r"\b((?<!whether )(?<!if )(we|you) (\w+ )?(should|could|can|need to) (?!have \w+ed|have had|(also )?be good)\w+"
-        r"|let['’]?s(?! see| start| hope)|what if|how about|why don['’]?t|I (would )?(suggest|propose)"
-        r"|I think (it|that|the \w+) should)\b",
-    ),
-    "reports_results": (
-        0.75,
-        r"\b(I got|we got|came|found|turned out|works|worked|shows|showed|results?|passed|gave|balanced)\b",
-    ),
-    "talks_concepts": (0.7, r"\b(means|is when|is how|is why|basically|depends|the idea is|the more|works by)\b"),
-    "states_constraints": (
-        0.7,
-        r"\b(due|deadline|limit(ed)?|budget|allowed|require(d|s|ment)|rubric|brief|at (most|least)|maximum|minimum"
-        r"|keep in mind|(it|they) (has|have) to (be|cost|fit)|must)\b",
-    ),
-}
-_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, (_, pattern) in _SIGNS.items()}
-_GOOD_ENOUGH = 0.3
-_MOST = 4
-_CANDIDATES = 60
+_MOST, _CANDIDATES = 2, 25
+"""Strengths for each speaker, and lines that are weighed for each kind."""
+_SHOWN = [kind for kind in STRENGTHS if kind in INDICATORS]
 
 
-def _examples(excerpts: Excerpts, kind: str) -> list[tuple[float, int]]:
-    """(merit, position) of the excerpts that show a strength to a reader, best first."""
-    probability = excerpts.shown[kind]
-    rated = [
-        (probability[position] ** 0.5 * excerpts.merit(position), position)
-        for position in np.flatnonzero(excerpts.welcome & (probability >= SHOWS)).tolist()
-        if _PATTERNS[kind].search(excerpts.texts[position])
-    ]
-    return sorted((example for example in rated if example[0] >= _GOOD_ENOUGH), reverse=True)
+class Showing(NamedTuple):
+    """Words that may show a strength, and then the question that they answer, if they do."""
 
+    kind: str
+    chance: float
+    quotes: list[Quote]
 
-def _takes_part(excerpts: Excerpts, whose: np.ndarray, speaker: str | None) -> list[Finding]:
-    """The clearest thing said, where no strength has an example."""
-    on_task = np.max([excerpts.shown[kind] for kind in _SIGNS if kind != "encourages"], axis=0)
-    likeliest = sorted(np.flatnonzero(whose & excerpts.welcome).tolist(), key=lambda p: -on_task[p])[:_CANDIDATES]
-    rated = [(excerpts.merit(p) * (0.05 + on_task[p]), p) for p in likeliest]
-    # Thanks for a garbled line would read as mockery. Whoever said only a few is better thanked without one.
-    clean = [(merit, position) for merit, position in rated if excerpts.readability(position) >= 0.45]
-    usable = clean or ([] if speaker and whose.sum() < 15 else [pair for pair in rated if pair[0] > 0])
-    quotes = [excerpts.quote(position) for _, position in sorted(usable, reverse=True)[:3]]
-    if not quotes:
-        return []
-    detail = f"The clearest lines of {speaker or 'the team'}; they show no one strength for sure."
-    lines = sorted({quote.line for quote in quotes})
-    return [Finding(kind="takes_part", speaker=speaker, confidence=1, detail=detail, lines=lines, quotes=quotes)]
+    @property
+    def citations(self) -> list[Citation]:
+        kinds = (self.kind, "question")
+        return [Citation(quote.text, kind, self.chance) for quote, kind in zip(self.quotes, kinds, strict=False)]
 
 
 def strengths(evidence: Evidence) -> list[Finding]:
-    """The team's best few, then each speaker's, best first."""
-    excerpts = evidence.excerpts
-    examples = {kind: _examples(excerpts, kind) for kind in _SIGNS}
-    people = [person.speaker for person in evidence.participants if person.role in (Role.STUDENT, Role.PEER_LEADER)]
-    findings = []
-    # Where the voices were told apart poorly, a student could be praised for a teammate's words.
-    for speaker in (None, *(people if evidence.meeting.separated else ())):
-        whose = excerpts.students if speaker is None else excerpts.speakers == speaker
-        own = {kind: [example for example in found if whose[example[1]]] for kind, found in examples.items()}
-        kinds = sorted((kind for kind in own if own[kind]), key=lambda kind: -_SIGNS[kind][0] * own[kind][0][0])
-        for kind in kinds[:_MOST]:
-            quotes = [excerpts.quote(position) for _, position in own[kind][:3]]
-            lines = sorted({*(evidence.rows(kind, speaker) + 1).tolist(), *(quote.line for quote in quotes)})
-            findings.append(
-                Finding(
-                    kind=kind,
-                    speaker=speaker,
-                    confidence=excerpts.shown[kind][own[kind][0][1]],
-                    detail=f"In {count(len(lines), 'line')}, {speaker or 'a member'} {INDICATORS[kind].meaning}.",
-                    lines=lines,
-                    quotes=quotes,
-                    rate=_SIGNS[kind][0] * own[kind][0][0],
-                )
-            )
-        if not kinds:
-            findings += _takes_part(excerpts, whose, speaker)
+    """List each speaker's best two. Where the voices were told apart poorly, they are the team's."""
+    people = {p.speaker for p in evidence.participants if p.role in (Role.STUDENT, Role.PEER_LEADER)}
+    found = [shown for shown in showings(evidence) if shown.quotes[0].speaker in people]
+    cited = [citation for shown in found for citation in shown.citations]
+    weighed = dict(zip(cited, clarities(cited), strict=True))
+    rated = [(min(weighed[citation] for citation in shown.citations), shown) for shown in found]
+    findings: list[Finding] = []
+    for clarity, shown in sorted(rated, key=lambda pair: -pair[0]):
+        speaker = shown.quotes[0].speaker if evidence.meeting.separated else None
+        own = [finding for finding in findings if finding.speaker == speaker]
+        new = all(shown.kind != other.kind and shown.quotes[0] != other.quotes[0] for other in own)
+        if (
+            clarity >= CLEAR
+            and len(own) < _MOST
+            and new
+            and all(quotable(evidence.lines, [q.line for q in shown.quotes]))
+        ):
+            findings.append(_finding(evidence, shown, speaker, clarity))
     return findings
+
+
+def showings(evidence: Evidence) -> Iterator[Showing]:
+    """Yield the lines that most surely show each strength, and the questions that got an answer."""
+    excerpts = evidence.excerpts
+
+    @cache
+    def quote(position: int) -> Quote | None:
+        text = excerpts.texts[position]
+        if not (excerpts.welcome[position] and 4 <= text.count(" ") < LONGEST) or excerpts.names_someone(position):
+            return None
+        return excerpts.quote(position)
+
+    for kind in _SHOWN:
+        chances = np.nan_to_num(excerpts.shown[kind])
+        likeliest = np.argsort(-chances)[: int((chances >= SHOWS).sum())].tolist()
+        shown = (Showing(kind, float(chances[position]), [said]) for position in likeliest if (said := quote(position)))
+        yield from islice(shown, _CANDIDATES)
+    informs = np.max([excerpts.shown[key] for key in ("talks_concepts", "gives_reasons", "reports_results")], axis=0)
+    for asked, reply in pairwise(np.argsort(excerpts.numbers, kind="stable").tolist()):
+        if (
+            not excerpts.texts[asked].endswith("?")
+            or excerpts.texts[reply].endswith("?")
+            or not excerpts.students[asked]
+        ):
+            continue
+        if (question := quote(asked)) and (answer := quote(reply)) and question.speaker != answer.speaker:
+            chance = min(1, float(informs[reply]) + 0.4 * bool(stems(question.text) & stems(answer.text)))
+            if chance >= 0.4:
+                yield Showing("answers_questions", chance, [answer, question])
+
+
+def _finding(evidence: Evidence, shown: Showing, speaker: str | None, clarity: float) -> Finding:
+    lines = {quote.line for quote in shown.quotes}
+    detail = f"{speaker or 'A member'} answered a teammate's question."
+    if shown.kind in INDICATORS:
+        lines |= set((evidence.rows(shown.kind, speaker) + 1).tolist())
+        detail = f"In {count(len(lines), 'line')}, {speaker or 'a member'} {INDICATORS[shown.kind].meaning}."
+    return Finding(
+        kind=shown.kind,
+        speaker=speaker,
+        confidence=shown.chance,
+        detail=detail,
+        lines=sorted(lines),
+        quotes=shown.quotes,
+        rate=clarity,
+    )

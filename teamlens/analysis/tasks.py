@@ -1,0 +1,88 @@
+"""Follow each task into a team's later meetings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from teamlens.classifiers.minutes.model import MinutesModel
+from teamlens.classifiers.minutes.remarks import stems
+from teamlens.classifiers.minutes.tasks import link_clues
+from teamlens.course.minutes import ProgressReport, Task, TaskStatus
+
+_LINKED, _ALSO_LINKED = 0.2, 0.6
+"""The chance from which a line is taken as the report on a task, and from which it may serve for a second task too."""
+_NOT_DONE = 0.5
+"""The share of a report's probability that must be for `not_done`, since that can count against a student."""
+_MEETINGS = 4
+"""A task is looked for in this many later meetings."""
+
+
+@dataclass
+class FollowedTask:
+    """A task of the team's meeting number `meeting`, with what each later meeting said of it."""
+
+    task: Task
+    context: str
+    meeting: int
+    statuses: dict[int, TaskStatus] = field(default_factory=dict)
+    reports: dict[int, list[ProgressReport]] = field(default_factory=dict)
+    """For each later meeting, the lines that bear out its status, the best first."""
+    sureness: dict[int, float] = field(default_factory=dict)
+    ruling: int | None = None
+    """If the instructor set its status, the meeting from which that counts. What was said of it then does not."""
+
+    def _last(self, meeting: int) -> int:
+        return max((when for when in self.statuses if when <= meeting), default=-1)
+
+    def status_at(self, meeting: int) -> TaskStatus:
+        if self.ruling is not None and self.ruling <= meeting:
+            return self.task.status
+        return self.statuses.get(self._last(meeting), "unmentioned")
+
+    def last_reports(self, meeting: int) -> list[ProgressReport]:
+        return self.reports.get(self._last(meeting), [])
+
+    def last_sureness(self, meeting: int) -> float:
+        return self.sureness.get(self._last(meeting), 1)
+
+    def jobs(self, meeting: int) -> int:
+        """Count 2 if one line took on two things, "the schema and the API", and each is reported on apart; else 1."""
+        parts = [stems(part) for part in self.task.text.split(" and ")]
+        about = [stems(" ".join([report.text, *report.before[:1]])) for report in self.last_reports(meeting)]
+        named = {
+            touched[0] for words in about if len(touched := [n for n, part in enumerate(parts) if part & words]) == 1
+        }
+        return 2 if len(named) > 1 else 1
+
+
+def status_of(report: ProgressReport) -> TaskStatus:
+    chances = report.chances
+    if chances["not_done"] >= _NOT_DONE * sum(chances.values()):
+        return "not_done"
+    return "done" if chances["done"] >= max(chances["in_progress"], chances["not_done"]) else "in_progress"
+
+
+def hear_reports(
+    tasks: Sequence[FollowedTask], meeting: int, reports: list[ProgressReport], model: MinutesModel
+) -> None:
+    """Note what one meeting says of the earlier tasks that are not yet done. The surest links are made first."""
+    waiting = [t for t in tasks if 0 < meeting - t.meeting <= _MEETINGS and t.status_at(meeting) != "done"]
+    waiting = [followed for followed in waiting if followed.ruling is None]
+    chooser = model.choosers["link"]
+    links = [
+        # What was taken on last time is the likelier subject.
+        (chooser.chance(link_clues(model.vectors, t.task, t.context, report)) * 0.8 ** (meeting - t.meeting - 1), t, n)
+        for t in waiting
+        for n, report in enumerate(reports)
+    ]
+    used: set[int] = set()
+    for chance, followed, n in sorted(links, key=lambda link: -link[0]):
+        status = status_of(reports[n])
+        if (
+            chance >= (_ALSO_LINKED if n in used else _LINKED)
+            and followed.statuses.setdefault(meeting, status) == status
+        ):
+            followed.reports.setdefault(meeting, []).append(reports[n])
+            followed.sureness.setdefault(
+                meeting, chance * reports[n].chances[status] / sum(reports[n].chances.values())
+            )
+            used.add(n)

@@ -1,0 +1,95 @@
+"""The clues from which a chooser tells whether a quote reads well alone, and shows what it is cited for."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from teamlens.classifiers.encoder import Encoder
+from teamlens.classifiers.lexicon import usual_part
+from teamlens.classifiers.minutes.fillers import fluent_parts
+from teamlens.classifiers.minutes.model import Clues, load_minutes_model
+from teamlens.classifiers.minutes.remarks import content_words, is_content
+from teamlens.classifiers.minutes.vectors import WordVectors
+from teamlens.classifiers.scoring import load_scorer
+from teamlens.classifiers.spoken import spoken_words
+
+_MOST_PARTS, _MOST_WORDS = 3, 29
+_POINTERS = frozenset({"this", "that", "these", "those", "it", "them", "they", "one", "ones", "here", "there", "thing"})
+
+
+class Citation(NamedTuple):
+    """Trimmed words that are to be cited as a `kind`, which they show with this `chance`."""
+
+    text: str
+    kind: str
+    chance: float
+
+
+def clarities(citations: Sequence[Citation]) -> list[float]:
+    """Estimate for each the chance that a student who reads it in a message finds it clear, and a true example."""
+    model = load_minutes_model()
+    readable = [one for one in citations if _is_readable(one.text)]
+    clues = clarity_clues(readable, load_scorer(None).encoder, model.vectors, model.choosers["joins"].weights)
+    chances = {one: round(model.choosers["clarity"].chance(own), 3) for one, own in zip(readable, clues, strict=True)}
+    return [chances.get(one, 0) for one in citations]
+
+
+def _is_readable(text: str) -> bool:
+    parts = fluent_parts(text)
+    return 0 < len(parts) <= _MOST_PARTS and len(" ".join(parts).split()) <= _MOST_WORDS
+
+
+def clarity_clues(
+    citations: Sequence[Citation], encoder: Encoder, vectors: WordVectors, joins: Mapping[str, float]
+) -> list[Clues]:
+    """Describe each citation by its words, and by what the encoder makes of them with no context, as a reader has."""
+    encoded = encoder.transform([" ".join(fluent_parts(one.text)) for one in citations])
+    names = [*(f"cue {name}" for name in encoded.cues), *(f"sense {n}" for n in range(encoded.sentence.shape[1]))]
+    senses = encoded.sentence / np.linalg.norm(encoded.sentence, axis=1, keepdims=True)
+    return [
+        _word_clues(*one, vectors) | _fluency_clues(one.text, joins) | dict(zip(names, values.tolist(), strict=True))
+        for one, values in zip(citations, np.hstack([(encoded.logits + 4) / 6, 3 * senses]), strict=True)
+    ]
+
+
+def word_pairs(words: Sequence[str]) -> list[str]:
+    """Name each pair of neighbours, with a word of content as its part of speech, and marks for the start and end."""
+    shapes = [usual_part(word).upper() or "?" if is_content(word) else word for word in words]
+    return [f"{first} {second}" for first, second in pairwise(["^", *shapes, "$"])]
+
+
+def _fluency_clues(text: str, joins: Mapping[str, float]) -> Clues:
+    """Measure how odd the joins between its words are. A broken-off or restarted sentence has an odd one."""
+    odd = [joins.get(pair, 0) for pair in word_pairs(spoken_words(" ".join(fluent_parts(text))))]
+    return {"oddest join": min(odd), "odd joins": sum(odd), "first join": odd[0], "last join": odd[-1]}
+
+
+def _word_clues(text: str, kind: str, chance: float, vectors: WordVectors) -> Clues:
+    parts = fluent_parts(text)
+    words = spoken_words(" ".join(parts)) or [""]
+    content = content_words(text)
+    size = len(words)
+    clues: Clues = {f"pair {pair}": size**-0.5 for pair in word_pairs(words)}
+    clues |= {f"word {word}": 0.7 for word in words if not is_content(word)}
+    clues |= {f"{kind} word {word}": 0.7 for word in words}
+    return clues | {
+        kind: 1,
+        f"first {words[0]}": 1,
+        f"last {words[-1]}": 1,
+        f"ends {text[-1:] if not text[-1:].isalnum() else ''}": 1,
+        "chance": 3 * chance,
+        "omissions": len(parts) - 1,
+        "short": max(7 - size, 0) / 2,
+        "long": max(size - 16, 0) / 4,
+        "content": 1.5 * np.log1p(len(content)),
+        "no content": 2 * (not content),
+        "dense": 4 * sum(map(vectors.rarity, content)) / size,
+        "pointers": 10 * sum(word in _POINTERS for word in words) / size,
+        "broken words": sum(
+            (len(word) <= 2 and vectors.rarity(word) > 0.6) or word in "bcdefghjklmnopqrstuvwxyz" for word in words
+        ),
+        "said twice": 5 * (1 - len(set(words)) / size),
+        "commas": 5 * text.count(",") / size,
+    }

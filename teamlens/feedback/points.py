@@ -1,0 +1,198 @@
+"""Choose what a message says of its meetings. A point that is in doubt, or reads badly, is left out."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from teamlens.course.findings import Finding
+from teamlens.course.minutes import CLEAR, Idea, Item, Task
+from teamlens.course.names import name_words
+from teamlens.course.quote import Quote
+from teamlens.course.records import Analysis
+
+Entry = TypeVar("Entry", bound=Item)
+
+_SURE = {"decision": 0.55, "task": 0.6, "open": 0.55, "idea": 0.55, "outcome": 0.7, "status": 0.35}
+"""Students are told less than the minutes list, since they cannot check it against the transcript."""
+_PLAIN = 0.6
+"""The clarity that a quote needs. One of a task needs only `CLEAR`, as its owner knows what it means."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """One thing to say. `key` names its wording, under `team` or `individual` in `minutes.toml`."""
+
+    key: str
+    quotes: Sequence[Quote] = ()
+    """The words that it quotes."""
+    values: dict[str, Any] = field(default_factory=dict)
+    """What its wording fills in."""
+    speaker: str | None = None
+    """The student whom it credits."""
+    lines: Sequence[Quote] = ()
+    """Further lines that bear it out, for the instructor alone."""
+
+
+def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> list[Point]:
+    summaries = [analysis.summary for analysis in analyses]
+    decisions = _clearest([item for summary in summaries for item in summary.decisions], "decision")
+    questions = _clearest([item for summary in summaries[-1:] for item in summary.open_questions], "open")
+    tasks = _clearest([task for summary in summaries for task in summary.tasks if task.owner], "task")
+    # Each owner has a task listed before anyone has a second.
+    firsts = list({task.owner: task for task in reversed(tasks)}.values())
+    # To name the subject of a missed task would be to name its owner.
+    missed = {
+        stem for a in history for task in a.summary.tasks if task.status == "not_done" for stem in _stems(task.text)
+    }
+    topics = list(
+        dict.fromkeys(topic for summary in summaries for topic in summary.topics if not _stems(topic) & missed)
+    )[:3]
+    points = [
+        *_progress(_reported(analyses, history)),
+        *([Point("topics", values={"topics": topics})] if len(topics) > 1 else []),
+        *(Point("decision", [item]) for item in decisions[:1]),
+        *(Point("task", [task], speaker=task.owner) for task in firsts),
+        *(Point("open", [item]) for item in questions[:1]),
+        *_exchanges(analyses),
+        *(Point("decision", [item]) for item in decisions[1:3]),
+    ]
+    if not _troubled(analyses) and all(any(f.kind == "shared_floor" for f in a.standing) for a in analyses):
+        points.append(Point("shared_floor"))
+    return _distinct(points)
+
+
+def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], student: str) -> list[Point]:
+    if not all(analysis.meeting.separated for analysis in analyses):
+        return []
+    # Whoever may be struggling is not chased for work. The instructor will write to them herself.
+    spared = any(flag.kind == "distress" and flag.speaker == student for a in analyses for flag in a.flags)
+    earlier = [task for task in _reported(analyses, history) if task.owner == student]
+    points = [
+        Point(task.status, _own_words(task), lines=[task, *filter(None, [task.update])])
+        for task in sorted(earlier, key=lambda task: (task.status != "not_done", not _own_words(task)))
+        if not (spared and task.status == "not_done")
+    ][:1]
+    tasks = [task for analysis in analyses for task in analysis.summary.tasks if task.owner == student]
+    points += [Point("task", [task]) for task in _clearest(tasks, "task") if task.speaker == student][:2]
+    if student not in _unpraised(analyses) and not any(task.status == "not_done" for task in earlier):
+        points += _contributions(analyses, student)
+    topics = [
+        topic for a in analyses for person in a.participants if person.speaker == student for topic in person.topics
+    ]
+    if topics and student not in _unpraised(analyses):
+        points.append(Point("topics", values={"topics": list(dict.fromkeys(topics))[:2]}))
+    return _distinct(points)
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in name_words(text) if len(word) > 3}
+
+
+def _own_words(task: Task) -> list[Task]:
+    """Give the task as a quote for its owner, if it is in their own words and those read well."""
+    return [task] if task.speaker == task.owner and task.clarity >= CLEAR else []
+
+
+def _clearest(items: Sequence[Entry], kind: str) -> list[Entry]:
+    usable = [
+        item
+        for item in items
+        if item.clarity >= (CLEAR if kind == "task" else _PLAIN) and item.confidence >= _SURE[kind]
+    ]
+    return sorted(usable, key=lambda item: -item.clarity * item.confidence)
+
+
+def _distinct(points: Sequence[Point]) -> list[Point]:
+    """Keep only the first point that quotes any one line."""
+    kept, used = [], set[tuple[str, int]]()
+    for point in points:
+        places = {(quote.meeting, quote.line) for quote in point.quotes}
+        if not places & used:
+            kept.append(point)
+            used |= places
+    return kept
+
+
+def _reported(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> list[Task]:
+    """List the earlier tasks of which these meetings, or the instructor, give sure news."""
+    now = {analysis.meeting.name for analysis in analyses}
+    return [
+        task
+        for analysis in history
+        for task in analysis.summary.tasks
+        if task.status != "unmentioned" and task.confidence >= _SURE["task"]
+        if (
+            task.update.meeting in now and task.status_confidence >= _SURE["status"]
+            if task.update
+            else analysis is history[-1]
+        )
+    ]
+
+
+def _progress(reported: Sequence[Task]) -> Iterator[Point]:
+    """Count what became of earlier tasks. No task is named, as the team knows whose each one was."""
+    if counts := Counter(task.status for task in reported):
+        lines = [line for task in reported for line in (task.plain(), task.update) if line]
+        yield Point(
+            "progress", values={status: counts[status] for status in ("done", "in_progress", "not_done")}, lines=lines
+        )
+
+
+def _unpraised(analyses: Sequence[Analysis]) -> set[str | None]:
+    """Find the students whom praise would seem to excuse. None stands for the team as a whole."""
+    kinds = ("rudeness", "missed_tasks")
+    flagged = {flag.speaker for a in analyses for flag in a.flags if flag.kind in ("harassment", "integrity")}
+    return flagged | {f.speaker for analysis in analyses for f in analysis.standing if f.kind in kinds}
+
+
+def _troubled(analyses: Sequence[Analysis]) -> bool:
+    """Say whether praise for the way that the team talks could ring false to one of its members."""
+    kinds = ("rudeness", "idea_passed_over", "no_plan")
+    return any(f.kind in kinds for a in analyses for f in a.standing) or any(
+        flag.kind in ("harassment", "integrity") for analysis in analyses for flag in analysis.flags
+    )
+
+
+def _taken_up(analyses: Sequence[Analysis]) -> list[Idea]:
+    """List the ideas that were plainly taken up, leaving out any that a teammate had put forward first."""
+    ideas = [idea for analysis in analyses for idea in analysis.summary.ideas]
+    borrowed = {(idea.repeated.meeting, idea.repeated.line) for idea in ideas if idea.repeated}
+    return [
+        idea
+        for idea in _clearest(ideas, "idea")
+        if idea.outcome == "taken_up" and idea.response and idea.outcome_confidence >= _SURE["outcome"]
+        if (idea.meeting, idea.line) not in borrowed
+    ]
+
+
+def _strengths(analyses: Sequence[Analysis]) -> list[Finding]:
+    found = [f for analysis in analyses for f in analysis.standing if not f.concern and f.quotes and f.rate >= _PLAIN]
+    return sorted(found, key=lambda finding: -finding.rate)
+
+
+def _exchanges(analyses: Sequence[Analysis]) -> list[Point]:
+    """Pick the one best exchange: an idea and its uptake, or else a question and its answer."""
+    if _troubled(analyses):
+        return []
+    # Beside a word on sharing the floor, a line of the one who held it would point at them.
+    spared = _unpraised(analyses) | {f.speaker for a in analyses for f in a.standing if f.kind == "dominant_speaker"}
+    ideas = [(idea, idea.response) for idea in _taken_up(analyses) if idea.response and idea.speaker not in spared]
+    answers = [f for f in _strengths(analyses) if f.kind == "answers_questions" and f.speaker not in spared]
+    return [
+        *(Point("uptake", [idea, reply], speaker=idea.speaker) for idea, reply in ideas if reply.clarity >= _PLAIN),
+        *(Point("answer", finding.quotes[::-1], speaker=finding.speaker) for finding in answers),
+        *(Point("idea", [idea], speaker=idea.speaker, lines=[reply]) for idea, reply in ideas),
+    ][:1]
+
+
+def _contributions(analyses: Sequence[Analysis], student: str) -> list[Point]:
+    """Pick up to two things that a student did, those that had a consequence first."""
+    ideas = [idea for analysis in analyses for idea in analysis.summary.ideas if idea.speaker == student]
+    standing = any(f.kind == "idea_passed_over" and f.speaker == student for a in analyses for f in a.standing)
+    credits = [
+        Point("credit", [i], lines=[i.repeated]) for i in ideas if standing and i.repeated and i.clarity >= CLEAR
+    ]
+    taken = [Point("idea", [i], lines=[i.response]) for i in _taken_up(analyses) if i.speaker == student and i.response]
+    shown = [Point(f.kind, f.quotes[:1], lines=f.quotes[1:]) for f in _strengths(analyses) if f.speaker == student]
+    return _distinct([*credits[:1], *taken[:1], *shown])[:2]

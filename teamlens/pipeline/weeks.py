@@ -1,0 +1,112 @@
+"""Keep what rests on several meetings true in the store: tasks' status, attendance, and corrections."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from teamlens.course.corrections import Correction, LineMark
+from teamlens.course.errors import TeamLensError
+from teamlens.course.feedback import digest
+from teamlens.course.findings import CONCERNS, KINDS
+from teamlens.course.intake import Meeting
+from teamlens.course.minutes import Item
+from teamlens.course.progress import Progress
+from teamlens.course.quote import Quote
+from teamlens.course.settings import Settings
+from teamlens.pipeline.activity import read_logs
+from teamlens.store import Store
+
+
+def follow_teams(store: Store, settings: Settings, progress: Progress) -> set[str]:
+    """Work out afresh the teams whose meetings, corrections or logs have changed, and return their names."""
+    intake, changed = store.meetings.intake(), set()
+    activity = read_logs(store.folder, settings, intake.people)
+    for problem in activity.problems:
+        progress.say(problem)
+    teams = {person.name: {person.team, *person.teams} for person in intake.people}
+    for team, stamps in store.meetings.stamps().items():
+        questions = [question for question in intake.questions if question.team == team]
+        logged = [(name, sorted(days.items())) for name, days in activity.days.items() if team in teams[name]]
+        with store.database.transaction():
+            corrections = store.corrections.all(team)
+            key = digest([stamp[:-1] for stamp in stamps], questions, corrections, logged, activity.last_day)[:16]
+            if all(stamp[-1] == key for stamp in stamps):
+                continue
+            from teamlens.analysis.weeks import follow_team
+
+            weeks = follow_team(store.meetings.analyses(team), questions, _located(store, team, corrections))
+            for analysis, later in zip(weeks, [*weeks[1:], None], strict=True):
+                for task in analysis.summary.tasks:
+                    task.activity = activity.describe(task.owner, analysis.meeting.date, later and later.meeting.date)
+                analysis.task_talk.followed = key
+                store.meetings.update(analysis)
+            changed.add(team)
+    return changed
+
+
+def _located(
+    store: Store, team: str, corrections: Sequence[tuple[str, Correction]]
+) -> dict[str, list[tuple[Correction, list[Item]]]]:
+    """Give each correction its lines, with a clarity of 0 for those that no message may quote."""
+    from teamlens.analysis.gate import quotable
+    from teamlens.analysis.weeks import locate
+
+    found: dict[str, list[tuple[Correction, list[Item]]]] = {}
+    for meeting in dict(corrections):
+        lines = store.meetings.lines(team, meeting)
+        if lines.empty:
+            continue
+        starts = lines["start"].dropna().to_dict()
+        said = [
+            Quote(meeting=meeting, line=number, speaker=speaker, start=starts.get(number), text=text)
+            for number, speaker, text in zip(lines.index, lines["speaker"], lines["text"], strict=True)
+        ]
+        for correction in (correction for name, correction in corrections if name == meeting):
+            quotes = locate(correction.lines, said)
+            allowed = quotable(lines, [quote.line for quote in quotes])
+            items = [Item(**dict(quote), clarity=fit) for quote, fit in zip(quotes, allowed, strict=True)]
+            found.setdefault(meeting, []).append((correction, items))
+    return found
+
+
+def task_correction(store: Store, meeting: Meeting, line: int, changes: dict[str, Any], *, removed: bool) -> Correction:
+    """Lay changes to a task's `owner`, `status` or `due` over those that the instructor made before."""
+    if unknown := changes.keys() - {"owner", "status", "due"}:
+        raise TeamLensError(f"A task has an owner, a status and a due date, but no {', '.join(sorted(unknown))}.")
+    _require_member(store, meeting, changes.get("owner"))
+    new = Correction(kind="task", lines=_marks(store, meeting, [line]))
+    earlier = (
+        one for name, one in store.corrections.all(meeting.team) if name == meeting.name and one.item == new.item
+    )
+    old = next(earlier, new)
+    values = {"speaker" if part == "owner" else part: value for part, value in changes.items()}
+    try:
+        return Correction(**dict(old) | values | {"changes": sorted({*old.changes, *changes}), "removed": removed})
+    except ValueError as error:
+        raise TeamLensError("A task's status is done, in_progress, not_done or unmentioned.") from error
+
+
+def finding_correction(
+    store: Store, meeting: Meeting, kind: str, speaker: str | None, lines: Sequence[int]
+) -> Correction:
+    if kind not in CONCERNS:
+        raise TeamLensError(f"There is no concern called {kind}. Choose one of {', '.join(CONCERNS)}.")
+    if KINDS[kind].about == ("team" if speaker else "student"):
+        raise TeamLensError(
+            f"{kind} is about {'the whole team. Name nobody' if speaker else 'one student. Name them'}."
+        )
+    _require_member(store, meeting, speaker)
+    return Correction(kind=kind, speaker=speaker, lines=_marks(store, meeting, lines))
+
+
+def _marks(store: Store, meeting: Meeting, numbers: Sequence[int]) -> list[LineMark]:
+    lines = store.meetings.lines(meeting.team, meeting.name)
+    if missing := [number for number in numbers if number not in lines.index]:
+        raise TeamLensError(f"{meeting.name} has {len(lines)} lines, so there is no line {missing[0]}.")
+    return [LineMark.of(number, lines["text"][number]) for number in numbers]
+
+
+def _require_member(store: Store, meeting: Meeting, name: str | None) -> None:
+    analysis = store.meetings.analysis(meeting.team, meeting.name)
+    members = {*meeting.absent, *(person.speaker for person in (analysis.participants if analysis else ()))}
+    if name and name not in members:
+        raise TeamLensError(f"{name} is not in {meeting.team}. Choose one of {', '.join(sorted(members))}.")

@@ -1,0 +1,116 @@
+"""Fit the choosers of the minutes: a task's owner, deadline and later report, topics, and clarity."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, groupby, product
+
+import pandas as pd
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from teamlens.analysis.minutes import MinuteTaker
+from teamlens.classifiers.encoder import Encoder
+from teamlens.classifiers.minutes.clarity import Citation, clarity_clues, word_pairs
+from teamlens.classifiers.minutes.model import Clues
+from teamlens.classifiers.minutes.tasks import due_clues, link_clues, owner_clues, task_context
+from teamlens.classifiers.minutes.topics import stem, topic_candidates
+from teamlens.classifiers.minutes.vectors import WordVectors
+from teamlens.classifiers.spoken import spoken_words
+from teamlens.course.minutes import Task
+from teamlens.training.minutes.examples import Example
+from teamlens.training.written import DATA
+
+Lesson = tuple[Clues, bool]
+Read = tuple[Example, MinuteTaker]
+
+
+def fit_chooser(lessons: Iterable[Lesson], freedom: float, least: int = 3) -> dict[str, float]:
+    """Fit a logistic regression, with `freedom` as its C, on the clues that occur at least `least` times."""
+    clues, answers = zip(*lessons, strict=True)
+    seen = Counter(name for one in clues for name in one)
+    columns = DictVectorizer()
+    design = columns.fit_transform([{k: float(v) for k, v in one.items() if seen[k] >= least} for one in clues])
+    fitted = LogisticRegression(C=freedom, max_iter=1000).fit(design, answers)
+    weights = zip(columns.feature_names_, fitted.coef_[0].round(3).tolist(), strict=True)
+    return {"": float(fitted.intercept_[0])} | {name: weight for name, weight in weights if abs(weight) >= 0.01}
+
+
+def tagged_tasks(example: Example) -> Iterator[tuple[int, str, str | None, str]]:
+    """Yield the remark, id, owner and deadline of each task of a model-written meeting."""
+    for number, tasks in enumerate(example.lines["tag:task"], start=1):
+        for key, owner, *due in tasks:
+            yield example.remarks.line.index(number), key, None if owner == "-" else owner, "".join(due).strip("-")
+
+
+def owner_lessons(meetings: Sequence[Read]) -> Iterator[Lesson]:
+    for example, taker in meetings:
+        for at, _, owner, _ in tagged_tasks(example):
+            yield from ((clues, who == owner) for who, clues in owner_clues(taker.remarks, taker.chances, at).items())
+
+
+def due_lessons(meetings: Sequence[Read]) -> Iterator[Lesson]:
+    for example, taker in meetings:
+        for at, _, _, due in tagged_tasks(example):
+            words = list(due_clues(taker.remarks, taker.chances, at))
+            starts = {n: taker.remarks.text[n].lower().find(due.lower()) if due else -1 for n, _, _ in words}
+            if not due or max(starts.values()) >= 0:
+                for n, word, clues in words:
+                    yield clues, starts[n] >= 0 and starts[n] <= word.start() < starts[n] + len(due)
+
+
+def link_lessons(meetings: Sequence[Read]) -> Iterator[Lesson]:
+    def course(read: Read) -> tuple[str, int]:
+        return read[0].lines["team"].iloc[0], read[0].lines["variant"].iloc[0]
+
+    for _, weeks in groupby(sorted(meetings, key=course), course):
+        for (example, taker), (later, later_taker) in combinations(weeks, 2):
+            reports = [later_taker.report(at) for at in later_taker.reporting()]
+            for at, key, owner, _ in tagged_tasks(example):
+                task, context = Task(**dict(taker.quote(at)), owner=owner), task_context(taker.remarks, at)
+                for report in reports:
+                    about = [told[0] for told in later.lines["tag:status"][report.line]]
+                    yield link_clues(taker.model.vectors, task, context, report), key in about
+
+
+def topic_lessons(meetings: Sequence[Read], abstracts: pd.Series) -> Iterator[Lesson]:
+    """Take a phrase for a topic if the meeting's writer listed it, or people's minutes of it use it as a whole."""
+    for example, taker in meetings:
+        first = example.lines.iloc[0]
+        listed = " | ".join(first["topics"]) if example.corpus == "written" else abstracts[first["meeting"]]
+        text = " ".join(map(stem, re.findall(r"[\w-]+|[|.,]", listed)))
+        phrases = topic_candidates(taker.remarks, range(len(taker.remarks)), taker.model.vectors)
+        stems = [" ".join(map(stem, phrase.text.split())) for phrase in phrases]
+        used = [words for words in stems if f" {words} " in f" {text} "]
+        for phrase, words in zip(phrases, stems, strict=True):
+            whole = not any(words != other and f" {words} " in f" {other} " for other in used)
+            noun = example.corpus == "written" or " " in words or phrase.clues.get("before the", 0) > 0.25
+            yield phrase.clues, words in used and whole and noun
+
+
+def odd_joins(texts: Iterable[str]) -> dict[str, float]:
+    """Find the pairs of words that are much rarer in clean sentences than chance, each with the log of that ratio."""
+    sentences = (spoken_words(sentence) for text in texts for sentence in re.split(r"(?<=[.?!]) ", text))
+    pairs = Counter(tuple(pair.split()) for words in sentences if len(words) > 3 for pair in word_pairs(words))
+    firsts, seconds = Counter[str](), Counter[str]()
+    for (first, second), times in pairs.items():
+        firsts[first] += times
+        seconds[second] += times
+    total, odd = pairs.total(), {}
+    for (first, before), (second, after) in product(firsts.most_common(200), seconds.most_common(200)):
+        if (ratio := math.log((pairs[first, second] + 0.5) / (before * after / total + 0.5))) < -1:
+            odd[f"{first} {second}"] = round(ratio + 0.5, 1)
+    return odd
+
+
+def rated_quotes() -> pd.DataFrame:
+    """Read the model-labelled quotes: `kind`, `chance`, `text`, and whether each is `clear`."""
+    return pd.read_csv(DATA / "meetings" / "quotes.csv", keep_default_na=False)
+
+
+def clarity_lessons(
+    quotes: pd.DataFrame, encoder: Encoder, vectors: WordVectors, joins: dict[str, float]
+) -> Iterator[Lesson]:
+    citations = [Citation(*row) for row in quotes[list(Citation._fields)].itertuples(index=False)]
+    return zip(clarity_clues(citations, encoder, vectors, joins), quotes["clear"] == 1, strict=True)

@@ -1,0 +1,57 @@
+"""Train the minutes model, and write its files."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from teamlens.analysis.minutes import MinuteTaker
+from teamlens.classifiers.encoder import Encoder
+from teamlens.classifiers.minutes.model import MinutesModel
+from teamlens.classifiers.minutes.vectors import WordVectors
+from teamlens.course.progress import Progress
+from teamlens.training import corpora
+from teamlens.training.minutes import choosers
+from teamlens.training.minutes.examples import Example, invented_meetings, prepare, real_meetings, word_table
+from teamlens.training.minutes.labels import minuted
+
+_STEPS = 4400
+
+
+def write_minutes_model(data: Path, out: Path, progress: Progress) -> None:
+    """Write the network, the word vectors and the choosers into `out`, beside the encoder that they are fitted to."""
+    from teamlens.training.minutes.network import export_network, fit_network
+
+    encoder, vectors = Encoder(out), WordVectors(out / "tokenizer.json", word_table(out / "encoder.onnx"))
+    meetings = [lines for lines in (*invented_meetings(), *real_meetings(data)) if lines["split"].iloc[0] == "train"]
+    examples = [prepare(lines, encoder, vectors, out) for lines in meetings]
+    progress.stage("Training the minutes", _STEPS)
+    network = fit_network(examples, vectors, _STEPS, after_step=lambda _: progress.advance())
+    export_network(network, examples[0], vectors, out / "minutes.onnx")
+    np.save(out / "minutes-words.npy", vectors.table)
+    write_choosers(data, examples, out)
+
+
+def write_choosers(data: Path, examples: list[Example], out: Path) -> None:
+    """Fit the choosers to what the network in `out` makes of the examples."""
+    model = MinutesModel(out)
+    read = [(e, MinuteTaker("", e.remarks, model.predict(e.inputs), model)) for e in examples]
+    written = [pair for pair in read if pair[0].corpus == "written"]
+    links = pd.concat(minuted(data, corpus)[1] for corpus in ("ami", "icsi"))
+    abstracts = links.drop_duplicates(["meeting", "summary"]).groupby("meeting")["summary"].agg(" ".join)
+    topical = [pair for pair in written if pair[0].lines["variant"].iloc[0] == 0]
+    topical += [pair for pair in read if pair[0].corpus in ("ami", "icsi")]
+    clean = corpora.load(data, ["goemotions", "written"]).query("split == 'train'")["text"]
+    joins = choosers.odd_joins(clean)
+    weights = {
+        "joins": joins,
+        "owner": choosers.fit_chooser(choosers.owner_lessons(written), 0.3),
+        "due": choosers.fit_chooser(choosers.due_lessons(written), 1, least=6),
+        "link": choosers.fit_chooser(choosers.link_lessons(written), 0.3),
+        "topic": choosers.fit_chooser(choosers.topic_lessons(topical, abstracts), 0.5, least=20),
+        "clarity": choosers.fit_chooser(
+            choosers.clarity_lessons(choosers.rated_quotes(), Encoder(out), model.vectors, joins), 0.15
+        ),
+    }
+    (out / "minutes.json").write_text(json.dumps(weights, separators=(",", ":")), encoding="utf-8")
