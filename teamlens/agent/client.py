@@ -28,8 +28,6 @@ from teamlens.course.settings import AgentSettings
 from teamlens.store.calls import Call, Calls
 from teamlens.store.roster_watch import RosterWatch
 
-__all__ = ["REPLY_TOKENS", "Client", "Reply", "Usage", "estimate_tokens"]
-
 REPLY_TOKENS = 600
 """The room for a reply, unless a call asks for more."""
 _THINKING_TOKENS = (2000, 8000, 24_000)
@@ -50,7 +48,7 @@ class Usage:
     unusable: int = 0
     tokens: int = 0
     versions: set[str] = field(default_factory=set)
-    """The model's name and fingerprint as the server reported them, in the calls that were sent."""
+    """The model's name and fingerprint as the server reported them."""
     refused: set[str] = field(default_factory=set)
     """Options that the server turned down and that were then left out, such as "temperature"."""
 
@@ -99,6 +97,7 @@ class Client:
 
     def _key(self, prompt: str, shape: type[Reply], repeat: int, temperature: float | None) -> str:
         asked = (self.provider.spec, self.provider.url, self._system, prompt, shape.model_json_schema(), repeat)
+        temperature = self.provider.temperature if temperature is None else temperature
         return digest(*asked) if temperature is None else digest(*asked, temperature)
 
     def discard(
@@ -126,9 +125,10 @@ class Client:
         After `TooLong`, `room` is too small for this prompt, and a shorter one may succeed.
         """
         key = self._key(prompt, shape, repeat, temperature)
-        if (stored := self._calls.reply(key)) is not None:
+        if (stored := self._calls.answered(key)) is not None:
             self.usage.cached += 1
-            return shape.model_validate_json(stored)
+            self.usage.versions |= {stored.version} - {""}
+            return shape.model_validate_json(stored.reply)
         question = Question(self._system, prompt, shape, family, self.provider.sampling(repeat, temperature))
         call = Call(key=key, team=team, step=step, model=self.provider.spec, prompt=f"{self._system}\n\n{prompt}")
         async with self._slots:
@@ -240,7 +240,7 @@ class Client:
             self._charge(call, (completion.prompt_tokens or size) + (completion.reply_tokens or written))
         self._undercount = max(self._undercount, 1.1 * completion.prompt_tokens / sent)
         self.usage.versions |= {completion.version} - {""}
-        call.reply = completion.refusal or completion.text
+        call.reply, call.version = completion.refusal or completion.text, completion.version
         return completion
 
     def _charge(self, call: Call, tokens: int) -> None:

@@ -34,6 +34,8 @@ class Provider:
     key: str
     context_tokens: int
     concurrency: int
+    temperature: float | None = None
+    """For every call that sets none of its own."""
 
     @property
     def compatible(self) -> bool:
@@ -60,6 +62,7 @@ class Provider:
     def sampling(self, repeat: int, temperature: float | None = None) -> dict[str, float]:
         """Choose a call's temperature and seed. A hosted model is left at its own defaults, unless asked."""
         defaults: dict[str, float] = {} if self.hosted else {"temperature": 0.3, "seed": repeat + 1}
+        temperature = self.temperature if temperature is None else temperature
         return defaults if temperature is None else defaults | {"temperature": temperature}
 
     def __repr__(self) -> str:

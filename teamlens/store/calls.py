@@ -15,6 +15,8 @@ class Call(BaseModel):
     reply: str = ""
     error: str = ""
     tokens: int = 0
+    version: str = ""
+    """The model's name and fingerprint, as its server reported them."""
 
 
 _FIELDS = tuple(Call.model_fields)
@@ -28,17 +30,19 @@ class Calls:
         marks = ", ".join("?" * len(_FIELDS))
         self._db.query(f"INSERT INTO calls ({', '.join(_FIELDS)}) VALUES ({marks})", *call.model_dump().values())
 
-    def reply(self, key: str) -> str | None:
-        """The last usable reply to exactly this request."""
-        rows = self._db.query("SELECT reply FROM calls WHERE key = ? AND error = '' ORDER BY id DESC LIMIT 1", key)
-        return rows[0][0] if rows else None
+    def answered(self, key: str) -> Call | None:
+        """Find the last call of exactly this request that got a usable reply."""
+        return next(iter(self._select("WHERE key = ? AND error = '' ORDER BY id DESC LIMIT 1", key)), None)
 
     def discard(self, key: str, reason: str) -> None:
         """Keep a reply on record, and ask afresh next time."""
         self._db.query("UPDATE calls SET error = ? WHERE key = ? AND error = ''", reason, key)
 
     def all(self) -> list[Call]:
-        rows = self._db.query(f"SELECT {', '.join(_FIELDS)} FROM calls ORDER BY id")
+        return self._select("ORDER BY id")
+
+    def _select(self, clause: str, *values: str) -> list[Call]:
+        rows = self._db.query(f"SELECT {', '.join(_FIELDS)} FROM calls {clause}", *values)
         return [Call(**dict(zip(_FIELDS, row, strict=True))) for row in rows]
 
     def remove(self, team: str) -> None:

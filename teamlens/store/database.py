@@ -97,6 +97,7 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
         "CREATE INDEX corrections_team ON corrections (team)",
         add_attendance,
     ),
+    ("ALTER TABLE calls ADD COLUMN version TEXT NOT NULL DEFAULT ''",),
 )
 
 
