@@ -1,6 +1,7 @@
 """Each vendor's habits, through its real package, against a server on loopback."""
 
 import json
+import re
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -11,7 +12,7 @@ from teamlens.agent.failures import BadReply, TooLong
 from teamlens.agent.providers import choose_provider
 from teamlens.agent.schemas import Reply, strict
 from teamlens.course.settings import Settings
-from teamlens.eval.scripted_llm import Raw, error, prompt_of, serve
+from teamlens.eval.scripted_llm import Raw, error, prompt_of, sensible, serve, shape_of
 from tests.support.courses import talk, write_meeting
 from tests.support.llm import LINE, SAID, Count, Note, ask, client_of
 
@@ -199,3 +200,16 @@ def test_one_flagged_transcript_costs_only_its_own_team(tmp_path):
     with serve(wary) as server, Course(tmp_path, llm="openai:m", base_url=server.url) as course:
         assert not course.run().llm.failure
         assert {item.team: item.drafted_by for item in course.feedback()} == {"Team 0": "rules", "Team 1": "openai:m"}
+
+
+def test_a_runs_two_long_calls_share_their_schema_and_prefix_at_a_hosted_model(small_course):
+    def hosted(request):
+        wanted = re.search(r'under the key "(\w+)"', prompt_of(request))
+        return {wanted[1]: sensible(request)} if wanted else None
+
+    with serve(hosted) as server, Course(small_course, llm="openai:gpt-4o", base_url=server.url) as course:
+        assert not course.run().llm.refused
+        assert [item.drafted_by for item in course.feedback()] == ["openai:gpt-4o"]
+    reading, writing = (request for request in server.requests if shape_of(request) == "Answer")
+    assert reading["response_format"] == writing["response_format"]
+    assert prompt_of(reading).partition("\n</data>")[0] == prompt_of(writing).partition("\n</data>")[0]
