@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -20,6 +21,9 @@ from teamlens.store.migrate_ids import claim_outside_files, give_ids
 from teamlens.store.search import index_stored_meetings
 
 Record = TypeVar("Record", bound=BaseModel)
+
+_WAIT = 15
+"""Seconds to wait for another program that holds the store."""
 
 _MADE = "made"
 """This file says that the store once had its tables. SQLite itself takes an emptied store for a new one."""
@@ -129,7 +133,7 @@ class Database:
             raise self._unusable("it is empty or cut short")
         self._lock = threading.RLock()
         with self._explained():
-            self._connection = sqlite3.connect(self.path, timeout=15, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(self.path, timeout=_WAIT, isolation_level=None, check_same_thread=False)
         try:
             self._refuse_newer()
             self._choose_journal()
@@ -145,7 +149,7 @@ class Database:
     def _choose_journal(self) -> None:
         marker, place = self.path.with_name(NO_WAL), hazard(self.path.parent)
         if not place and not marker.exists():
-            self.query("PRAGMA journal_mode = WAL")
+            self._start_log()
             return
         if rivals := sorted(set(self.path.parent.glob("course*.db")) - {self.path}):
             raise TeamLensError(
@@ -162,6 +166,19 @@ class Database:
                 f"{self.path} is on {place or 'a shared drive'}, where SQLite's write-ahead log is unsafe, and it "
                 "cannot leave that mode. Close TeamLens wherever it has the course open, or move it to a local disk."
             ) from error
+
+    def _start_log(self) -> None:
+        """Turn the write-ahead log on. If two programs do so at once, SQLite refuses one without making it wait."""
+        deadline = time.monotonic() + _WAIT
+        with self._explained():
+            while True:
+                try:
+                    self._connection.execute("PRAGMA journal_mode = WAL").fetchall()
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.02)
 
     def _refuse_newer(self) -> None:
         if self._version() > len(MIGRATIONS):

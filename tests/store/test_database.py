@@ -1,6 +1,7 @@
 import os
 import sqlite3
 import stat
+import threading
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -148,3 +149,17 @@ def test_a_sync_conflict_is_refused(tmp_path):
     (tmp_path / ".teamlens" / "course (conflicted copy).db").touch()
     with pytest.raises(TeamLensError, match="two versions"):
         Store(tmp_path)
+
+
+def test_a_store_that_another_program_is_just_making_is_waited_for(tmp_path):
+    path = database.database_path(tmp_path)
+    path.parent.mkdir(mode=0o700)
+    with closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        done = threading.Timer(0.3, other.rollback)
+        done.start()
+        try:
+            with Store(tmp_path, create=True) as store:
+                assert store.database.query("PRAGMA journal_mode") == [("wal",)]
+        finally:
+            done.join()
