@@ -13,6 +13,7 @@ from teamlens.feedback.handwritten import roster_recipients
 from teamlens.feedback.job import Attempt, Job
 from teamlens.store import Store
 from teamlens.store.experiment import Experiment
+from teamlens.store.forgotten import REMOVED
 from teamlens.store.messages import SYSTEM
 
 _UNSENT = (Status.DRAFT, Status.APPROVED, Status.REJECTED, Status.FAILED, Status.UNKNOWN)
@@ -214,6 +215,8 @@ class TeamQueue:
         if recipients != item.recipients:
             same = item.seal() == item.model_copy(update={"recipients": recipients}).seal()
             note = item.note if item.untouched or same else _READDRESSED
+            if note == _READDRESSED and REMOVED in item.text:
+                note = f"Some of its words were erased on request. {note}"
             item = change(item, SYSTEM, "change recipients", recipients=recipients, note=note)
         if not item.untouched and period and (fault := self._outdated(item, period)) and fault != item.note:
             status = Status.DRAFT if item.status == Status.APPROVED else item.status

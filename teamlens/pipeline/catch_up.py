@@ -29,7 +29,7 @@ class CaughtUp:
 
 
 def catch_up(folder: Path, options: dict[str, Any], progress: Progress) -> CaughtUp:
-    """`options` are those of the present command that bear on who is in the course. They go before the last run's."""
+    """Bring the store up to date with the files. `options`, on who is in the course, go before the last run's."""
     # A connection of its own, so that an open review notices what it writes.
     with Store(folder) as store:
         last = store.meetings.intake()
@@ -67,7 +67,10 @@ def _apply(store: Store, settings: Settings, options: dict[str, Any], progress: 
     stale = [m for m in intake.meetings if not _is_stored(store, m, reading.table.iloc[rows[m.team, m.name]])]
     if stale:
         score_meetings(store, settings, intake.model_copy(update={"meetings": stale}), reading.table, progress)
-    Queue(store, settings, Prompts(store.folder), None).follow(follow_teams(store, settings, progress))
+    follow_teams(store, settings, progress)
+    lost = {meeting.uid for meeting in known.intake.meetings} - {meeting.uid for meeting in intake.meetings}
+    teams = {one.meeting.team for one in reading.registry.meetings if one.meeting.uid in lost}
+    Queue(store, settings, Prompts(store.folder), None).follow(teams | {meeting.team for meeting in stale})
     FactsFingerprint(store, settings, hashes, intake).set()
     return changes
 

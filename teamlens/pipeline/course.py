@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.feedback import RULES, Feedback
+from teamlens.course.feedback import Feedback
 from teamlens.course.findings import Finding
 from teamlens.course.flags import Flag
 from teamlens.course.intake import Intake, Meeting
@@ -38,7 +38,22 @@ _REPEATED |= {"reading", "faces", "voice", "models", "media"}
 
 
 class Course:
-    """A course's folder. `options` are settings, and take precedence over the environment and `teamlens.toml`."""
+    """Open a course's folder, to run it, review its drafts and send them.
+
+    Parameters
+    ----------
+    folder : str or Path
+        Where the transcripts and the roster are.
+    **options
+        Any setting, such as `level`, `llm` or `roster`. They take precedence over the environment and `teamlens.toml`.
+
+    Examples
+    --------
+    >>> with Course("teamlens-demo", level="needed") as course:  # doctest: +SKIP
+    ...     first = course.run().drafted[0]
+    ...     course.approve(first.id)
+    ...     course.send("files")
+    """
 
     def __init__(self, folder: str | Path, **options: Any) -> None:
         self.folder = Path(folder)
@@ -54,16 +69,18 @@ class Course:
 
     @classmethod
     def as_last_run(cls, folder: str | Path, **options: Any) -> Self:
-        """With the options of its last run, so that reading it again changes neither who is in it nor how it scores."""
+        """Open a course with its last run's options, so that reading it again changes neither people nor scores."""
         if Store.exists(Path(folder)):
             with Store(Path(folder)) as store:
                 options = store.meetings.intake().options | options
         return cls(folder, **options)
 
     def refresh(self, progress: Progress | None = None) -> Intake:
-        """Read and score what is new, and draft nothing. A course that was run on tables stays as it is."""
-        last = self.store.meetings.intake() if Store.exists(self.folder) else Intake()
-        return last if last.from_tables else self.run(progress=progress, draft=False).intake
+        """Read and score what is new, and draft nothing. A course that was run on tables only catches up."""
+        if not (Store.exists(self.folder) and self.store.meetings.intake().from_tables):
+            return self.run(progress=progress, draft=False).intake
+        self.catch_up(progress)
+        return self.store.meetings.intake()
 
     @cached_property
     def store(self) -> Store:
@@ -90,7 +107,17 @@ class Course:
     def run(
         self, *, tables: "Sequence[pd.DataFrame]" = (), progress: Progress | None = None, draft: bool = True
     ) -> RunResult:
-        """Read the folder and any `tables`, score what is new and, if `draft`, queue drafts. Nothing is sent."""
+        """Read the folder, score what is new and queue drafts. Nothing is sent.
+
+        Parameters
+        ----------
+        tables : sequence of DataFrame
+            Further talk, with at least the columns `speaker` and `text`.
+        progress : Progress, optional
+            Is told of each stage.
+        draft : bool
+            False to read and score only.
+        """
         from teamlens.pipeline.run import Run
 
         return Run(self.folder, self.settings, self._repeatable_options(), progress or Progress())(tables, draft=draft)
@@ -137,25 +164,10 @@ class Course:
 
     def redraft(self, seen: Feedback, note: str = "", *, by: str | None = None) -> Feedback:
         """Word a draft anew, in place. Without an LLM, the only notes understood are "shorter" and "longer"."""
-        from teamlens.agent.providers import choose_provider
-        from teamlens.agent.run import run_jobs
-        from teamlens.feedback.queue import Queue
-        from teamlens.prompts import Prompts
+        from teamlens.pipeline.redraft import redraft
 
         self.catch_up()
-        self.store.feedback.require_current(seen)
-        settings, prompts = self.settings, Prompts(self.folder)
-        provider = choose_provider(settings) if settings.llm else None
-        job = Queue(self.store, self.settings, prompts, provider.spec if provider else None).again(seen, note)
-        report = run_jobs(
-            [job], lambda _: None, store=self.store, settings=settings, prompts=prompts, provider=provider
-        )
-        draft = job.attempts[0].result
-        assert draft
-        if report and draft.drafted_by == RULES:
-            faults = "; ".join(job.attempts[0].faults)
-            raise TeamLensError(report.failure or f"The LLM gave no sound draft ({faults}), so the old one stays.")
-        return self.store.feedback.redraft(seen, draft, by or login())
+        return redraft(self.store, self.settings, seen, note, by or login())
 
     def dismiss(self, meeting: Meeting, finding: Finding, *, by: str | None = None, dismissed: bool = True) -> None:
         """Mark a finding as wrong, or take that back. Untouched drafts follow at once, by rules."""
@@ -240,7 +252,7 @@ class Course:
         assign(self.store, reviewers, teams)
 
     def preview(self, via: str, *, nudges: bool = False) -> "list[Parcel]":
-        """Exactly who would get what by `files`, `email`, `canvas` or `moodle`. Only `canvas` asks a server."""
+        """List exactly who would get what by `files`, `email`, `canvas` or `moodle`. It sends nothing."""
         from teamlens.delivery import preview
 
         self.catch_up()
@@ -265,7 +277,7 @@ class Course:
         return self.store.deliveries.confirm(id, list(names), by or login())
 
     def log(self, *ids: str) -> "list[Event]":
-        """Who did what to each message and when, and what became of it for each recipient."""
+        """List who did what to each message and when, and what became of it for each recipient."""
         from teamlens.delivery.history import history
 
         return history(self.store, ids)
@@ -293,31 +305,10 @@ class Course:
         progress: Progress | None = None,
     ) -> "Erased":
         """Erase one of the three for good. `team` tells apart students or meetings of the same name."""
-        from teamlens.agent.words import is_ordinary
-        from teamlens.feedback.queue import Queue
-        from teamlens.intake.identity import list_waiting
-        from teamlens.pipeline.run import score_meetings
-        from teamlens.prompts import Prompts
-        from teamlens.store import forget
+        from teamlens.pipeline.forgetting import forget
 
-        if sum(map(bool, (student, meeting, everything))) != 1 or (everything and team):
-            raise TeamLensError("Say what to forget: exactly one of a student, a meeting or everything.")
-        with forget.alone(self.store):
-            if student:
-                erased = forget.forget_student(self.store, student, team, is_ordinary)
-            else:
-                erased = (
-                    forget.forget_meeting(self.store, meeting, team)
-                    if meeting
-                    else forget.forget_everything(self.store)
-                )
-            list_waiting(self.folder, self.store.meetings.intake().questions)
-            if erased.remainder:
-                score_meetings(self.store, self.settings, *erased.remainder, progress or Progress())
-            weeks.follow_teams(self.store, self.settings, Progress())
-            for name in erased.teams & {headline.meeting.team for headline in self.store.meetings.headlines()}:
-                Queue(self.store, self.settings, Prompts(self.folder), None).refresh(name)
-        return erased
+        what: dict[str, Any] = {"student": student, "meeting": meeting, "team": team, "everything": everything}
+        return forget(self.store, self.settings, progress or Progress(), **what)
 
     def share(self, group: str | None) -> None:
         """Open the state, the outbox and the reports to a Unix group or, with None, to their owner alone."""
@@ -325,7 +316,7 @@ class Course:
         self.store.generated.protect()
 
     def export(self) -> dict[str, Any]:
-        """What `teamlens export --json` prints."""
+        """Return what `teamlens export --json` prints."""
         from teamlens.reports.export import export
 
         self.catch_up()
@@ -333,7 +324,7 @@ class Course:
 
 
 def login() -> str:
-    """The name that goes into the log where none is given."""
+    """Return the user's login, which goes into the log where no name is given."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):

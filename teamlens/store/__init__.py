@@ -16,7 +16,7 @@ from teamlens.store.reviewers import Reviewers
 
 
 class Store:
-    """Every change is committed before its method returns. Threads may share one store."""
+    """An open store, which threads may share. Every change is committed before its method returns."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder

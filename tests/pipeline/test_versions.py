@@ -243,3 +243,10 @@ def test_a_table_that_names_its_meeting_is_saved_over_in_the_same_way(tmp_path):
         ["transcript", "transcript (2)"],
         [],
     )
+
+
+def test_no_label_is_a_greeting(tmp_path):
+    term = Term(tmp_path)
+    term.meeting("week1.vtt", said(("SPEAKER_00", "SPEAKER_01", "P3"), 1))
+    greetings = [item.text.splitlines()[0] for item in term.run().drafted]
+    assert len(greetings) == 4 and not [line for line in greetings if "SPEAKER" in line or "P3" in line]
