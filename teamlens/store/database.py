@@ -193,9 +193,12 @@ class Database:
             for step in (step for steps in MIGRATIONS[self._version() :] for step in steps):
                 if isinstance(step, str):
                     self.query(step)
-                else:
+                    continue
+                try:
                     with self._explained():
                         step(self._connection)
+                except (ValueError, LookupError) as error:
+                    raise self._unusable("one of its records cannot be read") from error
             self.query(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     @contextmanager
@@ -234,7 +237,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing, with no other writer in between. An inner transaction is part of the outer one."""
+        """Commit all or nothing, with no other writer in between. An inner transaction is part of the outer one."""
         with self._lock:
             if self._connection.in_transaction:
                 yield

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from teamlens import Course
+from teamlens import Course, TeamLensError
 
 RELEASED = Path(__file__).parent / "released"
 EXPORTED = json.loads((RELEASED / "export.json").read_text(encoding="utf-8"))
@@ -81,3 +81,12 @@ def test_it_has_ids_which_hold_when_its_teams_are_renamed_and_the_forgotten_row_
     assert [meeting.team for meeting in result.intake.meetings] == ["Egret", "Swift", "Swift"]
     assert sorted(course.ratings.table()["rating"].dropna()) == [2, 3, 4]
     assert FORGOTTEN[1] not in json.dumps(course.export())
+
+
+def test_one_with_a_damaged_record_is_refused_in_plain_words_and_left_as_it_is(course):
+    with closing(sqlite3.connect(path := course.folder / ".teamlens" / "course.db")) as store, store:
+        store.execute("UPDATE intake SET record = substr(record, 1, 100)")
+    with pytest.raises(TeamLensError, match="It is damaged"):
+        course.export()
+    with closing(sqlite3.connect(path)) as store:
+        assert store.execute("PRAGMA user_version").fetchone() == (1,)
