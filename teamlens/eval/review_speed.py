@@ -24,11 +24,18 @@ from teamlens.pipeline import Course
 from teamlens.store import Store
 from teamlens.training import corpora
 
-TEAMS, WEEKS, LINES = 200, 12, 400
+TEAMS, WEEKS, LINES = 400, 12, 400
 _OPENINGS, _LIVE_TEAMS, _NEW_LINES = 5, (1, 40), 30
-_ESCAPE, _RATED = "\x1b", 200
+_ESCAPE, _RATED, _PHRASE = "\x1b", 200, "the remote control should"
 _KEYS = (
     ("next team", "", "j", 60),
+    ("open a team", "", "i", 1),
+    ("list the students", _ESCAPE, "p", 1),
+    ("open the search of transcripts", _ESCAPE, "f", 1),
+    ("search transcripts, a letter", "", _PHRASE, 1),
+    ("search transcripts, a letter that finds nothing", "", "qzqzqzqzqzqzqzqzqzqz", 1),
+    ("search the class, a letter", _ESCAPE + "/", "Team 217", 1),
+    ("clear the search", "", _ESCAPE, 1),
     ("open the queue, the first time", "", "\r", 1),
     ("open the queue", _ESCAPE + "j", "\r", 20),
     ("next draft", "", "j", 60),
@@ -36,7 +43,7 @@ _KEYS = (
     ("open a meeting, the first time", "", "m", 1),
     ("open a meeting", _ESCAPE + "j", "m", 20),
 )
-"""What is timed, the keys that lead up to it each time, its key, and how often."""
+"""What is timed, the keys that lead up to it each time, its key or keys, and how often."""
 _MONDAY = datetime.date(2026, 9, 7)
 
 
@@ -55,10 +62,11 @@ def review_speed(bench: Bench) -> Iterator[Figure]:
         with _Terminal("review", folder) as terminal:
             terminal.wait_for("Needs attention")
             terminal.rest(1)
-            for what, before, key, times in _KEYS:
-                waited, worked = zip(*(terminal.timed(before, key) for _ in range(times)), strict=True)
+            for what, before, keys, times in _KEYS:
+                presses = [("" if n else before, key) for n, key in enumerate(keys)] * times
+                waited, worked = zip(*(terminal.timed(*press) for press in presses), strict=True)
                 yield from _spread(what, waited)
-                yield Figure(what, "processor_ms", 1000 * float(np.mean(worked)), lines=times)
+                yield Figure(what, "processor_ms", 1000 * float(np.mean(worked)), lines=len(presses))
         yield from _retraining(Path(folder))
     for teams in _LIVE_TEAMS:
         yield from _spread(f"a new line on the board, of {teams} under way", _board_delays(meetings[:teams]))

@@ -1,8 +1,7 @@
 """Charts as inline SVG. They need no script, and none relies on colour. A value that was not measured leaves a gap."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
-from math import ceil
+from itertools import groupby, pairwise
 
 from markupsafe import Markup
 
@@ -14,7 +13,7 @@ NOT_MEASURED = "not measured"
 
 
 def tag(name: str, content: str | Iterable[Markup] = (), **attributes: object) -> Markup:
-    """Plain text and all attributes are escaped."""
+    """Write an element, escaping plain text and all attributes."""
     values = {key: f"{value:.1f}" if isinstance(value, float) else str(value) for key, value in attributes.items()}
     pairs = [Markup(' {}="{}"').format(key.strip("_").replace("_", "-"), printable(v)) for key, v in values.items()]
     inner = printable(content) if isinstance(content, str) else Markup().join(content)
@@ -54,6 +53,18 @@ def sparkline(title: str, points: Sequence[Estimate | None], span: Span) -> Mark
     return _svg("spark", 64, 28, f"{title}: {_spoken(values)}", _line(_columns(len(ys), 0, 64), ys, 2.0))
 
 
+def _axis_labels(xs: Sequence[float], labels: Sequence[str], y: float) -> list[Markup]:
+    """Label every column or, from the newest back, every second or third: as many as fit without touching."""
+    shown = [label if len(label) <= 12 else f"…{label[-11:]}" for label in labels]
+    half = 4.0 * max(map(len, shown), default=0)
+    # A label is wider than its column, so those near the edges move in.
+    centres = [min(max(x, half), 300 - half) for x in xs]
+    steps = range(1, len(xs) + 1)
+    every = next((n for n in steps if all(a - b >= 2 * half + 4 for a, b in pairwise(centres[::-n]))), 1)
+    kept = zip(centres[::-every], shown[::-every], strict=True)
+    return [tag("text", label, class_="axis", x=x, y=y, text_anchor="middle") for x, label in kept]
+
+
 def trend(
     title: str,
     labels: Sequence[str],
@@ -61,7 +72,7 @@ def trend(
     span: Span,
     band: Span | None = None,
 ) -> Markup:
-    """Values over time. An `Estimate` shows its interval, and `band` is the usual range."""
+    """Draw values over time. An `Estimate` shows its interval, and `band` is the usual range."""
     left, right, top, bottom = 42.0, 296.0, 12.0, 126.0
     values = [point.value if isinstance(point, Estimate) else point for point in points]
     ends = [end for point in points if isinstance(point, Estimate) for end in (point.low, point.high)]
@@ -79,24 +90,18 @@ def trend(
     for tick in (span[0], sum(span) / 2, span[1]):
         parts.append(tag("line", class_="grid", x1=left, x2=right, y1=y(tick), y2=y(tick)))
         parts.append(tag("text", f"{tick:z.2f}", x=left - 5, y=y(tick) + 3.5, text_anchor="end"))
-    every = ceil(len(points) / 3)
-    room = int((right - left) * every / max(len(points), 1) / 7)
-    for n, (x, label, point) in enumerate(zip(xs, labels, points, strict=True)):
-        if (len(points) - 1 - n) % every == 0:
-            shown = label if len(label) <= room else f"…{label[1 - room :]}"
-            # A label is wider than its column, so those near the edges move in.
-            centre = min(max(x, 3.6 * len(shown)), 300 - 3.6 * len(shown))
-            parts.append(tag("text", shown, x=centre, y=bottom + 17, text_anchor="middle"))
+    for x, point in zip(xs, points, strict=True):
         if isinstance(point, Estimate):
             parts.append(tag("line", class_="whisker", x1=x, x2=x, y1=y(point.low), y2=y(point.high)))
         elif point is None:
-            parts.append(tag("text", "–", x=x, y=(top + bottom) / 2 - 4, text_anchor="middle"))
+            parts.append(tag("text", "×", class_="missing", x=x, y=bottom + 14, text_anchor="middle"))
+    parts += _axis_labels(xs, labels, bottom + 30)
     parts += _line(xs, [None if value is None else y(value) for value in values], 3.2)
-    return _svg("trend", 300, 150, f"{title}, for {', '.join(labels)}: {_spoken(values)}", parts)
+    return _svg("trend", 300, 162, f"{title}, for {', '.join(labels)}: {_spoken(values)}", parts)
 
 
 def interval(estimate: Estimate, band: Span) -> Markup:
-    """A score and its interval, against the usual range, which is drawn alike in every row."""
+    """Draw a score and its interval against the usual range, which is drawn alike in every row."""
     width = band[1] - band[0]
     span = (band[0] - 1.25 * width, band[1] + 1.25 * width)
     low, value, high, start, end = (
@@ -112,7 +117,7 @@ def interval(estimate: Estimate, band: Span) -> Markup:
 
 
 def bar(share: float, mark: float | None = None) -> Markup:
-    """A part of a whole, with a tick at `mark`."""
+    """Draw a part of a whole, with a tick at `mark`."""
     parts = [
         tag("rect", class_="band", x=0, y=2, width=140, height=10),
         tag("rect", class_="fill", x=0, y=2, width=140.0 * share, height=10),

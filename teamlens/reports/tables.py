@@ -1,12 +1,16 @@
 """The course as tidy tables, in CSV and Excel. A figure that was not measured is an empty cell."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from teamlens.course.cps import FACET_KEYS, INDICATORS, SUBFACETS
+from teamlens.course.feedback import Feedback
 from teamlens.course.records import DIMENSIONS, PARTS, Estimate
+from teamlens.course.text import natural_key
 from teamlens.output.tables import csv_bytes, workbook_bytes
-from teamlens.reports.team import MeetingReport, TeamReport
+from teamlens.reports.meeting import MeetingReport
+from teamlens.reports.overview import TeamOverview
+from teamlens.reports.student_report import StudentReport
 from teamlens.store.deliveries import Delivery
 
 _SCORES = (*FACET_KEYS, *(subfacet.key for subfacet in SUBFACETS), "sentiment_score", "sentiwordnet")
@@ -15,6 +19,11 @@ _OUTLOOK = ["outlook", "outlook_low", "outlook_high"]
 _WHERE = ["team", "meeting", "date"]
 _PART = ["speaker", "role", "lines", "turns", "words", "share", "talk_seconds", "overlaps"]
 _COLUMNS = {
+    "term": [
+        *("name", "email", "id", "team", "earlier_teams", "role"),
+        *("meetings", "heard", "not_heard", "not_known", "share_of_talk", "even_share"),
+        *("tasks", "tasks_done", "tasks_in_progress", "tasks_not_done", "tasks_unmentioned", "messages_sent", "note"),
+    ],
     "attention": ["team", "kind", "reason", "speaker", "running", "detail"],
     "meetings": [
         *_WHERE,
@@ -26,6 +35,7 @@ _COLUMNS = {
         "limits",
     ],
     "students": [*_WHERE, *_PART, *_ESTIMATES, *INDICATORS],
+    "tasks": [*_WHERE, "line", "owner", "due", "status", "text", "says", "activity", "corrected"],
     "findings": [*_WHERE, "kind", "concern", "speaker", "confidence", "dismissed", "detail", "lines", "quote"],
     "comparisons": [*_WHERE, "model", "dimension", "classifier", "llm", "verdict", "kept", "why", "lines"],
     "windows": [*_WHERE, "start", "end", "engagement", "thin", *PARTS, "basis", *(f"{p}_coverage" for p in PARTS)],
@@ -49,6 +59,8 @@ def _meeting_rows(meeting: MeetingReport) -> Iterator[tuple[str, dict[str, Any]]
     yield "meetings", {**vars(analysis), **_estimates(analysis.scores | outlook), **levels}
     for person in analysis.participants:
         yield "students", {**vars(person), **_estimates(person.scores), **person.counts}
+    for task in meeting.summary.tasks:
+        yield "tasks", vars(task)
     for finding in analysis.findings:
         quote = finding.quotes[0].text if finding.quotes else None
         yield "findings", {**vars(finding), "concern": finding.concern, "quote": quote}
@@ -75,15 +87,19 @@ class Tables:
                     row.append(None)
         self._rows[table].append([values.get(column, scores.get(column)) for column in columns])
 
-    def add_team(self, team: TeamReport) -> None:
-        for reason in team.overview.reasons:
+    def add_team(self, team: TeamOverview, meetings: Iterable[MeetingReport], messages: Iterable[Feedback]) -> None:
+        for reason in team.reasons:
             self._add("attention", {**vars(reason), "team": team.name, "reason": reason.title})
-        for meeting in team.meetings:
+        for meeting in meetings:
             where = {"team": team.name, "meeting": meeting.name, "date": meeting.analysis.meeting.date}
             for table, values in _meeting_rows(meeting):
                 self._add(table, values | where)
-        for item in team.feedback:
+        for item in messages:
             self._add("feedback", {**vars(item), "to": item.to, "edited": item.edited})
+
+    def add_student(self, student: StudentReport) -> None:
+        if student.overview.on_roster:
+            self._add("term", student.term_row())
 
     def add_deliveries(self, deliveries: Iterable[Delivery]) -> None:
         for delivery in deliveries:
@@ -91,7 +107,10 @@ class Tables:
 
     def files(self) -> dict[str, bytes]:
         """Return a CSV file for each table, and a workbook that holds them all."""
-        sheets = {name: [self._columns[name], *rows] for name, rows in self._rows.items()}
+        self._rows["term"].sort(key=lambda row: natural_key(str(row[0])))
+        sheets: dict[str, list[Sequence[object]]] = {
+            name: [self._columns[name], *rows] for name, rows in self._rows.items()
+        }
         return {f"{name}.csv": csv_bytes(rows) for name, rows in sheets.items()} | {
             "course.xlsx": workbook_bytes(sheets)
         }

@@ -1,4 +1,4 @@
-"""Writes a course's reports into a folder, and takes back those of last time that no longer hold."""
+"""Write a course's reports into a folder, and take back those of last time that no longer hold."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,10 +8,12 @@ from typing import Any
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.settings import GENERATED_MARKER, STATE_FOLDER
+from teamlens.reports.briefing import Briefings
 from teamlens.reports.overview import Overview, overview
-from teamlens.reports.pages import Pages
+from teamlens.reports.pages import Pages, meeting_page, student_page, team_page
+from teamlens.reports.student_report import StudentReport
+from teamlens.reports.students import StudentOverview
 from teamlens.reports.tables import Tables
-from teamlens.reports.team import TeamReport
 from teamlens.store import Store
 from teamlens.store.generated import REPORT
 
@@ -27,7 +29,7 @@ class Written:
     """What `teamlens report --json` prints."""
 
 
-class _Folder:
+class _ReportFolder:
     def __init__(self, store: Store, path: Path) -> None:
         self._store, self.path = store, path
         self.written: list[Path] = []
@@ -41,7 +43,7 @@ class _Folder:
             self.written.append(self.path / name)
 
     def refuse_strangers(self) -> None:
-        """Nothing that the user made is overwritten."""
+        """Refuse a folder in which something that the user made would be overwritten."""
         index = self.path / _INDEX
         taken = [index] if index.exists() and _OURS not in index.read_bytes() else []
         for folder in (self.path / _INSTRUCTOR, self.path / _STUDENTS):
@@ -63,22 +65,37 @@ class _Folder:
 
 def write_reports(store: Store, out: Path, progress: Progress) -> Written:
     with store.database.exclusively("report"):
-        folder = _Folder(store, out)
+        folder = _ReportFolder(store, out)
         folder.refuse_strangers()
         folder.write({f"{name}/{GENERATED_MARKER}": b"" for name in (_INSTRUCTOR, _STUDENTS)})
         store.deliveries.recover()
         view = overview(store)
-        pages, tables = Pages(store.folder.resolve().name, view), Tables()
+        briefings = Briefings(store, view)
+        pages, tables = Pages(store, briefings), Tables()
         statuses: dict[str, Counter[str]] = {}
         models: set[str] = set()
+        members: dict[str, list[StudentOverview]] = {}
+        for student in briefings.students.all:
+            members.setdefault(student.team, []).append(student)
+
+        def write_students(students: list[StudentOverview]) -> None:
+            for report in (StudentReport(store, briefings, student) for student in students):
+                folder.write(_student_files(report, pages))
+                tables.add_student(report)
+
         progress.stage("Writing reports", len(view.teams) + 1)
-        for headline in view.teams:
-            team = TeamReport(store, headline)
-            folder.write(_team_files(team, pages))
-            tables.add_team(team)
-            statuses[team.name] = Counter(item.status.value for item in team.feedback)
-            models |= {meeting.judgment.model for meeting in team.meetings if meeting.judgment}
+        for team in view.teams:
+            meetings = [meeting for period in team.held for meeting in briefings.meetings(period)]
+            own = {meeting_page(m.team, m.name): pages.meeting(m, followed=m is not meetings[-1]) for m in meetings}
+            own[team_page(team.name)] = pages.team(team)
+            folder.write({f"{_INSTRUCTOR}/{name}": content for name, content in own.items()})
+            write_students(members.pop(team.name, []))
+            messages = briefings.messages(team.name)[::-1]
+            tables.add_team(team, meetings, messages)
+            statuses[team.name] = Counter(item.status.value for item in messages)
+            models |= {meeting.judgment.model for meeting in meetings if meeting.judgment}
             progress.advance()
+        write_students([student for teamless in members.values() for student in teamless])
         tables.add_deliveries(store.deliveries.all())
         folder.write({f"{_INSTRUCTOR}/{name}": content for name, content in tables.files().items()})
         folder.write({_INDEX: pages.course(statuses, models)})
@@ -91,12 +108,11 @@ def write_reports(store: Store, out: Path, progress: Progress) -> Written:
     return Written(out / _INDEX, safe, summary | places)
 
 
-def _team_files(team: TeamReport, pages: Pages) -> dict[str, bytes]:
-    files = {f"{_INSTRUCTOR}/team_{team.page}": pages.team(team)}
-    for student in team.students.values():
-        files[f"{_INSTRUCTOR}/student_{student.page}"] = pages.student(student)
-        if student.approved:
-            files[f"{_STUDENTS}/{student.page}"] = pages.for_student(student)
+def _student_files(student: StudentReport, pages: Pages) -> dict[str, bytes]:
+    name = student_page(student.overview)
+    files = {} if student.overview.person.opted_out else {f"{_INSTRUCTOR}/student_{name}": pages.student(student)}
+    if student.approved:
+        files[f"{_STUDENTS}/{name}"] = pages.for_student(student)
     return files
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """What is made in here lasts. Searching it for garbage would slow the start, and stall a key now and then."""
+    """Keep the garbage collector off what is made in here, as searching it would slow the start and stall keys."""
     gc.disable()
     try:
         yield

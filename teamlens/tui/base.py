@@ -136,5 +136,5 @@ class FullScreen(Screen[None]):
         await self.app.action_quit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While the instructor types, no key is a command."""
+        """Let no key be a command while the instructor types."""
         return not isinstance(self.focused, Input | TextArea) or action in ("save", "discard")

@@ -44,8 +44,8 @@ class BoardApp(BaseApp):
             await asyncio.sleep(0 if self.watcher.behind else PAUSE_SECONDS)
 
 
-class Talk(Page):
-    """It shows as many of the newest lines as fit, so its height matters too."""
+class NewestLines(Page):
+    """As many of a meeting's newest lines as fit, laid out anew when the height changes too."""
 
     def on_resize(self) -> None:
         self.fit_width()
@@ -75,7 +75,7 @@ class BoardScreen(FullScreen):
         yield Static(id="notices", classes="banner")
         yield self._rows
         yield Page(id="nudge")
-        yield Talk(id="talk")
+        yield NewestLines(id="talk")
         yield KeyBar()
 
     @property
@@ -87,7 +87,7 @@ class BoardScreen(FullScreen):
         return nudge if nudge and nudge.status in (Status.DRAFT, Status.APPROVED) else None
 
     def redraw(self) -> None:
-        """The cursor stays on its team, so that a key never sends to one that has just taken that row."""
+        """Show the board. The cursor stays on its team, so no key sends to one that has just taken that row."""
         board, chosen = self.app.board, self._live
         state = (board, self._rows.cursor, [views.time_left(n) for n in board.nudges.values()], list(self.app.busy))
         if state == self._drawn:

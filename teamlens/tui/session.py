@@ -1,49 +1,37 @@
 """What a review has in front of it: the class, the open drafts, and what was last done to them."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Status
-from teamlens.course.findings import SENSITIVE
-from teamlens.course.text import matches, natural_key
+from teamlens.course.intake import SpeakerQuestion
+from teamlens.course.settings import SETTINGS_FILE
+from teamlens.course.text import natural_key
+from teamlens.feedback.policy import FILTERS, UNSENT, ReviewPolicy, approve_together
+from teamlens.feedback.query import Query
+from teamlens.feedback.reviewers import ReviewerProgress, own_teams, progress
 from teamlens.pipeline import Course
-from teamlens.reports.overview import Overview, overview
-from teamlens.tui.dossier import Dossier, load_dossier
+from teamlens.reports.briefing import Briefings
+from teamlens.reports.overview import Overview, TeamOverview, overview
+from teamlens.reports.students import StudentOverview
 
 if TYPE_CHECKING:
     from teamlens.ratings.learner import Learner
-
-UNDELIVERED = (Status.FAILED, Status.UNKNOWN, Status.SENDING)
-_OPEN = (Status.DRAFT, Status.APPROVED, Status.REJECTED, *UNDELIVERED)
-
-FILTERS: dict[str, Callable[["ReviewSession", Feedback], bool]] = {
-    "Open": lambda session, item: session.is_open(item),
-    "Waiting": lambda _, item: item.status == Status.DRAFT,
-    "Needs a close look": lambda session, item: item.status == Status.DRAFT and bool(session.caution(item)),
-    "Routine": lambda session, item: item.status == Status.DRAFT and not item.concern and not session.caution(item),
-    "To teams": lambda session, item: session.is_open(item) and item.level == "team",
-    "To students": lambda session, item: session.is_open(item) and item.level == "individual",
-    "Edited": lambda session, item: session.is_open(item) and item.edited,
-    "Approved": lambda _, item: item.status == Status.APPROVED,
-    "Rejected": lambda _, item: item.status == Status.REJECTED,
-    "Failed or unknown": lambda _, item: item.status in UNDELIVERED,
-    "Sent": lambda _, item: item.status == Status.SENT,
-}
 
 
 @dataclass(frozen=True)
 class Snapshot:
     overview: Overview
     drafts: list[Feedback]
+    reviewers: dict[str, str]
     outside_changes: int
 
 
 class ReviewSession:
-    """Every action takes a draft as it was shown, and is in the store before it returns."""
+    """One reviewer's view of a course. Each action takes a draft as it was shown, and is stored before it returns."""
 
     def __init__(self, course: Course, actor: str) -> None:
         self.course, self.actor, self.store = course, actor, course.store
@@ -51,16 +39,18 @@ class ReviewSession:
         """By id, in the order of review."""
         self.with_sent = False
         """A term's sent messages are many, so they are read only when asked for."""
+        self.whole_class = False
+        """Whether a reviewer who has teams of their own has asked to see the others too."""
         self.actions = 0
         self.history: list[list[Feedback]] = []
         """What each recent action left behind, for undo."""
-        self.dossier: Callable[[str, str], Dossier | None]
         self.learner: Learner | None = None
         """None until there are ratings and a worker has learnt from them."""
+        self._settings = self._saved_settings()
         self.adopt(self.read())
 
     def learn(self) -> "Learner | None":
-        """It leaves the session as it is, and does all the arithmetic that the screens will ask for."""
+        """Fit the rating model, with all the arithmetic that the screens will ask for. A worker may call it."""
         if not self.store.ratings.count():
             return None
         learner = self.course.ratings.learn()
@@ -68,19 +58,20 @@ class ReviewSession:
         return learner
 
     def read(self) -> Snapshot:
-        """It leaves the session as it is, so a worker may call it."""
+        """Read the class and its drafts. It leaves the session as it is, so a worker may call it."""
         self.store.deliveries.recover()
-        changes, states = self.store.database.outside_changes(), (*_OPEN, *[Status.SENT] * self.with_sent)
-        return Snapshot(
-            overview(self.store), [item for item in self.store.feedback.in_state(*states) if not item.nudge], changes
-        )
+        changes = self.store.database.outside_changes()
+        drafts = self.store.feedback.in_state(*UNSENT, *([Status.SENT] if self.with_sent else []))
+        weekly = [item for item in drafts if not item.nudge]
+        return Snapshot(overview(self.store), weekly, self.store.reviewers.all(), changes)
 
     def adopt(self, snapshot: Snapshot) -> None:
         self.actions += 1
         self.overview, self._outside_changes = snapshot.overview, snapshot.outside_changes
         self.teams = {team.name: team for team in self.overview.teams}
-        self._headlines = {(team.name, g.meeting.name): g for team in self.overview.teams for g in team.meetings}
-        self.dossier = lru_cache(maxsize=32)(partial(load_dossier, self.store))
+        self.reviewers = snapshot.reviewers
+        self.own_teams = own_teams(self.reviewers, self.actor) & self.teams.keys()
+        self.policy, self.briefings = ReviewPolicy(self.overview.headlines), Briefings(self.store, self.overview)
         rank = {name: n for n, name in enumerate(self.teams)}
         ordered = sorted(
             snapshot.drafts,
@@ -93,41 +84,81 @@ class ReviewSession:
         """Whether another review, a run or a send has written since the last reading."""
         return self.store.database.outside_changes() != self._outside_changes
 
+    def _saved_settings(self) -> bytes:
+        path = self.course.folder / SETTINGS_FILE
+        return path.read_bytes() if path.is_file() else b""
+
+    def take_in_settings(self) -> bool:
+        """Load the settings again if their file has changed, and say whether it had. A bad file is refused once."""
+        before, self._settings = self._settings, self._saved_settings()
+        if before != self._settings:
+            self.course.reload_settings()
+        return before != self._settings
+
     def mark_outdated(self) -> None:
         self._outside_changes = -1
 
-    def tally(self) -> Counter[Status]:
-        return Counter(item.status for item in self.drafts.values())
+    @property
+    def narrowed(self) -> bool:
+        """Whether only the reviewer's own teams are shown."""
+        return bool(self.own_teams) and not self.whole_class
 
-    def is_open(self, item: Feedback) -> bool:
-        """A rejected draft counts as open only until its team has met again."""
-        if item.status != Status.REJECTED:
-            return item.status != Status.SENT
-        newest = self.teams[item.team].meetings[-1:] if item.team in self.teams else []
-        return any(headline.meeting.name in item.meetings for headline in newest)
+    def shows(self, team: str) -> bool:
+        return team in self.own_teams or not self.narrowed
+
+    def tally(self) -> Counter[Status]:
+        return Counter(item.status for item in self.drafts.values() if self.shows(item.team))
+
+    def progress(self) -> list[ReviewerProgress]:
+        return progress(self.reviewers, self.teams, self.drafts.values(), self.overview.headlines)
+
+    def week(self, period: str) -> str:
+        return self.overview.intake.week_title(period)
+
+    def query(self, typed: str) -> Query:
+        return Query(typed, (*self.teams, *(person.name for person in self.overview.intake.people)))
+
+    def students(self, search: str = "") -> list[StudentOverview]:
+        query, everyone = self.query(search), self.briefings.students.all
+        return [
+            student
+            for student in everyone
+            if self.shows(student.team)
+            and query.finds((student.name, student.team), (reason.title for reason in student.reasons))
+        ]
+
+    def find_teams(self, search: str) -> list[TeamOverview]:
+        query, members = self.query(search), defaultdict(list)
+        for person in self.overview.intake.people:
+            members[person.team].append(person.name)
+        return [
+            team
+            for team in self.overview.teams
+            if self.shows(team.name) and query.finds((team.name, *members[team.name]), (r.title for r in team.reasons))
+        ]
+
+    def file_faults(self) -> list[str]:
+        """Say which files could not be read, and what the files leave in doubt."""
+        intake = self.overview.intake
+        return [*(f"Could not read {one.path}: {one.problem}" for one in intake.files if one.problem), *intake.doubts]
+
+    def questions(self) -> list[SpeakerQuestion]:
+        questions = self.overview.intake.questions
+        return [question for question in questions if self.shows(question.team) or question.team not in self.teams]
 
     def select(self, name: str, search: str = "") -> list[Feedback]:
+        query, passes = self.query(search), FILTERS[name]
         return [
             item
             for item in self.drafts.values()
-            if FILTERS[name](self, item) and (not search or matches(search, *self._searched(item)))
+            if self.shows(item.team)
+            and passes(self.policy, item)
+            and (search == item.id or query.finds((item.team, *item.to), self._texts(item)))
         ]
 
-    def _searched(self, item: Feedback) -> list[str]:
-        reasons = self.teams[item.team].reasons if item.team in self.teams else []
-        return [item.id, item.team, item.period, item.text, *item.to, *(reason.title for reason in reasons)]
-
-    def caution(self, item: Feedback) -> str:
-        """Why this draft must be read before it is approved; empty if it may be approved with others."""
-        headlines = [self._headlines[key] for name in item.meetings if (key := (item.team, name)) in self._headlines]
-        kinds = {item.focus, *(finding.kind for headline in headlines for finding in headline.concerns)}
-        cautions = {
-            "a sensitive finding in the meeting": kinds & SENSITIVE,
-            "a disagreement between the LLM and the classifiers": any(headline.disputed for headline in headlines),
-            "nobody to send it to": not item.recipients,
-            "a note for you": item.note,
-        }
-        return next((caution for caution, holds in cautions.items() if holds), "")
+    def _texts(self, item: Feedback) -> Iterator[str]:
+        yield item.text
+        yield from (reason.title for reason in (self.teams[item.team].reasons if item.team in self.teams else []))
 
     def keep(self, *changed: Feedback) -> None:
         """Note the result of one action."""
@@ -135,11 +166,11 @@ class ReviewSession:
         self.drafts |= {item.id: item for item in changed}
         self.history.append(list(changed))
 
-    def _apply(self, seen: Sequence[Feedback], action: Callable[[Feedback], Feedback]) -> list[Feedback]:
-        """All or none. After a refusal the session holds what the store does, so that the user can look again."""
+    def _apply(self, seen: Sequence[Feedback], action: Callable[[], list[Feedback]]) -> list[Feedback]:
+        """Change all or none. After a refusal the session holds what the store does, so the user can look again."""
         try:
             with self.store.database.transaction():
-                results = [action(item) for item in seen]
+                results = action()
         except TeamLensError:
             self.adopt(self.read())
             raise
@@ -147,14 +178,17 @@ class ReviewSession:
             self.keep(*changed)
         return results
 
-    def approve(self, *seen: Feedback) -> None:
-        self._apply(seen, lambda item: self.store.feedback.approve(item, self.actor))
+    def approve(self, seen: Feedback) -> None:
+        self._apply([seen], lambda: [self.store.feedback.approve(seen, self.actor)])
+
+    def approve_together(self, seen: Sequence[Feedback]) -> None:
+        self._apply(seen, lambda: approve_together(self.store, seen, self.actor))
 
     def reject(self, seen: Feedback) -> None:
-        self._apply([seen], lambda item: self.store.feedback.reject(item, self.actor))
+        self._apply([seen], lambda: [self.store.feedback.reject(seen, self.actor)])
 
     def edit(self, seen: Feedback, text: str) -> None:
-        [edited] = self._apply([seen], lambda item: self.store.feedback.edit(item, text, self.actor))
+        [edited] = self._apply([seen], lambda: [self.store.feedback.edit(seen, text, self.actor)])
         if edited.revision > seen.revision + 1:
             # The edit has brought a superseded draft back, and may have displaced its successor.
             self.adopt(self.read())
@@ -165,7 +199,8 @@ class ReviewSession:
         if not last:
             raise TeamLensError("There is nothing to undo.")
         earlier = list(self.history)
-        restored = {item.id: item for item in self._apply(last, lambda i: self.store.feedback.undo(i, self.actor))}
+        undone = self._apply(last, lambda: [self.store.feedback.undo(item, self.actor) for item in last])
+        restored = {item.id: item for item in undone}
         # The next undo of the same draft must start from the revision that this one made.
         self.history = [[restored.get(item.id, item) for item in action] for action in earlier]
         return list(restored.values())

@@ -16,9 +16,9 @@ def reasons(folder):
         return [(team.name, [reason.kind for reason in team.reasons]) for team in overview(store).teams]
 
 
-def save(store, team, name, day=None, value=0.5, margin=0.05, lines=100):
+def save(store, team, name, day=None, value=0.5, margin=0.05, lines=100, **facts):
     date = day and datetime.date(2026, 9, day)
-    meeting = Meeting(team=team, name=name, date=date, position=len(store.meetings.analyses(team)))
+    meeting = Meeting(team=team, name=name, date=date, position=len(store.meetings.analyses(team)), **facts)
     scores = {"negotiation": Estimate(value=value, low=value - margin, high=value + margin, lines=lines)}
     figures = {"lines": 1, "turns": 1, "words": 1, "share": 1, "talk_seconds": None, "overlaps": None, "answers": {}}
     people = [Participant(speaker="A", role="student", counts={"rude": 0}, **figures)]
@@ -64,6 +64,15 @@ def test_one_early_team_makes_nobody_late(tmp_path, days):
             for name, day in list(zip(("week9", "week10", "week11"), days, strict=True))[:weeks]:
                 save(store, team, name, day)
     assert reasons(tmp_path) == [("Late", ["handed_in_nothing"]), ("A", []), ("B", []), ("Early", [])]
+
+
+def test_teams_that_number_their_weeks_are_set_beside_each_other_and_not_beside_dates(tmp_path):
+    with Store(tmp_path, create=True) as store:
+        for team, weeks in {"A": (9, 10), "B": (9, 10), "Late": (9,)}.items():
+            for week in weeks:
+                save(store, team, f"call {week}", placed_in=f"week{week}")
+        save(store, "Dated", "mon", 7)
+    assert reasons(tmp_path) == [("Late", ["handed_in_nothing"]), ("A", []), ("B", []), ("Dated", [])]
 
 
 def test_a_trend_pools_a_week_and_has_a_gap_for_a_week_without_a_meeting(tmp_path):

@@ -1,5 +1,3 @@
-import csv
-import html
 import json
 import re
 import shutil
@@ -13,30 +11,10 @@ from teamlens.output import charts
 from teamlens.pipeline import Course
 from tests.support.command import teamlens
 from tests.support.courses import PEOPLE
+from tests.support.pages import page, report, table, words
 from tests.support.review import INSULT, calm, disagree, lopsided, rude, stock
 
 ADA, BRAM, CLEO = PEOPLE
-
-
-def report(folder, out=None):
-    with Course(folder) as course:
-        return course.report(out)
-
-
-def words(path):
-    """What a reader sees."""
-    page = re.sub(r"<style>.*</style>", "", path.read_text("utf-8"), flags=re.DOTALL)
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
-
-
-def page(folder, pattern):
-    [path] = (folder / "reports").glob(pattern)
-    return words(path)
-
-
-def table(folder, name):
-    with (folder / "reports" / "instructor" / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.fixture
@@ -54,7 +32,9 @@ def test_the_class_page_leads_with_who_needs_attention(folder):
 
 def test_findings_come_with_evidence_and_a_dismissed_one_does_not_stand(folder):
     report(folder)
-    assert f"“{INSULT}” {ADA}" in page(folder, "instructor/team_Sharp*")
+    text = page(folder, "instructor/team_Sharp*")
+    assert re.findall(f"{ADA} : {INSULT} 21 Sep, line (\\d+)", text) == ["10", "19", "28", "37"]
+    assert f"{rude()[8][1]} {ADA} : {INSULT}" in text
     assert INSULT in page(folder, "instructor/student_Sharp_Ada*")
     assert INSULT not in page(folder, "instructor/student_Sharp_Bram*")
     with Course(folder) as course:
@@ -62,23 +42,23 @@ def test_findings_come_with_evidence_and_a_dismissed_one_does_not_stand(folder):
         course.dismiss(analysis.meeting, next(one for one in analysis.findings if one.kind == "rudeness"))
     report(folder)
     assert INSULT not in page(folder, "instructor/team_Sharp*")
-    assert "Dismissed as wrong: Sharp words" in page(folder, "instructor/team_Sharp*")
+    assert "Dismissed as wrong: Sharp words" in page(folder, "instructor/meeting_Sharp_week2*")
 
 
 def test_the_llms_view_stands_beside_the_classifiers_with_its_lines(folder):
     disagree(folder, "Sharp", "week2")
     assert "judged by openai:m" in words(report(folder).index)
-    text = page(folder, "instructor/team_Sharp*")
-    assert "the classifiers say low, the LLM high. On a second look the LLM kept its own view. They argue." in text
-    assert f"They argue. “{rude()[12][1]}”" in text
-    assert text.count("No LLM was used to judge this meeting") == 1
+    text = page(folder, "instructor/meeting_Sharp_week2*")
+    assert "negotiation is high : The classifiers say: low. The LLM kept its own view. They argue." in text
+    assert f"{rude()[12][1]} 21 Sep, line 13" in text
+    assert "No LLM was used to judge this meeting" in page(folder, "instructor/meeting_Sharp_week1*")
     assert [(row["llm"], row["verdict"]) for row in table(folder, "comparisons")] == [("high", "disagree")]
 
 
 def test_what_was_not_measured_is_not_zero(tmp_path):
     folder = stock(tmp_path, {"Chat": [calm()]}, end=float("nan"), interrupts=float("nan"))
     report(folder)
-    text = page(folder, "instructor/team_*")
+    text = page(folder, "instructor/meeting_*")
     assert "Talk time was not measured" in text
     assert text.count("not measured not measured") == len(PEOPLE)
     assert "still speaking (R) not measured" in page(folder, "instructor/student_Chat_Ada*")
@@ -91,6 +71,8 @@ def test_a_chart_leaves_a_gap_for_a_missing_week():
     chart = charts.trend("Negotiation", list("abcd"), [point, point, None, point], (0, 1))
     assert [len(points.split()) for points in re.findall(r'points="([^"]*)"', chart)] == [2, 1]
     assert (chart.count("<circle"), chart.count("whisker")) == (3, 3)
+    bottom = max(map(float, re.findall(r'class="grid"[^>]* y1="([\d.]+)"', chart)))
+    assert [float(y) > bottom for y in re.findall(r'class="missing"[^>]* y="([\d.]+)"', chart)] == [True]
 
 
 def test_a_students_page_holds_only_approved_text_and_their_own_figures(folder):
@@ -156,6 +138,17 @@ def test_nothing_written_into_the_course_is_read_back(small_course):
         before.intake.meetings,
         before.intake.people,
     )
+
+
+def test_the_export_has_ids_and_no_private_note(small_course):
+    with Course(small_course) as course:
+        intake = course.run().intake
+        course.note("Team 1", "Has a marmoset.")
+        exported = course.export()
+    [meeting] = exported["meetings"]
+    assert (meeting["team_id"], meeting["meeting_id"]) == (intake.team_uids["Team 1"], intake.meetings[0].uid)
+    assert {p["speaker"]: p["student_id"] for p in meeting["participants"]} == {p.name: p.uid for p in intake.people}
+    assert "marmoset" not in json.dumps(exported)
 
 
 def test_unattended_use(folder, tmp_path):

@@ -91,6 +91,16 @@ class Driver:
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
+    async def choose(self, option):
+        """Go down the open dialog's list to an option, and take it."""
+        await self.sees("enter choose")
+        await self.press("home")
+        for _ in range(40):
+            if f"› {option}" in self.screen:
+                return await self.press("enter")
+            await self.press("down")
+        raise AssertionError(f"{option} is not offered in:\n{self.screen}")
+
     def burst(self, *keys):
         """Keys that arrive all at once, as they do over a slow link."""
         for key in keys:

@@ -24,16 +24,6 @@ async def test_a_claim_leads_to_each_of_its_lines_with_the_indicator_marked(fold
         assert seen == {"10", "19", "28", "37"}
 
 
-async def test_a_quote_leads_to_the_line_that_it_came_from(folder):
-    [quote] = stored(folder)["Dove"].quotes
-    async with reviewing(folder) as user:
-        await user.press("end", "enter")
-        await user.sees("1 → To grow", "2 + Gives reasons")
-        await user.press("2")
-        await user.until(lambda: TALK[1][:30] in at_cursor(user))
-        assert at_cursor(user).split("▌")[1].split()[0] == str(quote.line)
-
-
 async def test_the_llms_view_leads_to_the_lines_that_it_cited(folder):
     disagree(folder, "Wasp")
     async with reviewing(folder) as user:
@@ -51,9 +41,9 @@ async def test_a_dismissed_finding_leaves_the_draft_and_can_be_restored(folder):
             labels = course.store.database.query("SELECT kind, lines, actor FROM dismissals")
         assert labels == [("rudeness", "[10, 19, 28, 37]", "Ines")]
         await user.press("escape")
-        await user.sees("Team message · Wasp")
+        await user.sees("Team message · Wasp", "Scores")
         assert "Sharp words" not in user.screen
-        await user.press("enter", "home", "down", "x")
+        await user.press("enter", "home", "x")
         await user.sees("stands again")
         assert stored(folder)["Wasp"].focus == "rudeness"
 
@@ -114,7 +104,7 @@ async def test_each_window_shows_its_parts_and_only_like_indices_are_drawn(folde
 async def test_a_message_leaves_the_evidence_in_view_on_a_small_terminal(folder):
     async with reviewing(folder, (80, 24)) as user:
         await user.press("enter")
-        await user.sees("1 ▲ Sharp words")
+        await user.sees("1 ! Sharp words")
         before = user.screen.splitlines()
         await user.press("x", "u")
         await user.sees("Undone.")
@@ -131,7 +121,7 @@ async def test_the_cursor_stays_with_its_team_when_a_dismissal_lands_late(folder
         assert re.search("│› .*Wasp", user.screen)
         assert "Open: 3 of 3" in user.screen
         await user.press("escape")
-        await user.sees("› ·  Wasp")
+        await user.sees("› · Wasp")
 
 
 async def test_the_cursor_stays_with_a_team_that_gets_another_name(tmp_path):
@@ -173,9 +163,9 @@ async def test_the_outlook_comes_with_its_interval_and_its_meaning(folder):
         )
         analysis.levels["outlook"] = "high"
         course.store.meetings.update(analysis)
-    async with reviewing(folder, (80, 24)) as user:
+    async with reviewing(folder, (80, 70)) as user:
         await user.press("m", "o")
-        await user.sees("Project outlook  high       1730 (1412 to 2049)", "The expected score: even talk. No student")
+        await user.sees("Project outlook  high       1730 (1412 to 2049)", "The expected score: even talk. It is a")
         await user.press("escape", "down", "m", "o")
         await user.sees("Project outlook  not measured")
 

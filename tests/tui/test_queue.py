@@ -78,7 +78,7 @@ async def test_both_views_and_the_summary_stand_beside_the_draft(folder):
     disagree(folder, "Wasp")
     async with reviewing(folder, (180, 60)) as user:
         await user.press("enter")
-        await user.sees(INSULT, "LLM: openai:m", "kept its own view. They argue.")
+        await user.sees(INSULT, "LLM: openai:m", "kept its own view. They argue.", "Minutes")
         [row] = [line for line in user.screen.splitlines() if "Negotiation" in line]
         assert row.split("Negotiation")[1].split()[:8] == [
             "low",
@@ -160,7 +160,7 @@ async def test_a_rejected_draft_leaves_the_queue_once_its_team_has_met_again(fol
         await user.press("enter")
         await user.sees("Open: 1 of 3")
         await user.press("f", *["down"] * 8, "enter")
-        await user.sees("Rejected: 1 of 1", "Dove · 2026-W38")
+        await user.sees("Rejected: 1 of 1", "Dove · the week of 14 September")
 
 
 def test_reading_and_approving_load_no_heavy_library(folder):

@@ -9,6 +9,16 @@ def outbox(folder):
     return [path.read_text(encoding="utf-8").strip() for path in folder.glob("outbox/*/*.md")]
 
 
+async def test_a_corrected_address_is_said_to_have_withdrawn_an_approval(small_course):
+    with Course(small_course) as course:
+        course.approve(course.run().drafted[0].id)
+    async with reviewing(small_course) as user:
+        roster = small_course / "roster.csv"
+        roster.write_text(roster.read_text().replace("ada@", "ada.quill@"))
+        await user.press("s", "enter")
+        await user.sees("The message to Team 1 needs approval again")
+
+
 async def test_the_preview_sends_nothing_until_it_is_confirmed(folder):
     async with reviewing(folder, (80, 24)) as user:
         await user.press("s")

@@ -19,7 +19,7 @@ async def test_run_edit_approve_send_and_only_that_text_is_in_the_outbox(small_c
     assert page.read_text(encoding="utf-8") == "Well led, Ada.\n"
     mail = message_from_bytes(letter.read_bytes(), policy=policy.default)
     assert (mail["To"], mail.get_content().strip()) == ("Ada Quill <ada@example.edu>", "Well led, Ada.")
-    assert not any(item.step in merge.read_text(encoding="utf-8") for item in drafts.values())
+    assert not any(item.text.splitlines()[2] in merge.read_text(encoding="utf-8") for item in drafts.values())
     assert [item.status for item in stored(small_course).values()] == ["draft", "sent", "draft", "draft"]
 
 
@@ -35,8 +35,8 @@ async def test_settling_a_speaker_runs_the_course_as_before_and_asks_no_llm(tmp_
         async with reviewing(folder, (80, 24)) as user:
             await user.sees("2 speakers to settle")
             await user.press("w")
-            await user.sees("Who is “SPEAKER_01”?", "2 Bram Oyelaran", "They said")
-            await user.press("3", "u", "2")
+            await user.sees("Who is “SPEAKER_01”?", "1 Bram Oyelaran", "They said")
+            await user.press("2", "u", "1")
             await user.sees("Who is “SPEAKER_02”?")
             await user.press("s", "escape")
             await user.sees("The drafts are up to date")
@@ -59,7 +59,7 @@ async def test_the_cursor_stays_with_its_team_when_settling_a_speaker_reorders_t
     async with reviewing(folder, (80, 24)) as user:
         await user.press("home")
         before = [team.name for team in user.app.screen.teams]
-        await user.press("w", "1", "escape")
+        await user.press("w", "n", *PEOPLE[0], "enter", "escape")
         await user.sees("The drafts are up to date")
         assert [team.name for team in user.app.screen.teams] == before[::-1]
         assert user.app.screen.team.name == before[0]

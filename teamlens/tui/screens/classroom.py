@@ -1,43 +1,59 @@
-"""The first screen: who needs attention, and why."""
+"""The first screen: who needs the instructor, and each team at a glance."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 from math import inf
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
 from teamlens.course.feedback import Status
-from teamlens.course.text import matches
-from teamlens.reports.overview import TeamOverview
+from teamlens.course.flags import FLAG_LIMITS
+from teamlens.course.text import count
+from teamlens.reports.overview import Reason, TeamOverview
+from teamlens.reports.points import Point
+from teamlens.tui.screens.dialogs import Notice
+from teamlens.tui.screens.find import FindScreen
 from teamlens.tui.screens.ranking import RankingScreen
-from teamlens.tui.screens.review import ReviewScreen
-from teamlens.tui.views import classroom
+from teamlens.tui.screens.reviewers import ReviewersScreen
+from teamlens.tui.screens.students import StudentsScreen
+from teamlens.tui.screens.writing import WritingScreen
+from teamlens.tui.views import classroom, points
 from teamlens.tui.views.ratings import Standing, standings
-from teamlens.tui.views.text import ink
+from teamlens.tui.views.text import MUTED, ink, wrap
 from teamlens.tui.widgets.inputs import Search
 from teamlens.tui.widgets.keys import KeyBar, key
-from teamlens.tui.widgets.lines import Page, Rows
+from teamlens.tui.widgets.lines import TALL, Page, Rows
 from teamlens.tui.widgets.masthead import Masthead
 
 
-class ClassScreen(ReviewScreen):
+class ClassScreen(WritingScreen):
     AUTO_FOCUS = "#teams"
     LEGEND = (
-        "!! a sensitive finding   ▲ something to look at   ∅ handed in nothing\n"
-        "Trends show shared knowledge, negotiation, team function and sentiment, oldest first, on one scale for the "
-        "whole class. A dot is a week that was not measured. Brackets hold 95% intervals. Scores are not grades.\n"
-        "Rating is that of the newest meeting, from 1 to 5. With a ~ it is the model's guess from your ratings."
+        f"{points.LEGEND}\n∅ handed in nothing. Heard: how many members spoke in the team's newest week.\n"
+        f"{FLAG_LIMITS}\n"
+        "Trends run oldest first, on one scale for the whole class. A dot is a week that was not measured. Brackets "
+        "hold 95% intervals. Rating is that of the newest meeting, from 1 to 5; with a ~ it is the model's guess."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "review", "Review", "Review the drafts, from this team on", show=True),
-        key("m", "meeting", "Meeting", "Open the team's newest meeting", show=True),
-        key("slash", "search", "Search", "Find a team by its name, a member or a finding", show=True),
-        key("w", "app.speakers", "Speakers", "Say who the unsettled speakers are", show=True),
+        *(key(str(n + 1), f"need({n})", f"Open {n + 1}", "Open that flag, or that student's term") for n in range(9)),
+        key("enter", "review", "Drafts", "Review the drafts, from this team on", show=True),
+        key("i", "team", "Team", "Open the team, to check or correct each point", show=True),
+        key("p", "students", "Students", "List every student, those who most need you first", show=True),
+        key("slash", "search", "Search", "Find a team or a student, by name or by a finding", show=True),
         key("s", "app.send", "Send", "Preview and send what is approved", show=True),
-        key("r", "app.rate", "Rate", "Rate meetings from 1 to 5, seeing only their transcripts", show=True),
+        key("f", "find", "Find in talk", "Search the transcripts", show=True),
+        key("m", "meeting", "Meeting", "Open the team's newest meeting", show=True),
+        key("v", "reviewers", "Reviewers", "Assign teams to reviewers, and see who has not finished", show=True),
+        key("y", "scope", "Yours or all", "Switch between your own teams and the whole class"),
+        key("w", "app.speakers", "Speakers", "Say who the unsettled speakers are"),
+        key("d", "file_faults", "Files", "See which files could not be read, and what they leave in doubt"),
+        key("r", "app.rate", "Rate", "Rate meetings from 1 to 5, seeing only their transcripts"),
         key("n", "ranking", "Ranking", "See the raters' agreement, and the unrated meetings in the model's order"),
         key("o", "order", "Order", "Order the teams by rating, or by findings again"),
         key("R", "app.run_again", "Read the folder again", "Take in new or corrected files, without an LLM"),
@@ -50,50 +66,90 @@ class ClassScreen(ReviewScreen):
         self.teams: list[TeamOverview] = []
         self._drafts: dict[str, Counter[Status]] = {}
         self._standings: dict[str, Standing] = {}
+        self._openers: list[Callable[[], None]] = []
+        self._points: list[Point] = []
         self._by_rating = False
-        self._rows = Rows(self._draw, moved=self._show_team, chosen=self.action_review, id="teams")
+        self._rows = Rows(self._draw, moved=self._show_team, chosen=self.action_team, id="teams")
         self._search = Search("team, student or finding", self.redraw)
 
     def compose(self) -> ComposeResult:
         yield Masthead()
         yield Static(id="notices", classes="banner")
         yield self._search
-        yield Page(id="columns")
-        yield self._rows
-        yield Page(id="team")
+        yield Page(id="needs")
+        with Container(id="class"):
+            with Vertical(id="table"):
+                yield Page(id="columns")
+                yield self._rows
+            yield Page(id="team")
         yield KeyBar()
 
     @property
     def team(self) -> TeamOverview | None:
         return self.teams[self._rows.cursor] if self.teams else None
 
+    @property
+    def subject(self) -> tuple[str, str] | None:
+        return (self.team.name, "") if self.team else None
+
     def redraw(self) -> None:
-        overview, chosen = self.session.overview, self.team
-        self._standings = standings(self.session.learner, overview, self.session.actor)
-        self._table, self._drafts = classroom.Table(overview, self._standings), defaultdict(Counter)
-        for item in self.session.select("Open"):
+        session, chosen = self.session, self.team
+        self._standings = standings(session.learner, session.overview, session.actor)
+        self._table = classroom.TeamTable(
+            session.overview, self._standings, {} if session.narrowed else session.reviewers
+        )
+        self._drafts = defaultdict(Counter)
+        for item in session.select("Open"):
             self._drafts[item.team][item.status] += 1
-        members = defaultdict(list)
-        for person in overview.intake.people:
-            members[person.team].append(person.name)
-        self.teams = [
-            team
-            for team in overview.teams
-            if matches(self._search.value, team.name, *members[team.name], *(r.headline for r in team.reasons))
-        ]
+        self.teams = session.find_teams(self._search.value)
         if self._by_rating:
             values = {name: standing.value for name, standing in self._standings.items()}
             self.teams.sort(key=lambda team: values.get(team.name) or inf)
         self._rows.show(len(self.teams), self._place_of(chosen) if chosen else 0)
         self.query_one("#columns", Page).show(lambda width: [ink("  ", self._table.header(width - 2))])
-        notices, shown = classroom.notices(overview), self.query_one("#notices", Static)
+        notices, shown = classroom.notices(session), self.query_one("#notices", Static)
         shown.update(notices)
         shown.display = bool(notices)
-        self.show_place(" · ".join(filter(None, (self.session.course.folder.resolve().name, overview.period))))
+        scope = f"your {count(len(session.own_teams), 'team')}; y shows all" if session.narrowed else ""
+        place = (session.course.folder.resolve().name, session.week(session.overview.period), scope)
+        self.show_place(" · ".join(filter(None, place)))
+        self._show_needs()
         self._show_team()
 
+    def _show_needs(self) -> None:
+        """List the flags and sensitive findings or, during a search, the students who were found."""
+        page, searching = self.query_one("#needs", Page), bool(self._search.value.strip())
+        students = self.session.students(self._search.value) if searching else []
+        needs = (
+            [] if searching else [pair for pair in self.session.overview.pressing if self.session.shows(pair[0].name)]
+        )
+        self._openers = [partial(self.app.open_record, one.team, one.name) for one in students[:9]]
+        self._openers += [partial(self._open_need, *pair) for pair in needs[:9]]
+
+        def lines(width: int) -> list[Content]:
+            tall = self.app.size.height >= TALL
+            most = 9 if tall else 5
+            rows = [classroom.student_row(one, width - 2) for one in students[:most]]
+            rows += [classroom.need_row(*pair) for pair in needs[:most]]
+            more = f"{hidden} more: see below, and p · " if (hidden := len(students) + len(needs) - len(rows)) else ""
+            page.border_subtitle = ink(
+                more, "no crisis service: it misses some" if not (tall or searching) else "1–9 open"
+            )
+            nothing = "No student matches." if searching else "No unread flag and no sensitive finding."
+            limits = wrap(width, (FLAG_LIMITS, MUTED)) if not searching and (tall or not rows) else []
+            return [*(classroom.numbered(rows, width, "need") or [ink(nothing)]), *limits]
+
+        page.border_title = ink("Students found" if searching else "Who needs you")
+        page.show(lines)
+
+    def _open_need(self, team: TeamOverview, reason: Reason) -> None:
+        if reason.flag:
+            self.app.open_point(reason.flag)
+        else:
+            self.app.open_record(team.name, reason.speaker or "")
+
     def _place_of(self, chosen: TeamOverview) -> int:
-        """A team is known by its name or, if settling a speaker has changed that, by its meetings' words."""
+        """Find a team by its name or, if settling a speaker has changed that, by its meetings' words."""
         names = [team.name for team in self.teams]
         if chosen.name in names:
             return names.index(chosen.name)
@@ -104,13 +160,41 @@ class ClassScreen(ReviewScreen):
         return self._table.row(self.teams[at], self._drafts[self.teams[at].name], width)
 
     def _show_team(self) -> None:
-        team, page = self.team, self.query_one("#team", Page)
-        page.border_title = ink(team.name if team else "")
-        page.show(lambda width: self._table.detail(team, width) if team else [ink("No team matches.")])
+        team, page, briefings = self.team, self.query_one("#team", Page), self.session.briefings
+        found = briefings.team(team) if team else []
+        if self.app.size.height >= TALL:  # the limits of flags then stand just above
+            found = [section._replace(remark="") if section.key == "flags" else section for section in found]
+        self._points = [point for section in found for point in section.points]
+
+        def lines(width: int) -> list[Content]:
+            if not team:
+                return [ink("No team matches.")]
+            rating = (
+                wrap(width, self._standings[team.name].long, lead="Rating: ") if team.name in self._standings else []
+            )
+            return [
+                *rating,
+                *points.briefing(found, briefings, width),
+                *classroom.trends(team, briefings.overview, width),
+            ]
+
+        page.border_title, page.border_subtitle = ink(team.name if team else ""), ink("i open · space more")
+        page.show(lines)
+
+    def action_need(self, n: int) -> None:
+        for opener in self._openers[n : n + 1]:
+            opener()
+
+    def action_point(self, n: int) -> None:
+        self.app.open_point(self._points[n])
 
     def action_review(self) -> None:
         if team := self.team:
             self.app.open_queue(team.name)
+
+    def action_team(self) -> None:
+        if team := self.team:
+            self.app.open_record(team.name)
 
     def action_meeting(self) -> None:
         if (team := self.team) and team.meetings:
@@ -118,8 +202,27 @@ class ClassScreen(ReviewScreen):
         elif team:
             self.app.tell(f"{team.name} has handed in no meeting.")
 
+    def action_students(self) -> None:
+        self.app.push_screen(StudentsScreen())
+
+    def action_find(self) -> None:
+        self.app.push_screen(FindScreen())
+
+    def action_reviewers(self) -> None:
+        self.app.push_screen(ReviewersScreen())
+
+    def action_file_faults(self) -> None:
+        self.app.push_screen(Notice("The files", self.session.file_faults() or ["Nothing is amiss with them."]))
+
     def action_ranking(self) -> None:
         self.app.push_screen(RankingScreen())
+
+    def action_scope(self) -> None:
+        if self.session.own_teams:
+            self.session.whole_class = not self.session.whole_class
+            self.redraw()
+        else:
+            self.app.tell(f"No team is assigned to {self.session.actor}, so you see them all. Press v to assign.")
 
     def action_order(self) -> None:
         if self._by_rating or any(standing.value for standing in self._standings.values()):

@@ -1,6 +1,6 @@
 """Small dialogs. Each returns a typed result, and Escape always means no."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
@@ -10,9 +10,10 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
+from teamlens.course.errors import TeamLensError
 from teamlens.course.text import matches
-from teamlens.tui.views.text import ACCENT, MUTED, cell, heading, ink, sections, wrap
-from teamlens.tui.widgets.inputs import all_typed
+from teamlens.tui.views.text import ACCENT, MUTED, WARN, cell, heading, ink, sections, wrap
+from teamlens.tui.widgets.inputs import Editor, all_typed
 from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
 
@@ -75,11 +76,40 @@ class Ask(Dialog[str]):
         self.dismiss(box.value)
 
 
+class Write(Dialog[T]):
+    """A text of several lines. It closes with what `save` made of the text, and stays open if that is refused."""
+
+    def __init__(self, title: str, detail: str, save: Callable[[str], T]) -> None:
+        super().__init__()
+        self._title, self._detail, self._save = title, Static(ink(detail)), save
+        self.editor = Editor(compact=True)
+
+    def compose(self) -> ComposeResult:
+        with self.frame(self._title, "esc save · ctrl+g discard"):
+            yield self._detail
+            yield self.editor
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "cancel"
+
+    def action_save(self) -> None:
+        try:
+            saved = self._save(self.editor.text) if self.editor.text.strip() else None
+        except TeamLensError as error:
+            self._detail.update(ink((f"! Not saved. {error}", f"bold {WARN}")))
+        else:
+            self.dismiss(saved)
+
+    def action_discard(self) -> None:
+        dialog = Confirm("Discard it?", "What you typed is not saved anywhere.", "Discard")
+        self.app.push_screen(dialog, lambda yes: self.action_cancel() if yes else None)
+
+
 class Choose(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [key("enter", "choose", "Choose")]
 
     def __init__(self, question: str, options: dict[str, str], current: str = "") -> None:
-        """`options` has a few words about each."""
+        """Offer the keys of `options`, each with its few words."""
         super().__init__()
         self._question, self._options, self._current = question, list(options.items()), current
         self._rows = Rows(self._draw, chosen=self.action_choose)
@@ -149,34 +179,45 @@ class Palette(Dialog[str]):
             self.dismiss(self._found[self._rows.cursor].action)
 
 
-class Help(Dialog[None]):
+class Notice(Dialog[None]):
+    """Some paragraphs to read."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("question_mark,q", "cancel", "Close"),
+        key("question_mark,q,enter", "cancel", "Close"),
         key("space,down,j,pagedown", "turn(1)", "More"),
         key("up,k,pageup", "turn(-1)", "Back"),
     ]
 
-    def __init__(self, bindings: Iterable[Binding], legend: str) -> None:
+    def __init__(self, title: str, paragraphs: Sequence[str]) -> None:
         super().__init__()
-        self._keys: dict[str, list[str]] = {"Move in a list": ["↑ ↓ j k"]}
-        for binding in bindings:
-            if binding.tooltip:
-                self._keys.setdefault(binding.tooltip, []).append(self.app.get_key_display(binding))
-        self._legend = legend
+        self._title, self._paragraphs = title, paragraphs
 
     def compose(self) -> ComposeResult:
-        with self.frame("Help", "space more · esc close"):
+        with self.frame(self._title, "space more · esc close"):
             yield Page()
 
     def on_mount(self) -> None:
         self.query_one(Page).show(self._lines)
 
     def _lines(self, width: int) -> list[Content]:
-        keys = [row for meaning, names in self._keys.items() for row in wrap(width, meaning, lead=_names(names))]
-        return sections([keys, [heading("Signs", width), *wrap(width, self._legend)] if self._legend else []])
+        return sections(wrap(width, paragraph) for paragraph in self._paragraphs if paragraph)
 
     def action_turn(self, pages: int) -> None:
         self.query_one(Page).turn(pages)
+
+
+class Help(Notice):
+    def __init__(self, bindings: Iterable[Binding], legend: str) -> None:
+        super().__init__("Help", [legend])
+        self._keys: dict[str, list[str]] = {"Move in a list": ["↑ ↓ j k"]}
+        for binding in bindings:
+            if binding.tooltip:
+                self._keys.setdefault(binding.tooltip, []).append(self.app.get_key_display(binding))
+
+    def _lines(self, width: int) -> list[Content]:
+        keys = [row for meaning, names in self._keys.items() for row in wrap(width, meaning, lead=_names(names))]
+        signs = super()._lines(width)
+        return sections([keys, signs and [heading("Signs", width), *signs]])
 
 
 def _names(keys: Sequence[str]) -> Content:

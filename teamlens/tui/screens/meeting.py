@@ -9,20 +9,25 @@ from textual.binding import BindingType
 from textual.containers import Container, Vertical
 from textual.content import Content
 
-from teamlens.tui.dossier import Claim, Dossier
-from teamlens.tui.screens.review import ReviewScreen
-from teamlens.tui.views import engagement, evidence, meeting
+from teamlens.course.flags import FLAG_LIMITS
+from teamlens.reports.briefing import looked_for
+from teamlens.reports.meeting import MeetingReport
+from teamlens.reports.points import Place, Point, meeting_points
+from teamlens.tui.screens.correcting import CorrectingScreen
+from teamlens.tui.views import engagement, meeting, points
 from teamlens.tui.views.text import MUTED, fit, heading, ink, sections, wrap
 from teamlens.tui.widgets.keys import KeyBar, key
 from teamlens.tui.widgets.lines import Page, Rows
 from teamlens.tui.widgets.masthead import Masthead
-from teamlens.tui.widgets.transcript import Timeline, Transcript
+from teamlens.tui.widgets.transcript import Timeline, TranscriptPane
+
+_ON_LINES = ("next_line", "mark_read", "dismiss_point", "correct_task", "task_here", "finding_here")
 
 
-class MeetingScreen(ReviewScreen):
+class MeetingScreen(CorrectingScreen):
     AUTO_FOCUS = "#claims"
     LEGEND = (
-        "▲ concern   + strength   → habit to grow   • from the summary   ◆ the LLM's view\n"
+        f"{points.LEGEND}\n"
         "▌ marks the claim's lines, and ▲ their place on the timeline. ‹+gives_reasons› is an indicator that the "
         "classifiers see in a line; one with a minus counts against its facet."
     )
@@ -30,15 +35,10 @@ class MeetingScreen(ReviewScreen):
         key("escape", "back", "Back", "Go back", show=True),
         key("n,enter", "next_line(1)", "Next line", "Go to the claim's next line", show=True),
         key("p", "next_line(-1)", "Previous line", "Go to the claim's previous line"),
-        key("x", "dismiss_finding", "Dismiss", "Say that this finding is wrong, or take that back", show=True),
-        key(
-            "o",
-            "figures",
-            "Figures",
-            "Switch between the lines and the timeline, scores, engagement and summary",
-            show=True,
-        ),
-        key("tab", "app.focus_next", "Transcript", "Move between the claims and the transcript"),
+        key("o", "figures", "Figures", "Switch between the lines and the minutes, participation and scores", show=True),
+        key("tab", "app.focus_next", "Transcript", "Move between the claims and the transcript", show=True),
+        key("T", "task_here", "Task here", "Make the line at the transcript's cursor a task", show=True),
+        key("F", "finding_here", "Finding here", "Add a finding on the line at the transcript's cursor", show=True),
         key("space", "turn(1)", "More", "Scroll down the transcript or the figures"),
         key("b", "turn(-1)", "Less", "Scroll back up"),
         key("left_square_bracket", "other(-1)", "Earlier", "Open the team's previous meeting", show=True),
@@ -47,18 +47,20 @@ class MeetingScreen(ReviewScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._team = self._meeting = ""
-        self._asked: Claim | None = None
-        self._dossier: Dossier | None = None
-        self.claims: list[Claim] = []
-        self._rows = Rows(self._draw, moved=self._show_claim, chosen=partial(self.action_next_line, 1), id="claims")
-        self._transcript, self._figures = Transcript(), Page(id="figures")
+        self._team = self._meeting_name = ""
+        self._asked: Point | None = None
+        self._report: MeetingReport | None = None
+        self._open: MeetingReport | None = None
+        """The meeting whose transcript is shown. A claim across weeks leads into others."""
+        self.points: list[Point] = []
+        self._rows = Rows(self._draw, moved=self._show_point, chosen=partial(self.action_next_line, 1), id="claims")
+        self._transcript, self._figures = TranscriptPane(), Page(id="figures")
         self._timeline = Timeline(self._transcript.go_to)
 
-    def at(self, team: str, name: str, claim: Claim | None) -> Self:
+    def at(self, team: str, name: str, point: Point | None) -> Self:
         """Turn to this meeting. The screen is kept, as building it takes longer than filling it."""
-        self._team, self._meeting, self._asked = team, name, claim
-        self._dossier, self.claims = None, []
+        self._team, self._meeting_name, self._asked = team, name, point
+        self._report, self.points = None, []
         if self.is_mounted:
             self.remove_class("-figures")
             self.set_focus(self._rows)
@@ -78,65 +80,90 @@ class MeetingScreen(ReviewScreen):
         yield KeyBar()
 
     @property
-    def claim(self) -> Claim | None:
-        return self.claims[self._rows.cursor] if self.claims else None
+    def point(self) -> Point | None:
+        return self.points[self._rows.cursor] if self.points else None
+
+    @property
+    def subject(self) -> tuple[str, str]:
+        return self._team, self.point.student if self.point else ""
+
+    def _names(self) -> list[str]:
+        team = self.session.teams.get(self._team)
+        return [headline.meeting.name for headline in team.meetings] if team else []
 
     def redraw(self) -> None:
-        dossier, before = self.session.dossier(self._team, self._meeting), self._dossier
-        date = dossier.analysis.meeting.date if dossier else None
-        self.show_place(" · ".join(filter(None, (self._team, f"{date:%d %b}" if date else "", self._meeting))))
-        if dossier and dossier == before:
+        report, before = self.session.briefings.meeting(self._team, self._meeting_name), self._report
+        self.show_place(
+            " · ".join(dict.fromkeys((self._team, report.label if report else self._meeting_name, self._meeting_name)))
+        )
+        if report and report == before:
             return
-        self._dossier, wanted = dossier, self._asked or self.claim
-        self.claims = dossier.claims() if dossier else []
-        at = next((n for n, claim in enumerate(self.claims) if wanted and _same(claim, wanted)), None)
-        if self._asked and dossier and at is None:
-            self.claims.insert(0, self._asked)
+        self._report, asked, wanted = report, self._asked, self._asked or self.point
+        known = self.points
+        self.points = meeting_points(report, followed=self._names()[-1:] != [self._meeting_name]) if report else []
+        new = [point for point in self.points if before and not any(map(point.is_about, known))]
+        wanted = new[0] if len(new) == 1 else wanted
+        at = next((n for n, point in enumerate(self.points) if wanted and point.is_about(wanted)), None)
+        if asked and report and at is None:
+            self.points.insert(0, asked)
         self._rows.border_title = ink("Claims")
-        self._rows.show(len(self.claims), at or 0, centre=True)
-        if not (before and dossier and before.lines == dossier.lines):
-            self._transcript.load(dossier.lines if dossier else [])
+        self._rows.show(len(self.points), at or 0, centre=True)
         self._show_figures()
-        self._show_claim()
-        if self._asked and self._asked.first:
-            self._transcript.go_to(self._asked.first)
+        self._show_point()
+        if asked and asked.first:
+            self._go_to(asked.first)
         self._asked = None
 
     def _show_figures(self) -> None:
-        dossier = self._dossier if self.has_class("-figures") else None
-        self._figures.show(lambda width: _figures(dossier, width) if dossier else [])
+        report = self._report if self.has_class("-figures") else None
+        self._figures.show(lambda width: _figures(report, width) if report else [])
 
     def _draw(self, at: int, width: int) -> Content:
-        return fit(evidence.claim_row(self.claims[at]), width)
+        return fit(points.row(self.points[at]), width)
 
-    def _show_claim(self) -> None:
-        claim, dossier = self.claim, self._dossier
-        lines = claim.lines if claim else ()
-        about = ink("Nothing was found in this meeting." if dossier else "This meeting is no longer in the course.")
-        if claim:
-            about = ink((f"{claim.title}. ", "bold"), claim.detail, (f"  {evidence.support(claim)}", MUTED))
+    def _show_point(self) -> None:
+        point, report = self.point, self._report
+        about = ink(f"Nothing found. {looked_for([report])}" if report else "This meeting is no longer in the course.")
+        if point:
+            detail = FLAG_LIMITS if point.kind == "flag" else " ".join(point.detail.split())
+            about = ink(
+                (point.title, "bold"),
+                ". " if detail and point.kind != "claim" else " ",
+                detail,
+                (f"  {points.support(point)}", MUTED),
+            )
         self.query_one("#claim", Page).show(lambda width: wrap(width, about))
-        self._timeline.load(dossier.lines if dossier else [], lines)
-        self._transcript.mark(lines)
-        self._transcript.go_to((claim and claim.first) or 1)
+        self._go_to((point and point.first) or Place(self._meeting_name, 1))
+        self.refresh_bindings()
+
+    def _go_to(self, place: Place) -> None:
+        report = self.session.briefings.meeting(self._team, place.meeting)
+        lines, marked = report.lines if report else [], self.point.lines_in(place.meeting) if self.point else []
+        self._open = report
+        if lines != self._transcript.lines:
+            self._transcript.load(lines)
+        self._transcript.border_title = ink(report.label if report else "")
+        self._timeline.load(lines, marked)
+        self._transcript.mark(marked)
+        self._transcript.go_to(place.line)
 
     def action_next_line(self, step: int) -> None:
-        """From the last it goes round to the first."""
-        lines, here = sorted(self.claim.lines if self.claim else ())[::step], self._transcript.line
-        if lines:
-            self._transcript.go_to(next((line for line in lines if (line - here) * step > 0), lines[0]))
+        """Go to the claim's next line, in whichever meeting. From the last it goes round to the first."""
+        order = {name: n for n, name in enumerate(self._names())}
+        here = (order.get(self._open.name, 0) if self._open else 0, self._transcript.line)
+        places = {(order.get(p.meeting, 0), p.line): p for p in (self.point.places if self.point else ())}
+        if keys := sorted(places)[::step]:
+            self._go_to(places[next((at for at in keys if (at > here if step > 0 else at < here)), keys[0])])
 
-    def action_dismiss_finding(self) -> None:
-        finding = self.claim.finding if self.claim else None
-        if not finding or not self._dossier:
-            self.app.tell("Only a finding can be dismissed: a concern (▲) or a strength (+).")
-            return
-        wrong, session = not finding.dismissed, self.session
-        job = partial(
-            session.course.dismiss, self._dossier.analysis.meeting, finding, by=session.actor, dismissed=wrong
-        )
-        said = "Dismissed. Drafts that nobody has touched now do without it." if wrong else "The finding stands again."
-        self.app.change_course("Updating the drafts", job, lambda: self.app.tell(said))
+    def action_task_here(self) -> None:
+        if (report := self._open) and report.lines:
+            task = next((task for task in report.summary.tasks if task.line == self._transcript.line), None)
+            self.correct_task(report.analysis.meeting, self._transcript.line, task)
+
+    def action_finding_here(self) -> None:
+        if (report := self._open) and report.lines:
+            line = report.lines[self._transcript.line - 1]
+            self.add_finding(report.analysis.meeting, line.number, line.speaker)
 
     def action_figures(self) -> None:
         self.toggle_class("-figures")
@@ -148,7 +175,9 @@ class MeetingScreen(ReviewScreen):
             self._figures.scroll_relative(y=1 if event.key in ("down", "j") else -1, animate=False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not (self.has_class("-figures") and action in ("next_line", "dismiss_finding"))
+        if self.has_class("-figures") and action in _ON_LINES:
+            return False
+        return super().check_action(action, parameters)
 
     def action_turn(self, pages: int) -> None:
         if self.has_class("-figures"):
@@ -157,10 +186,9 @@ class MeetingScreen(ReviewScreen):
             self._transcript.action_page(pages)
 
     def action_other(self, step: int) -> None:
-        team = self.session.teams.get(self._team)
-        names = [headline.meeting.name for headline in team.meetings] if team else []
-        if self._meeting in names and 0 <= (at := names.index(self._meeting) + step) < len(names):
-            self._meeting, self.claims = names[at], []
+        names = self._names()
+        if self._meeting_name in names and 0 <= (at := names.index(self._meeting_name) + step) < len(names):
+            self._meeting_name, self._report, self.points = names[at], None, []
             self.redraw()
         else:
             self.app.tell(f"The team has no {'later' if step > 0 else 'earlier'} meeting.")
@@ -169,18 +197,14 @@ class MeetingScreen(ReviewScreen):
         self.dismiss()
 
 
-def _same(one: Claim, other: Claim) -> bool:
-    return (one.meeting, one.title, list(one.lines)) == (other.meeting, other.title, list(other.lines))
-
-
-def _figures(dossier: Dossier, width: int) -> list[Content]:
+def _figures(report: MeetingReport, width: int) -> list[Content]:
     return sections(
         [
-            [heading("Who spoke when", width), *meeting.timeline(dossier.lines, width)],
-            meeting.side_by_side(dossier, width),
-            engagement.windows(dossier.analysis, width),
-            meeting.summary(dossier, width),
-            meeting.participation(dossier.analysis, width),
-            meeting.limits(dossier.analysis, width),
+            meeting.participation(report.analysis, width),
+            [heading("Who spoke when", width), *meeting.timeline(report.lines, width)],
+            meeting.minutes(report, width),
+            meeting.side_by_side(report, width),
+            engagement.windows(report.analysis, width),
+            meeting.limits(report.analysis, width),
         ]
     )

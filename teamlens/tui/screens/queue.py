@@ -1,6 +1,5 @@
 """The drafts, one at a time, each beside its evidence."""
 
-from collections import Counter
 from functools import partial
 from typing import ClassVar, Self
 
@@ -13,9 +12,9 @@ from textual.content import Content
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Status
 from teamlens.course.text import count
+from teamlens.feedback.policy import EDITABLE, FILTERS
 from teamlens.tui.screens.dialogs import Ask, Choose, Confirm
-from teamlens.tui.screens.review import ReviewScreen
-from teamlens.tui.session import FILTERS
+from teamlens.tui.screens.writing import WritingScreen
 from teamlens.tui.views import draft
 from teamlens.tui.views.text import ink
 from teamlens.tui.widgets.draft_pane import DraftPane, EvidencePane
@@ -24,16 +23,15 @@ from teamlens.tui.widgets.keys import KeyBar, key
 from teamlens.tui.widgets.lines import Rows
 from teamlens.tui.widgets.masthead import Masthead
 
-_EDITABLE = (Status.DRAFT, Status.APPROVED, Status.REJECTED)
 _STALE = "This draft has changed elsewhere. Your next action will only show how it now stands."
 
 
-class QueueScreen(ReviewScreen):
+class QueueScreen(WritingScreen):
     AUTO_FOCUS = "#queue"
     LEGEND = (
         "   ".join(f"{sign} {word}" for sign, word, _ in draft.STATES.values())
         + "\n* edited   ! read it closely: it is never approved with others"
-        + "\n▲ concern   + strength   → habit to grow   ▌ the line that shows it best"
+        + "\n⚑ flag   ▲ concern   ” what the draft says   ▌ a line that it rests on"
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "approve", "Approve", "Approve this draft and go to the next that waits", show=True),
@@ -44,6 +42,7 @@ class QueueScreen(ReviewScreen):
         key("u", "undo", "Undo", "Take back the last approval, rejection, edit or redraft", show=True),
         key("d", "changes", "What changed", "Show or hide the changes to the text, and who did what"),
         key("enter,m", "claim(0)", "Meeting", "Open the meeting, at the draft's first claim", show=True),
+        key("i", "team", "Team", "See the team at a glance, or the student's term"),
         key("s", "app.send", "Send", "Preview and send what is approved", show=True),
         *(key(str(n + 1), f"claim({n})", f"Claim {n + 1}", "Jump to that claim's lines") for n in range(9)),
         key("space", "turn(1)", "More", "Scroll down the draft, then its evidence"),
@@ -92,7 +91,7 @@ class QueueScreen(ReviewScreen):
     def _start(self) -> None:
         self.listed = self.session.select(self._filter)
         rank = {name: n for n, name in enumerate(self.session.teams)}
-        onward = [item for item in self.listed if rank.get(item.team, len(rank)) >= rank[self._team]]
+        onward = [item for item in self.listed if rank.get(item.team, len(rank)) >= rank.get(self._team, 0)]
         waiting = (item for item in onward if item.team == self._team and item.status == Status.DRAFT)
         self._show(next(waiting, next(iter(onward or self.listed), None)))
         if self.shown and self.shown.team != self._team:
@@ -101,12 +100,12 @@ class QueueScreen(ReviewScreen):
     # Showing
 
     def redraw(self) -> None:
-        """A draft that someone else has changed is not swapped under the reader, who might approve it unread."""
+        """Show the queue, but never swap a draft that someone else has changed: the reader might approve it unread."""
         kept = {item.id for item in (*self.listed, *self.session.select(self._filter, self._search.value))}
         self.listed = [item for item in self.session.drafts.values() if item.id in kept]
         if self.shown and self._stale and self._in_view and not self._draft.editing:
             self._show_list()
-            self._draft.show(self.shown, [_STALE], from_top=False)
+            self._draft.show(self.shown, self.session.week(self.shown.period), [_STALE], from_top=False)
         else:
             self._show(self._successor(self.shown), from_top=False)
 
@@ -118,7 +117,7 @@ class QueueScreen(ReviewScreen):
         self._in_view = False
 
     def _successor(self, item: Feedback | None) -> Feedback | None:
-        """The listed draft that is this one, or has taken its place; failing that, another of its team's."""
+        """Find the listed draft that is this one, or has taken its place; failing that, another of its team's."""
         team = [other for other in self.listed if item and other.team == item.team]
         same = [other for other in team if item and other.addressee == item.addressee]
         nearest = self.listed[min(self._rows.cursor, len(self.listed) - 1) :][:1] if self.listed else []
@@ -137,12 +136,14 @@ class QueueScreen(ReviewScreen):
             self._draft.show_nothing("No draft is listed. Press f for another filter, or Escape to go back.")
         elif self._changes:
             messages = self.session.store.feedback
-            self._draft.show_changes(item, messages.versions(item.id), messages.log(item.id))
+            self._draft.show_changes(
+                item, self.session.week(item.period), messages.versions(item.id), messages.log(item.id)
+            )
         else:
-            caution = self.session.caution(item) if item.status == Status.DRAFT and not item.note else ""
-            self._draft.show(item, [f"Read it closely: there is {caution}."] if caution else [], from_top=from_top)
-        dossiers = [self.session.dossier(item.team, name) for name in item.meetings] if item else []
-        self._evidence.explain(item, [dossier for dossier in dossiers if dossier], from_top=from_top)
+            caution = self.session.policy.caution(item) if item.status == Status.DRAFT and not item.note else ""
+            warnings = [f"Read it closely: there is {caution}."] if caution else []
+            self._draft.show(item, self.session.week(item.period), warnings, from_top=from_top)
+        self._evidence.explain(item, self.session.briefings, from_top=from_top)
 
     def _show_list(self) -> None:
         marked = self.shown and self._successor(self.shown)
@@ -153,7 +154,7 @@ class QueueScreen(ReviewScreen):
     def _draw(self, at: int, width: int) -> Content:
         item = self.listed[at]
         under_team = at > 0 and self.listed[at - 1].team == item.team
-        return draft.queue_row(item, bool(self.session.caution(item)), under_team, width)
+        return draft.queue_row(item, bool(self.session.policy.caution(item)), under_team, width)
 
     def _moved(self) -> None:
         self.session.history.clear()
@@ -204,10 +205,8 @@ class QueueScreen(ReviewScreen):
         self.redraw()
 
     def action_approve_all(self) -> None:
-        waiting = [item for item in self.listed if item.status == Status.DRAFT]
-        cautions = [self.session.caution(item) for item in waiting]
-        plain = [item for item, caution in zip(waiting, cautions, strict=True) if not caution]
-        left = "".join(f"\nLeft out: {n} with {caution}." for caution, n in Counter(cautions).items() if caution)
+        batch = self.session.policy.batch(self.listed)
+        plain, left = batch.plain, "".join(f"\n{sentence}" for sentence in batch.omissions)
         if not plain:
             self.app.tell(f"No listed draft can be approved with others.{left}")
             return
@@ -215,8 +214,9 @@ class QueueScreen(ReviewScreen):
         def approve(yes: bool | None) -> None:
             with self.app.refusals():
                 if yes:
-                    self.session.approve(*plain)
-                    self._show(next((item for item in waiting if self.session.caution(item)), self.shown))
+                    self.session.approve_together(plain)
+                    drafts = (self.session.drafts[item.id] for item in self.listed if item.id in self.session.drafts)
+                    self._show(next((item for item in drafts if item.status == Status.DRAFT), self.shown))
                     self.app.tell(f"Approved {count(len(plain), 'draft')}. Press u to take that back.")
 
         teams = count(len({item.team for item in plain}), "team")
@@ -238,7 +238,7 @@ class QueueScreen(ReviewScreen):
         if self._stale:
             self._look_again()
             return None
-        if self.shown and self.shown.status not in _EDITABLE:
+        if self.shown and self.shown.status not in EDITABLE:
             self.app.tell(f"This message is {self.shown.status}, so its text cannot change.", fault=True)
             return None
         return self.shown
@@ -258,7 +258,7 @@ class QueueScreen(ReviewScreen):
                 self.action_save()
 
     def action_save(self) -> None:
-        """If the edit is refused, the editor stays open with all that was typed."""
+        """Save the edit. If it is refused, the editor stays open with all that was typed."""
         assert self.shown
         try:
             self.session.edit(self.shown, self._draft.typed)
@@ -273,7 +273,7 @@ class QueueScreen(ReviewScreen):
 
     def _show_conflict(self, current: Feedback, refusal: str) -> None:
         assert self.shown
-        if current.text != self.shown.text and current.status in _EDITABLE:
+        if current.text != self.shown.text and current.status in EDITABLE:
             refusal = "Someone else has changed this draft. Save again to put your text in the place of theirs."
             self._evidence.show_other(current)
             self.shown = current
@@ -293,7 +293,7 @@ class QueueScreen(ReviewScreen):
         self._look_again()
 
     def save_before_leaving(self) -> str:
-        """The text in the editor, if it could not be saved."""
+        """Save any edit, and return its text if that was refused."""
         if self._draft.editing:
             self.action_save()
         return self._draft.typed if self._draft.editing else ""
@@ -313,7 +313,7 @@ class QueueScreen(ReviewScreen):
                 self.app.slowly("Redrafting", partial(course.redraft, item, note, by=self.session.actor), done)
 
         detail = (
-            f'A note for {course.settings.llm}, such as "shorter" or "mention the deadline". It may be empty.'
+            f'Any instruction for {course.settings.llm}, such as "mention the prototype". It may be empty.'
             if course.settings.llm
             else 'With no LLM, the rules understand "shorter" and "longer". Leave it empty for other wording.'
         )
@@ -326,11 +326,19 @@ class QueueScreen(ReviewScreen):
         self._show(self.shown)
 
     def action_claim(self, n: int) -> None:
-        claims, item = self._evidence.claims, self.shown
-        if item and n < len(claims):
-            self.app.open_meeting(item.team, claims[n].meeting, claims[n])
-        elif item and n == 0:
+        points, item = self._evidence.points, self.shown
+        if n < len(points):
+            self.app.open_point(points[n])
+        elif item and item.meeting and n == 0:
             self.app.open_meeting(item.team, item.meeting)
+
+    @property
+    def subject(self) -> tuple[str, str] | None:
+        return (self.shown.team, self.shown.addressee) if self.shown else None
+
+    def action_team(self) -> None:
+        if self.subject:
+            self.app.open_record(*self.subject)
 
     def action_turn(self, pages: int) -> None:
         first, second = (self._draft.page, self._evidence)[::pages]
@@ -344,7 +352,7 @@ class QueueScreen(ReviewScreen):
         self.toggle_class("-other-list")
 
     def action_filter(self) -> None:
-        def listed() -> None:
+        def listed(_: None) -> None:
             self._filter = "Sent"
             self._relist()
 

@@ -14,21 +14,21 @@ from teamlens.ratings.model import QUESTION, SCALE
 from teamlens.ratings.panel import Panel, Spoken
 from teamlens.ratings.strategies import ABOUT, DEFAULT
 from teamlens.ratings.units import Unit
+from teamlens.reports.meeting import TranscriptLine
 from teamlens.store.ratings import Rating
 from teamlens.tui.base import BaseApp, FullScreen
-from teamlens.tui.dossier import Line
 from teamlens.tui.screens.dialogs import Choose
 from teamlens.tui.views.text import ACCENT, MUTED, WARN, ink, wrap
 from teamlens.tui.widgets.keys import KeyBar, key
 from teamlens.tui.widgets.lines import Page
 from teamlens.tui.widgets.masthead import Masthead
-from teamlens.tui.widgets.transcript import Transcript
+from teamlens.tui.widgets.transcript import TranscriptPane
 
 _CHOOSING = "Choosing the next"
 
 
 class RateScreen(FullScreen):
-    AUTO_FOCUS = "Transcript"
+    AUTO_FOCUS = "TranscriptPane"
     LEGEND = (
         "Nothing here shows a score, the model's guess or another person's rating. A meeting that you have rated may "
         "come once more: rate it afresh, and the new rating stands."
@@ -51,7 +51,7 @@ class RateScreen(FullScreen):
         """What is on screen. It is None while the next is being chosen, so that a key cannot rate it unseen."""
         self._skipped: set[Unit] = set()
         self._given: list[tuple[Offer, int, Rating]] = []
-        self._transcript = Transcript()
+        self._transcript = TranscriptPane()
 
     def compose(self) -> ComposeResult:
         yield Masthead()
@@ -77,7 +77,7 @@ class RateScreen(FullScreen):
         def done(chosen: tuple[Offer | None, list[Spoken]]) -> None:
             if self.is_attached:
                 self.offer, lines = chosen
-                self._transcript.load([Line(*line, indicators=[]) for line in lines])
+                self._transcript.load([TranscriptLine(*line, indicators=[]) for line in lines])
                 self._transcript.go_to(0)
 
         self.offer = None
@@ -100,7 +100,7 @@ class RateScreen(FullScreen):
     def _scale(self, width: int) -> list[Content]:
         if not self.offer and not self._waiting:
             left, other = ("window", "whole meetings") if self._windows else ("meeting", "windows")
-            skipped = f", but for {len(self._skipped)} skipped" * bool(self._skipped)
+            skipped = f", but for {len(self._skipped)} skipped" if self._skipped else ""
             return wrap(width, f"No {left} is left for you to rate{skipped}. Press w for {other}, or Escape to stop.")
         steps = (
             ink((f"{value} ", f"bold {ACCENT}"), words).stylize(f"@click=screen.rate({value})") + "   "

@@ -13,10 +13,13 @@ from textual.message import Message
 from textual.widgets import Static
 
 from teamlens.course.errors import TeamLensError
+from teamlens.course.feedback import Status
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
 from teamlens.delivery import Outcome, Parcel
-from teamlens.tui.screens.dialogs import Confirm
+from teamlens.pipeline.catch_up import CaughtUp
+from teamlens.tui.host import ReviewHost
+from teamlens.tui.screens.dialogs import Choose, Confirm
 from teamlens.tui.screens.review import ReviewScreen
 from teamlens.tui.views.text import BAD, GOOD, MUTED, WARN, cell, ink, sections, wrap
 from teamlens.tui.widgets.keys import KeyBar, key
@@ -31,6 +34,34 @@ ROUTES = {
 }
 _SIGNS = {"unknown": ("?", WARN), "failed": ("✗", BAD), "waiting": ("!", WARN), "ready": ("→", ""), "sent": ("✓", GOOD)}
 """The worst first."""
+
+
+def begin_send(app: ReviewHost) -> None:
+    """Ask for a route, and preview what is approved for the teams that the reviewer sees."""
+    session = app.session
+
+    def prepare(via: str) -> tuple[CaughtUp, list[Parcel]]:
+        return session.course.catch_up(), session.course.preview(via)
+
+    def show(via: str, prepared: tuple[CaughtUp, list[Parcel]]) -> None:
+        news, parcels = prepared
+        if shown := [parcel for parcel in parcels if session.shows(parcel.feedback.team)]:
+            app.push_screen(SendScreen(via, shown))
+        elif not news.withdrawn:
+            app.tell("Everyone already has what is approved.")
+        app.show_changes(news.changes, news.withdrawn)
+
+    def preview(via: str | None) -> None:
+        with app.refusals():
+            if via:
+                app.route = via
+                session.take_in_settings()
+                app.change_course("Making the preview", partial(prepare, via), partial(show, via))
+
+    if session.tally()[Status.APPROVED]:
+        app.push_screen(Choose("Preview a send by", ROUTES, app.route), preview)
+    else:
+        app.tell("Nothing is approved yet. Press a on a draft to approve it.")
 
 
 class Relay(Progress):
@@ -88,7 +119,7 @@ class SendScreen(ReviewScreen):
             return outcome.status, outcome.detail
         if parcel.obstacle:
             return "waiting", parcel.obstacle
-        return "ready", "May have it already." * parcel.in_doubt
+        return "ready", "May have it already." if parcel.in_doubt else ""
 
     def redraw(self) -> None:
         self.show_place(f"Send by {self._via}")

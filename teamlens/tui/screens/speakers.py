@@ -114,7 +114,7 @@ class SpeakersScreen(ReviewScreen):
         self.query_one("#question", Page).read_on()
 
     async def action_leave(self) -> None:
-        """Answers take effect only with a run, so even quitting goes back first."""
+        """Quit or, if there are answers, go back first: they take effect only with a run."""
         if self._answers:
             self.action_back()
         else:

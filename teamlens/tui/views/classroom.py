@@ -1,4 +1,4 @@
-"""The class: one row for each team, and why the chosen one stands where it does."""
+"""The class: who needs the instructor, and one row for each team."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,90 +6,93 @@ from collections.abc import Mapping, Sequence
 from textual.content import Content
 
 from teamlens.course.feedback import Status
-from teamlens.course.findings import SENSITIVE
 from teamlens.course.records import TRENDS, Estimate
 from teamlens.course.text import count
-from teamlens.reports.overview import MISSING, Overview, TeamOverview
+from teamlens.output.charts import NOT_MEASURED
+from teamlens.reports.overview import MISSING, Overview, Reason, TeamOverview
+from teamlens.reports.scores import MEANINGS, figure
+from teamlens.reports.students import StudentOverview
+from teamlens.tui.session import ReviewSession
 from teamlens.tui.views.draft import STATES
-from teamlens.tui.views.meeting import figure
+from teamlens.tui.views.points import CONCERN, FLAG, GRAVE
 from teamlens.tui.views.ratings import Standing
-from teamlens.tui.views.text import ACCENT, BAD, GOOD, MUTED, WARN, cell, fit, ink, sections, wrap
+from teamlens.tui.views.text import ACCENT, MUTED, WARN, cell, fit, heading, ink, wrap
 
 _BARS = "▁▂▃▄▅▆▇█"
-_SHORT = {"shared_knowledge": "Knowl.", "negotiation": "Negot.", "team_function": "Team", "sentiment_score": "Sentim."}
-_DRAFTS, _RATING = 11, 7
+_HEARD, _RATING, _DRAFTS = 6, 7, 11
 
 
 def sparkline(trend: Sequence[Estimate | None], span: tuple[float, float]) -> str:
-    """A dot stands for a period that was not measured."""
+    """Draw a score over time. A dot stands for a period that was not measured."""
     low, high = span
     steps = (len(_BARS) - 1) / (high - low) if high > low else 0
     return "".join(_BARS[round((point.value - low) * steps)] if point else "·" for point in trend)
 
 
-def _sign(kind: str) -> tuple[str, str]:
-    return ("!!", f"bold {BAD}") if kind in SENSITIVE else ("∅ ", WARN) if kind == MISSING else ("▲ ", WARN)
+def _sign(reasons: Sequence[Reason]) -> Content:
+    if not reasons:
+        return ink(("· ", MUTED))
+    first = reasons[0]
+    return ink(
+        FLAG if first.flag else GRAVE if first.pressing else ("∅", WARN) if first.kind == MISSING else CONCERN, " "
+    )
 
 
-class Table:
-    """Its columns give way as the width shrinks."""
+def numbered(rows: Sequence[Content], width: int, action: str) -> list[Content]:
+    """Give each row the key, and the click, that opens it."""
+    return [
+        fit(ink((f"{n + 1} ", f"bold {ACCENT}"), row), width).stylize(f"@click=screen.{action}({n})")
+        for n, row in enumerate(rows)
+    ]
 
-    def __init__(self, overview: Overview, standings: Mapping[str, Standing]) -> None:
-        self._overview, self._standings, self._rated = overview, standings, _RATING * bool(standings)
+
+def need_row(team: TeamOverview, reason: Reason) -> Content:
+    return ink(
+        _sign([reason]), (reason.headline, "bold"), f" · {team.name}  ", (" ".join(reason.detail.split()), MUTED)
+    )
+
+
+def student_row(student: StudentOverview, width: int) -> Content:
+    names, why = min(width // 4, 24), "; ".join(reason.title for reason in student.reasons)
+    who = ink(cell(student.name, names - 1, "bold"), " ", cell(student.team, names // 2), " ")
+    record = f"{student.attendance}; {student.task_record}"
+    return fit(ink(_sign(student.reasons), who, (f"{why} · " if why else "", WARN), (record, MUTED)), width)
+
+
+class TeamTable:
+    """The rows of the class's teams, whose columns give way as the width shrinks."""
+
+    def __init__(self, overview: Overview, standings: Mapping[str, Standing], reviewers: Mapping[str, str]) -> None:
+        self._standings, self._rating = standings, _RATING if standings else 0
+        self._reviewers, self._reviewer = reviewers, 9 if reviewers else 0
         self._names = min(max((len(team.name) for team in overview.teams), default=0), 24) + 2
-        self._weeks = max((len(team.periods) for team in overview.teams), default=0)
 
-    def _columns(self, width: int) -> tuple[int, int, list[str], int]:
-        names = max(min(self._names, width // 5), 6)
-        keys = list(TRENDS)[: 4 if width >= 100 else 3]
-        trend = min(max(self._weeks, 7), 12 if width >= 140 else 8 if width >= 100 else 6) + 1
-        return names, width - 3 - names - trend * len(keys) - self._rated - _DRAFTS, keys, trend
+    def _columns(self, width: int) -> tuple[int, int]:
+        names = max(min(self._names, width // 4), 6)
+        return names, width - 2 - names - _HEARD - self._reviewer - self._rating - _DRAFTS
 
     def header(self, width: int) -> Content:
-        names, why, keys, trend = self._columns(width)
-        titles = [cell("Team", names), cell("Needs attention", why), *(cell(_SHORT[key], trend) for key in keys)]
-        return ink("   ", *titles, cell("Rating", self._rated), "Drafts").stylize(f"bold {MUTED}")
+        names, why = self._columns(width)
+        widths = {"Team": names, "Needs attention": why, "Heard": _HEARD, "Reviewer": self._reviewer}
+        titles = [cell(title, room) for title, room in (widths | {"Rating": self._rating}).items()]
+        return ink("  ", *titles, "Drafts").stylize(f"bold {MUTED}")
 
     def row(self, team: TeamOverview, drafts: Counter[Status], width: int) -> Content:
-        names, why, keys, trend = self._columns(width)
-        reasons = "; ".join(reason.headline for reason in team.reasons)
-        if len(reasons) > why - 2:
-            reasons = "; ".join(dict.fromkeys(reason.title for reason in team.reasons))
-        lines = (sparkline(team.trend(key)[1 - trend :], self._overview.spans[key]) for key in keys)
+        names, why = self._columns(width)
+        reasons = "; ".join(dict.fromkeys(reason.title for reason in team.reasons))
+        standing = self._standings.get(team.name)
         return ink(
-            _sign(team.reasons[0].kind) if team.reasons else ("· ", MUTED),
-            " ",
+            _sign(team.reasons),
             cell(team.name, names - 1, "bold"),
             " ",
-            cell(reasons or "nothing found", why - 2, "" if reasons else MUTED),
-            "  ",
-            *(cell(line, trend, ACCENT) for line in lines),
-            cell(standing.short if (standing := self._standings.get(team.name)) else "", self._rated),
+            cell(reasons or "nothing found", why - 1, "" if reasons else MUTED),
+            " ",
+            cell(team.heard, _HEARD),
+            cell(self._reviewers.get(team.name, "–"), self._reviewer - 1, MUTED),
+            " " if self._reviewer else "",
+            cell(standing.short if standing else "", self._rating),
             fit(_drafts(drafts), _DRAFTS),
         )
-
-    def detail(self, team: TeamOverview, width: int) -> list[Content]:
-        why = [
-            row
-            for reason in team.reasons
-            for row in wrap(width, (f"{reason.headline}. ", "bold"), reason.detail, lead=ink(_sign(reason.kind), " "))
-        ]
-        held = [period for period in team.periods if period.meetings]
-        trends = (
-            [ink(" " * 17, (f"{count(len(team.meetings), 'meeting')}; newest in {held[-1].name}", MUTED))]
-            if held
-            else []
-        )
-        for key, title in TRENDS.items() if held else ():
-            line = sparkline(team.trend(key)[-24:], self._overview.spans[key])
-            earlier = held[-2].score(key) if len(held) > 1 else None
-            before = f"  before: {earlier.value:.2f}" if earlier else ""
-            trends.append(
-                ink(cell(title, 17), (line, ACCENT), "  ", cell(figure(held[-1].score(key)), 22), (before, MUTED))
-            )
-        if standing := self._standings.get(team.name):
-            trends.insert(1, ink(cell("Rating", 17), standing.long))
-        return sections([why or [ink(("No finding calls for attention.", GOOD))], trends])
 
 
 def _drafts(drafts: Counter[Status]) -> Content:
@@ -100,13 +103,27 @@ def _drafts(drafts: Counter[Status]) -> Content:
     return ink(("none open", MUTED))
 
 
-def notices(overview: Overview) -> Content:
-    """What else waits for the instructor."""
-    intake = overview.intake
-    missing, broken = sum(team.handed_in_nothing for team in overview.teams), [f for f in intake.files if f.problem]
+def trends(team: TeamOverview, overview: Overview, width: int) -> list[Content]:
+    rows = []
+    for key, title in TRENDS.items() if team.held else ():
+        line = sparkline(team.trend(key)[-14:], overview.spans[key])
+        rows.append(ink(cell(title, 17), (line, ACCENT), "  ", figure(team.held[-1].score(key)) or NOT_MEASURED))
+        rows += wrap(width, (MEANINGS[key], MUTED), lead="  ")
+    return rows and [heading("Scores, which are not grades", width), *rows]
+
+
+def notices(session: ReviewSession) -> Content:
+    """Say what else waits for the instructor."""
+    teams, questions = session.overview.teams, session.questions()
+    missing = sum(team.handed_in_nothing for team in teams if session.shows(team.name))
+    faults = session.file_faults()
+    unseen = sum(reason.flag is not None for team, reason in session.overview.pressing if not session.shows(team.name))
+    behind = [f"{row.name or 'unassigned'} ({row.standing})" for row in session.progress() if not row.finished]
     parts = {
-        f"{count(len(intake.questions), 'speaker')} to settle: press w": intake.questions,
+        f"{count(unseen, 'unread flag')} in other teams: press y": unseen,
+        f"{count(len(questions), 'speaker')} to settle: press w": questions,
+        f"{count(len(faults), 'problem')} with the files: press d": faults,
         f"{count(missing, 'team')} handed in nothing": missing,
-        f"could not read {', '.join(report.path for report in broken)}": broken,
+        f"not finished: {', '.join(behind)}": behind,
     }
     return ink((" · ".join(part for part, holds in parts.items() if holds), f"bold {WARN}"))

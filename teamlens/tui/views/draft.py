@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 
 from textual.content import Content
 
-from teamlens.course.feedback import RULES, Feedback, Status
+from teamlens.course.feedback import Feedback, Status
+from teamlens.reports.messages import authorship
 from teamlens.store.messages import LogEntry
 from teamlens.tui.views.text import ACCENT, BAD, GOOD, MUTED, WARN, Piece, cell, heading, ink, sections, wrap
 
@@ -35,14 +36,13 @@ def queue_row(item: Feedback, caution: bool, under_team: bool, width: int) -> Co
     return ink((sign, style), " ", name, " ", ("*" if item.edited else " ", MUTED), (flag, WARN))
 
 
-def title(item: Feedback) -> Content:
-    return ink(cell(f"{item.addressee or 'Team message'} · {item.team} · {item.period}", 70, "bold").rstrip())
+def title(item: Feedback, week: str) -> Content:
+    return ink(cell(f"{item.addressee or 'Team message'} · {item.team} · {week}", 70, "bold").rstrip())
 
 
 def state(item: Feedback) -> Content:
     sign, word, style = STATES[item.status]
-    by = "rules, no LLM" if item.drafted_by == RULES else item.drafted_by
-    return ink((f"{sign} {word}", f"bold {style}"), " · edited" * item.edited, f" · drafted by {by}")
+    return ink((f"{sign} {word}", f"bold {style}"), " · edited" if item.edited else "", f" · {authorship(item)}")
 
 
 def message(item: Feedback, warnings: Sequence[str], width: int) -> list[Content]:
@@ -60,7 +60,7 @@ def notes(item: Feedback, warnings: Sequence[str], width: int) -> list[Content]:
 
 
 def changes(item: Feedback, versions: Sequence[Feedback], log: Sequence[LogEntry], width: int) -> list[Content]:
-    """Against the text as drafted or, after a redraft, against the text that it replaced."""
+    """Compare a message with the text as drafted or, after a redraft, against the text that it replaced."""
     earlier = (version.text for version in reversed(versions) if version.text != item.text)
     before = item.drafted_text if item.edited else next(earlier, item.text) if item.chosen else item.text
     key = "Not changed since it was drafted." if before == item.text else "[-removed-] {+added+}"
@@ -83,7 +83,9 @@ def _difference(before: str, after: str) -> list[Piece]:
         if verb == "equal":
             pieces.append(come)
             continue
-        pieces += [(f"[-{gone.rstrip()}-]", f"strike {BAD}")] * bool(gone)
-        pieces += [(f"{{+{come.rstrip()}+}}", f"bold {GOOD}")] * bool(come)
+        if gone:
+            pieces.append((f"[-{gone.rstrip()}-]", f"strike {BAD}"))
+        if come:
+            pieces.append((f"{{+{come.rstrip()}+}}", f"bold {GOOD}"))
         pieces.append((come or gone)[len((come or gone).rstrip()) :])
     return pieces

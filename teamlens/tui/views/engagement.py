@@ -4,17 +4,18 @@ from textual.content import Content
 
 from teamlens.course.records import PARTS, Analysis, Window
 from teamlens.course.utterances import clock
-from teamlens.tui.views.meeting import NOT_MEASURED, made_of
+from teamlens.output.charts import NOT_MEASURED
+from teamlens.reports.scores import made_of
 from teamlens.tui.views.text import ACCENT, MUTED, cell, heading, ink, wrap
 
 _PART, _BAR = 13, 10
 
 
 def windows(analysis: Analysis, width: int) -> list[Content]:
-    """Only indices of the meeting's commonest basis get a bar, as the others do not compare with them."""
+    """List the windows. Only indices of the meeting's commonest basis get a bar, as the others do not compare."""
     if not analysis.windows:
         return []
-    basis, bar = analysis.basis, _BAR * (width >= 90)
+    basis, bar = analysis.basis, _BAR if width >= 90 else 0
     titles = (cell(title, _PART) for title in PARTS.values())
     header = ink(cell("Window", 16), cell("Index", 8 + bar), *titles).stylize(MUTED)
     rows = [heading("Engagement, by window", width), header]
@@ -40,8 +41,8 @@ def _row(window: Window, basis: list[str], bar: int) -> Content:
     index = cell("none", 8 + bar, MUTED)
     if window.engagement is not None:
         alike = window.basis == basis
-        figure = cell(f"{window.engagement:.2f}{'*' * (not alike)}{'?' * window.thin}", 7, "bold")
-        index = ink(figure, cell("■" * round(bar * window.engagement) * alike, bar + 1, ACCENT))
+        figure = cell(f"{window.engagement:.2f}{'' if alike else '*'}{'?' if window.thin else ''}", 7, "bold")
+        index = ink(figure, cell("■" * round(bar * window.engagement) if alike else "", bar + 1, ACCENT))
     return ink(cell(span, 16), index, *(_part(window, part) for part in PARTS))
 
 

@@ -9,9 +9,10 @@ from teamlens.course.feedback import Feedback, Status
 from teamlens.course.text import count
 from teamlens.course.utterances import Role, clock
 from teamlens.live import LiveMeeting
-from teamlens.tui.dossier import Line
-from teamlens.tui.views import draft, evidence
+from teamlens.reports.meeting import TranscriptLine
+from teamlens.tui.views import draft
 from teamlens.tui.views.text import MUTED, WARN, cell, fit, ink, wrap
+from teamlens.tui.views.transcript import TranscriptLayout
 
 
 def time_left(nudge: Feedback) -> str:
@@ -44,7 +45,7 @@ def nudge(item: Feedback, width: int) -> list[Content]:
 
 
 def talk(live: LiveMeeting, width: int, height: int) -> list[Content]:
-    """Shares of the recent words and what was found in them, over as many of the newest lines as fit."""
+    """Show shares of the recent words and what was found in them, over as many of the newest lines as fit."""
     people = [person for person in live.analysis.participants if person.role == Role.STUDENT] if live.analysis else []
     shares = " · ".join(f"{p.speaker} {p.share:.0%}" for p in sorted(people, key=lambda p: -p.words) if p.share)
     head = [cell(shares, width, MUTED)] if shares else []
@@ -55,7 +56,9 @@ def talk(live: LiveMeeting, width: int, height: int) -> list[Content]:
         own = scores.get(number, {})
         shown = [key for key in INDICATORS if own.get("text") == said["text"] and own[key] >= SHOWS]
         lines.append(
-            Line(int(str(number)), said["speaker"], said["role"], said["start"], said["end"], said["text"], shown)
+            TranscriptLine(
+                int(str(number)), said["speaker"], said["role"], said["start"], said["end"], said["text"], shown
+            )
         )
-    layout = evidence.Layout(lines, width)
+    layout = TranscriptLayout(lines, width)
     return [*head, *map(layout.row, range(len(layout.rows))[-max(height - len(head), 1) :])]

@@ -1,68 +1,42 @@
-"""One meeting's figures: both views of it side by side, who spoke when, its summary and its limits."""
+"""One meeting's figures: both views of it side by side, who spoke when, its minutes and its limits."""
 
 from collections.abc import Collection, Sequence
 
 from textual.content import Content
 
 from teamlens.course.judgment import Comparison
-from teamlens.course.records import DIMENSIONS, PARTS, RATED_BY, Analysis, Estimate
+from teamlens.course.records import Analysis
 from teamlens.course.utterances import Role, clock
-from teamlens.tui.dossier import Dossier, Line
-from teamlens.tui.views.text import ACCENT, GOOD, MUTED, WARN, cell, fit, heading, ink, wrap
+from teamlens.output.charts import NOT_MEASURED
+from teamlens.reports.meeting import MeetingReport, TranscriptLine
+from teamlens.reports.points import NO_MINUTES, minutes_points
+from teamlens.reports.scores import scores
+from teamlens.tui.views.points import paragraph
+from teamlens.tui.views.text import ACCENT, GOOD, MUTED, WARN, cell, fit, heading, ink, sections, wrap
 
-NOT_MEASURED = "not measured"
 NAME_WIDTH = 15
 _VERDICTS = {"agree": ("= agree", GOOD), "disagree": ("≠ disagree", f"bold {WARN}")}
 _ROLES = {Role.STUDENT: "", Role.PEER_LEADER: " (leader)", Role.STAFF: " (staff)", Role.UNSETTLED: " (unsettled)"}
 
 
-def figure(estimate: Estimate | None) -> str:
-    """A course's own outlook is in its target's units, which may be large."""
-    if not estimate:
-        return NOT_MEASURED
-    form = "z.2f" if (size := max(abs(estimate.low), abs(estimate.high))) < 10 else "z.1f" if size < 100 else "z.0f"
-    return f"{estimate.value:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"
-
-
-def made_of(basis: Sequence[str]) -> str:
-    return " + ".join(PARTS[part].lower() for part in basis)
-
-
-def _notes(analysis: Analysis) -> dict[str, str]:
-    """For the two dimensions whose figure does not speak for itself."""
-    notes = {}
-    if analysis.engagement is not None:
-        index = f"({made_of(analysis.basis)}) is {analysis.engagement:.2f} out of 1"
-        notes["engagement"] = f"From the words alone. The index {index}."
-    if outlook := analysis.outlook:
-        reasons = f": {'; '.join(outlook.reasons)}" * bool(outlook.reasons)
-        notes["outlook"] = f"The {outlook.meaning}{reasons}. No student sees it."
-    return notes
-
-
-def side_by_side(dossier: Dossier, width: int) -> list[Content]:
-    analysis, judgment = dossier.analysis, dossier.judgment
-    views = {view.dimension: view for view in judgment.comparisons} if judgment else {}
+def side_by_side(meeting: MeetingReport, width: int, *, explained: bool = True) -> list[Content]:
+    judgment = meeting.judgment
     llm = f"LLM: {judgment.model}" if judgment else "LLM: not asked"
     rows = [
         heading("Scores, which are not grades", width),
         ink(" " * 17, cell("Classifiers (95% interval)", 34, MUTED), cell(llm, width - 51, MUTED)),
     ]
-    notes = _notes(analysis)
-    estimates = analysis.scores | ({"outlook": analysis.outlook.estimate} if analysis.outlook else {})
-    for key, title in DIMENSIONS.items():
-        view, estimate = views.get(key), estimates.get(RATED_BY.get(key, key))
-        level = (view.classifier if view else analysis.levels.get(key)) or ("no verdict" if estimate else NOT_MEASURED)
-        own = ink(cell(level, 11 if estimate else 34), (figure(estimate) if estimate else "", MUTED))
-        rows.append(ink(cell(title, 17), fit(own, 34), _llm_side(view) if view else ("–", MUTED)))
-        if key in notes:
-            rows += wrap(width, (notes[key], MUTED), lead="  ↳ ")
+    for score in scores(meeting):
+        view, level = score.view, score.level or ("no verdict" if score.figure else NOT_MEASURED)
+        own = ink(cell(level, 11 if score.figure else 34), (score.figure, MUTED))
+        rows.append(ink(cell(score.title, 17), fit(own, 34), _llm_side(view) if view else ("–", MUTED)))
+        if explained and score.figure:
+            rows += wrap(width, (score.meaning, MUTED), lead="  ↳ ")
         if view and view.verdict == "disagree":
             kept = {"llm": "kept its own view", "classifier": "took the classifiers' view", None: "gave no reason"}
             rows += wrap(width, (f"The LLM {kept[view.kept]}. {view.why}", MUTED), lead="  ↳ ")
-    rows.append(
-        ink(cell("Emotion", 17), cell(analysis.emotion or NOT_MEASURED, 34), judgment.emotion if judgment else "")
-    )
+    emotion = meeting.analysis.emotion or NOT_MEASURED
+    rows.append(ink(cell("Emotion", 17), cell(emotion, 34), judgment.emotion if judgment else ""))
     if judgment and judgment.tone:
         rows += wrap(width, judgment.tone, lead=ink(cell("Tone", 17), cell(NOT_MEASURED, 34)))
     return rows
@@ -72,14 +46,14 @@ def _llm_side(view: Comparison) -> Content:
     return ink(cell(view.llm or "no verdict", 11), _VERDICTS.get(view.verdict, ("· too little", MUTED)))
 
 
-def summary(dossier: Dossier, width: int) -> list[Content]:
-    found = dossier.summary
-    rows = wrap(width, ", ".join(found.topics), lead=cell("Topics", 9, MUTED)) if found.topics else []
-    for label, quotes in (("Decided", found.decisions), ("Open", found.open_questions)):
-        for n, quote in enumerate(quotes):
-            rows += wrap(width, f"“{quote.text}” ", (f"line {quote.line}", MUTED), lead=cell(label * (not n), 9, MUTED))
-    source = "extracted" if found is dossier.analysis.summary else "by the LLM"
-    return rows and [heading(f"Summary, {source}", width), *rows]
+def minutes(meeting: MeetingReport, width: int) -> list[Content]:
+    """Show the minutes that stand and then, where those are an LLM's, the classifiers' own."""
+    parts = []
+    for source, summary in meeting.minutes.items():
+        rows = wrap(width, ", ".join(summary.topics), lead=("Topics: ", "bold")) if summary.topics else []
+        rows += [row for point in minutes_points(meeting, summary, followed=False) for row in paragraph(point, width)]
+        parts.append([heading(source, width), *(rows or [ink((NO_MINUTES, MUTED))])])
+    return sections(parts)
 
 
 def limits(analysis: Analysis, width: int) -> list[Content]:
@@ -100,8 +74,8 @@ def participation(analysis: Analysis, width: int) -> list[Content]:
     return rows
 
 
-def slots(lines: Sequence[Line], width: int) -> list[range]:
-    """The columns of the timeline that each line covers: by time where every line has one, else by order."""
+def slots(lines: Sequence[TranscriptLine], width: int) -> list[range]:
+    """Return the timeline's columns that each line covers: by time where every line has one, else by order."""
     spans: list[tuple[float, float]] = [(x.start, max(x.start, x.end or 0)) for x in lines if x.start is not None]
     if len(spans) < len(lines) or len(set(spans)) < 2:
         spans = [(n, n + 1) for n in range(len(lines))]
@@ -110,8 +84,10 @@ def slots(lines: Sequence[Line], width: int) -> list[range]:
     return [range(int((start - first) * scale), int((end - first) * scale) + 1) for start, end in spans]
 
 
-def timeline(lines: Sequence[Line], width: int, marked: Collection[int] = (), most: int | None = None) -> list[Content]:
-    """A row for each speaker, whose height is their share of that moment; then the axis, with `marked` lines on it."""
+def timeline(
+    lines: Sequence[TranscriptLine], width: int, marked: Collection[int] = (), most: int | None = None
+) -> list[Content]:
+    """Draw a row for each speaker, as high as their share of each moment, over an axis with the `marked` lines."""
     size = max(width - NAME_WIDTH, 1)
     spoken: dict[str, list[float]] = {}
     axis = ["─"] * size

@@ -26,7 +26,7 @@ def _content(piece: Piece) -> Content:
 
 
 def cell(text: str, width: int, style: str = "") -> Content:
-    """Exactly `width` cells of one line."""
+    """Cut or pad text to exactly `width` cells of one line."""
     return fit(ink((text.replace("\n", " "), style)), width)
 
 
@@ -35,7 +35,7 @@ def fit(content: Content, width: int) -> Content:
 
 
 def wrap(width: int, *pieces: Piece, lead: Piece = "") -> list[Content]:
-    """A paragraph, indented under `lead`."""
+    """Wrap a paragraph, indented under `lead`."""
     body, start = ink(*pieces), _content(lead)
     room = max(width - start.cell_length, 10)
     lines = [body] if body.cell_length <= room and "\n" not in body.plain else body.wrap(room)
@@ -48,5 +48,5 @@ def heading(text: str, width: int) -> Content:
 
 
 def sections(parts: Iterable[list[Content]]) -> list[Content]:
-    """The parts that are not empty, with a blank line between them."""
+    """Join the parts that are not empty, with a blank line between them."""
     return [line for part in parts if part for line in (*part, BLANK)][:-1]

@@ -8,16 +8,18 @@ from textual.content import Content
 from textual.widgets import Static
 
 from teamlens.course.feedback import Feedback
+from teamlens.reports.briefing import Briefings
+from teamlens.reports.meeting import MeetingReport
+from teamlens.reports.points import Point, draft_points
 from teamlens.store.messages import LogEntry
-from teamlens.tui.dossier import Claim, Dossier, claims_of
-from teamlens.tui.views import draft, evidence, meeting
+from teamlens.tui.views import draft, meeting, points
 from teamlens.tui.views.text import BLANK, MUTED, ink, sections, wrap
 from teamlens.tui.widgets.inputs import Editor
 from teamlens.tui.widgets.lines import TALL, Page
 
 
 class _Steady(Page):
-    """It keeps its height for a text that is a little shorter, so the evidence does not jump with every draft."""
+    """A page that keeps its height for a slightly shorter text, so the evidence does not jump with every draft."""
 
     def height_for(self, lines: int) -> int:
         return self.size.height if 0 < self.size.height - lines <= 4 else lines
@@ -33,12 +35,12 @@ class DraftPane(Vertical):
         yield self._warning
         yield self._editor
 
-    def show(self, item: Feedback, warnings: Sequence[str], *, from_top: bool = True) -> None:
-        self.border_title, self.border_subtitle = draft.title(item), draft.state(item)
+    def show(self, item: Feedback, week: str, warnings: Sequence[str], *, from_top: bool = True) -> None:
+        self.border_title, self.border_subtitle = draft.title(item, week), draft.state(item)
         self.page.show(lambda width: draft.message(item, warnings, width), from_top=from_top)
 
-    def show_changes(self, item: Feedback, versions: Sequence[Feedback], log: Sequence[LogEntry]) -> None:
-        self.border_title, self.border_subtitle = draft.title(item), draft.state(item)
+    def show_changes(self, item: Feedback, week: str, versions: Sequence[Feedback], log: Sequence[LogEntry]) -> None:
+        self.border_title, self.border_subtitle = draft.title(item, week), draft.state(item)
         self.page.show(lambda width: draft.changes(item, versions, log, width))
 
     def show_nothing(self, why: str) -> None:
@@ -70,29 +72,33 @@ class DraftPane(Vertical):
 
 
 class EvidencePane(Page):
-    claims: Sequence[Claim] = ()
+    points: Sequence[Point] = ()
 
-    def explain(self, item: Feedback | None, dossiers: Sequence[Dossier], *, from_top: bool) -> None:
-        self.claims = claims_of(item, dossiers) if item else []
+    def explain(self, item: Feedback | None, briefings: Briefings, *, from_top: bool) -> None:
+        found = [briefings.meeting(item.team, name) for name in item.meetings] if item else []
+        meetings = [one for one in found if one]
+        self.points = draft_points(item, meetings) if item else []
         self.border_title = ink("Evidence")
-        self.border_subtitle = ink("1–9 open a claim · space more" if self.claims else "")
-        if item and not dossiers:
-            self.show(lambda width: wrap(width, ("Its meetings are no longer in the course.", MUTED)))
+        self.border_subtitle = ink("1–9 open its lines · space more" if self.points else "")
+        if item and not meetings:
+            why = "It was written by hand." if item.handwritten else "Its meetings are no longer in the course."
+            self.show(lambda width: wrap(width, (why, MUTED)))
         else:
-            self.show(lambda width: self._lines(dossiers, width), from_top=from_top)
+            self.show(lambda width: self._lines(meetings, briefings, width), from_top=from_top)
 
-    def _lines(self, dossiers: Sequence[Dossier], width: int) -> list[Content]:
-        parts = [evidence.claims(self.claims, dossiers, width, brief=self.app.size.height < TALL)]
-        for dossier in reversed(dossiers):
-            parts += [[ink((dossier.name, "bold"))]] * (len(dossiers) > 1)
+    def _lines(self, meetings: Sequence[MeetingReport], briefings: Briefings, width: int) -> list[Content]:
+        parts = [points.numbered(self.points, briefings, width, brief=self.app.size.height < TALL)]
+        for one in reversed(meetings):
+            if len(meetings) > 1:
+                parts.append([ink((one.label, "bold"))])
             parts += [
-                meeting.side_by_side(dossier, width),
-                meeting.summary(dossier, width),
-                meeting.limits(dossier.analysis, width),
+                meeting.minutes(one, width),
+                meeting.side_by_side(one, width, explained=False),
+                meeting.limits(one.analysis, width),
             ]
         return sections(parts)
 
     def show_other(self, item: Feedback) -> None:
-        """Someone else's wording, in the place of the evidence, while the two are in conflict."""
+        """Show someone else's wording in the place of the evidence, while the two are in conflict."""
         self.border_title, self.border_subtitle = ink("Their text"), BLANK
         self.show(lambda width: wrap(width, item.text))

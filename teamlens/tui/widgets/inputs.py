@@ -28,7 +28,7 @@ async def all_typed(box: Widget) -> None:
 
 
 class Search(Input):
-    """Hidden until it is opened. It stays in view for as long as it narrows the list."""
+    """A search box, hidden until it is opened. It stays in view for as long as it narrows the list."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter,down", "close", "Keep", show=True),
@@ -62,7 +62,7 @@ class Search(Input):
 
 
 class Editor(TextArea):
-    """Leaving it saves, as undo can take an edit back and nothing can bring back what was thrown away."""
+    """An editor that saves on leaving, as undo can take an edit back and nothing brings back what was thrown away."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape,ctrl+s", "leave('save')", "Save and close", show=True),
@@ -75,12 +75,12 @@ class Editor(TextArea):
 
 
 def _words(command: str) -> list[str]:
-    """On Windows a backslash is no escape, and `shlex` then leaves the quotes round a path with a space."""
+    """Split a command. On Windows a backslash is no escape, and `shlex` then leaves the quotes round a path."""
     return [word.strip('"') for word in shlex.split(command, posix=False)] if os.name == "nt" else shlex.split(command)
 
 
 def edit_outside(app: App[Any], text: str, folder: Path) -> str:
-    """The text after a visit to the user's own editor. The file lies in `folder`, which only they can read."""
+    """Return the text as the user's own editor leaves it. The file lies in `folder`, which only they can read."""
     command = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not command:
         raise TeamLensError("No editor is set. Set EDITOR (to nano, for example), or press e to edit here.")

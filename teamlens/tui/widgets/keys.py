@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from teamlens.tui.views.text import ACCENT, BLANK, fit, ink
 
-_EVERYWHERE = ("app.help", "app.palette", "app.light_or_dark", "leave")
+_RANKS = {"back": -1, "write": 1, "note": 1, "app.help": 2, "app.palette": 2, "app.light_or_dark": 2, "leave": 2}
 
 
 def key(keys: str, action: str, name: str, meaning: str = "", *, show: bool = False) -> Binding:
@@ -19,12 +19,12 @@ def key(keys: str, action: str, name: str, meaning: str = "", *, show: bool = Fa
 
 
 def commands(screen: Screen[Any]) -> list[Binding]:
-    """What our keys can do now, each under its first key. Those that every screen has come last."""
+    """List what our keys can do now, each under its first key. Those that most screens have come last."""
     found: dict[str, Binding] = {}
     for active in screen.active_bindings.values():
         if active.binding.priority and active.node is not screen.app:
             found.setdefault(active.binding.action, active.binding)
-    return sorted(found.values(), key=lambda binding: binding.action in _EVERYWHERE)
+    return sorted(found.values(), key=lambda binding: _RANKS.get(binding.action, 0))
 
 
 class KeyBar(Widget):

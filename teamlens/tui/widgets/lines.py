@@ -20,7 +20,7 @@ TALL = 32
 """Rows of a terminal that has room for the timeline, and for evidence in its context."""
 
 
-class _Lines(ScrollView):
+class _LineView(ScrollView):
     room = 0
     """The width for text. The scroll bar's column is always left free."""
 
@@ -43,7 +43,7 @@ class _Lines(ScrollView):
         self.refresh()
 
     def _strip(self, content: Content, style: Style) -> Strip:
-        """Most lines are the same from one key to the next, and styling them is most of what a key costs."""
+        """Style a line, with a cache: most are the same from key to key, and styling is most of what a key costs."""
         key = (content.plain, tuple(content.spans), style)
         if (strip := self._strips.get(key)) is None:
             pieces = content.truncate(self.room).render(style, "", self.app.stylesheet.parse_style)
@@ -52,7 +52,7 @@ class _Lines(ScrollView):
         return strip
 
 
-class Page(_Lines, can_focus=False):
+class Page(_LineView, can_focus=False):
     """Lines to read, laid out anew whenever the width changes."""
 
     def __init__(self, *, id: str | None = None) -> None:
@@ -81,7 +81,7 @@ class Page(_Lines, can_focus=False):
         return self.scroll_y != before
 
     def read_on(self) -> None:
-        """The next page or, after the last, the first."""
+        """Turn to the next page or, after the last, the first."""
         if not self.turn(1):
             self.turn(-len(self.lines))
 
@@ -90,7 +90,7 @@ class Page(_Lines, can_focus=False):
         return self._strip(self.lines[at] if at < len(self.lines) else BLANK, self.visual_style)
 
 
-class Rows(_Lines, can_focus=True):
+class Rows(_LineView, can_focus=True):
     """A list with a cursor. It calls back at once, where a message could arrive after the next key has acted."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
@@ -111,7 +111,7 @@ class Rows(_Lines, can_focus=True):
         chosen: Callable[[], object] = lambda: None,
         id: str | None = None,
     ) -> None:
-        """`draw` takes a row's position and a width. `chosen` is for a click on the row that has the cursor."""
+        """Make a list. `draw` takes a row's position and a width; `chosen` is for a click on the cursor's row."""
         super().__init__(id)
         self._draw, self._moved, self._chosen = draw, moved, chosen
         self.count = self.cursor = 0

@@ -6,17 +6,18 @@ from collections.abc import Callable, Collection, Sequence
 from textual import events
 from textual.content import Content
 
-from teamlens.tui.dossier import Line
-from teamlens.tui.views import evidence, meeting
+from teamlens.reports.meeting import TranscriptLine
+from teamlens.tui.views import meeting
 from teamlens.tui.views.text import WARN, ink
+from teamlens.tui.views.transcript import TranscriptLayout
 from teamlens.tui.widgets.lines import Page, Rows
 
 
-class Transcript(Rows):
+class TranscriptPane(Rows):
     def __init__(self) -> None:
         super().__init__(self._row)
-        self.lines: Sequence[Line] = ()
-        self._laid_out = evidence.Layout((), 0)
+        self.lines: Sequence[TranscriptLine] = ()
+        self._laid_out = TranscriptLayout((), 0)
         self._marked: Collection[int] = ()
         self._wanted = 1
 
@@ -25,9 +26,9 @@ class Transcript(Rows):
         """The number of the line that has the cursor."""
         return self._laid_out.rows[self.cursor][0].number if self._laid_out.rows else self._wanted
 
-    def load(self, lines: Sequence[Line]) -> None:
+    def load(self, lines: Sequence[TranscriptLine]) -> None:
         self.lines = lines
-        self._laid_out = evidence.Layout(lines if self.row_width else (), self.row_width - 1)
+        self._laid_out = TranscriptLayout(lines if self.row_width else (), self.row_width - 1)
         self.go_to(self._wanted)
 
     def fit_width(self) -> None:
@@ -58,9 +59,9 @@ class Timeline(Page):
     def __init__(self, go_to: Callable[[int], object]) -> None:
         super().__init__()
         self._go_to = go_to
-        self._spoken: Sequence[Line] = ()
+        self._spoken: Sequence[TranscriptLine] = ()
 
-    def load(self, lines: Sequence[Line], marked: Collection[int]) -> None:
+    def load(self, lines: Sequence[TranscriptLine], marked: Collection[int]) -> None:
         self._spoken = lines
         self.show(lambda width: meeting.timeline(lines, width, set(marked), most=6) if lines else [])
 
