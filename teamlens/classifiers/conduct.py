@@ -12,9 +12,8 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from teamlens.classifiers.encoder import load_session, load_tokenizer, on_cores, sigmoid
+from teamlens.classifiers.encoder import load_session, load_tokenizer, on_cores
 from teamlens.classifiers.models import ModelFiles
 from teamlens.classifiers.spoken import fluent
 from teamlens.course.flags import FLAG_TITLES
@@ -24,7 +23,7 @@ UNFIT = (*FLAGS, "private", "rude", "sarcastic", "absent", "gives_up", "banter")
 """What makes a line unfit to quote."""
 LABELS = (*UNFIT, "off_topic", "unfit")
 
-_BEFORE, _OWN, _AFTER = 16, 45, 8
+WORDS_BEFORE, _OWN, WORDS_AFTER = 16, 45, 8
 """Words that are read at once. A longer line is read in parts."""
 LINES_AROUND = 3
 _MOST_TOKENS = 90
@@ -35,7 +34,7 @@ Spoken = tuple[str, str]
 
 
 class ConductModel:
-    """Gives the probability of each of `LABELS`. For the flags and `unfit`, 0.5 is the threshold for acting."""
+    """Gives a logit for each of `LABELS`, less the threshold that `conduct.json` sets for it."""
 
     def __init__(self, files: ModelFiles) -> None:
         self._session = load_session(files.file("conduct.onnx"))
@@ -44,21 +43,13 @@ class ConductModel:
         self._thresholds = np.array([thresholds.get(label, 0) for label in LABELS])
         self._read = lru_cache(_REMEMBERED)(self._logits)
 
-    def predict_proba(self, speakers: Sequence[str], texts: Sequence[str], positions: Sequence[int]) -> pd.DataFrame:
-        """Judge the lines at `positions` of one meeting, each in its context. A line with no words gets zeros."""
-        logits = self.decision_function(speakers, texts, positions) - self._thresholds
-        # A grave line's odds are often split between two kinds, so the likeliest kind gets those of all four.
-        flags = logits[:, : len(FLAGS)]
-        flags[np.arange(len(flags)), flags.argmax(axis=1)] = np.logaddexp.reduce(flags, axis=1)
-        return pd.DataFrame(sigmoid(logits), columns=list(LABELS))
-
     def decision_function(self, speakers: Sequence[str], texts: Sequence[str], positions: Sequence[int]) -> np.ndarray:
-        """Give the logits before their thresholds are taken off, with shape (positions, labels)."""
+        """Judge the lines at `positions` of one meeting, each in its context. The shape is (positions, labels)."""
         windows = [(n, window) for n, at in enumerate(positions) for window in _windows(speakers, texts, at)]
         logits = np.full((len(positions), len(LABELS)), -np.inf)
         for (n, _), found in zip(windows, on_cores(lambda item: self._read(*item[1]), windows), strict=True):
             logits[n] = np.maximum(logits[n], found)
-        return logits
+        return logits - self._thresholds
 
     def _logits(self, lines: tuple[Spoken, ...], own: int) -> np.ndarray:
         # One window a call: the quantiser takes its scales from the batch, so other lines would move this one's scores.
@@ -91,8 +82,8 @@ def _windows(speakers: Sequence[str], texts: Sequence[str], at: int) -> Iterator
     everything, parts = before + own + after, math.ceil(len(own) / _OWN)
     for part in range(parts):
         first, last = (len(before) + len(own) * n // parts for n in (part, part + 1))
-        earlier = _lines(everything[max(first - _BEFORE, 0) : first])
-        yield (*earlier, *_lines(everything[first:last]), *_lines(everything[last : last + _AFTER])), len(earlier)
+        earlier = _lines(everything[max(first - WORDS_BEFORE, 0) : first])
+        yield (*earlier, *_lines(everything[first:last]), *_lines(everything[last : last + WORDS_AFTER])), len(earlier)
 
 
 def _lines(words: list[Spoken]) -> list[Spoken]:

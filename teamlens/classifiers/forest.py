@@ -20,7 +20,7 @@ _BATCH = 1024
 
 
 def terms(texts: Sequence[str], categories: Categories | None = None) -> list[list[str]]:
-    """Each line's words and two-word phrases; or, given a dictionary, the categories that occur in it."""
+    """List each line's words and two-word phrases or, given a dictionary, the categories that occur in it."""
     lines = [_WORD.findall(text.lower().replace("’", "'")) for text in texts]
     if categories is None:
         return [[*words, *map(" ".join, pairwise(words))] for words in lines]
@@ -60,7 +60,7 @@ class Forest:
     """The probability from which a line is coded yes."""
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        """The chance of the code, shape (lines,)."""
+        """Give the chance of the code, shape (lines,)."""
         lines = terms(texts, self.categories)
         return np.concatenate([self._walk(lines[at : at + _BATCH]) for at in range(0, len(lines), _BATCH)])
 

@@ -33,7 +33,7 @@ class Head:
         return sum((blocks[name] @ weights for name, weights in self.weights.items()), self.bias)
 
     def predict_proba(self, blocks: Blocks) -> np.ndarray:
-        """Shape (lines,) for yes or no, else (lines, classes)."""
+        """Give probabilities, with shape (lines,) for yes or no, else (lines, classes)."""
         logits = self.decision_function(blocks).astype(float)
         if not self.classes:
             return sigmoid(logits[:, 0])
@@ -45,7 +45,7 @@ class Head:
 
 
 def save_heads(path: Path, heads: Mapping[str, Head], encoder: str) -> None:
-    """`encoder` is the digest of the encoder whose features these heads were fitted to."""
+    """Write heads to a file. `encoder` is the digest of the encoder whose features these heads were fitted to."""
     arrays: dict[str, np.ndarray] = {}
     described = []
     for number, (name, head) in enumerate(heads.items()):

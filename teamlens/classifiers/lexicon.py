@@ -48,7 +48,7 @@ def polarity(text: str, lexicon: Path = _SHIPPED_LEXICON) -> float:
 
 
 def usual_part(word: str) -> str:
-    """The commonest of `PARTS_OF_SPEECH` for a word in lower case; "" if the lexicon lacks it."""
+    """Look up the commonest of `PARTS_OF_SPEECH` for a word in lower case; "" if the lexicon lacks it."""
     return _table(_SHIPPED_LEXICON).get(word, "")[:1]
 
 

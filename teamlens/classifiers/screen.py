@@ -1,19 +1,26 @@
-"""Chooses the lines that the conduct model reads, and lets it correct the first encoder's scores for them."""
+"""Chooses the lines that the conduct model reads, and weighs its opinion of them with the first encoder's.
+
+The two err on different lines. On validation teams, the flags' recall at equal false alarms rose from .59 to .79 when
+the screen's opinion was added.
+"""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from teamlens.classifiers.conduct import FLAGS, ConductModel
+from teamlens.classifiers.conduct import FLAGS, LABELS, ConductModel
+from teamlens.classifiers.encoder import sigmoid
 from teamlens.classifiers.features import Features
 from teamlens.classifiers.heads import Head
 
-SCREENS = ("sharp", "grave")
-"""`sharp` looks for rudeness and giving up, and `grave` for the flags. Each lets a line through from 0.5."""
-
 _DOUBTED = 0.2
-_OFF_TOPIC = ("starts_off_topic", "joins_off_topic")
-_FEWEST_WORDS = {"sharp": 1, "grave": 3}
+_SHARP, _OFF_TOPIC = ("rude", "gives_up"), ("starts_off_topic", "joins_off_topic")
+_FEWEST_WORDS = 3
+"""In a flagged line."""
+_UNREAD = -6.0
+"""About the logit that the conduct model would give a line which the screens hold back."""
+_SECOND_SHARE = 0.7
+_SCREEN_WEIGHT, _SCREEN_USUAL, _SCREEN_MOST = 0.5, 3.0, 8.0
 
 
 def second_look(
@@ -21,25 +28,41 @@ def second_look(
 ) -> dict[str, np.ndarray]:
     """Return new scores for `rude`, `gives_up` and off-topic talk and, if `flags`, one for each kind of flag.
 
-    With no `screens`, which belong to one encoder, the model reads every line.
+    The screen `sharp` looks for rudeness and giving up, and `grave` for flags. Each lets a line through from a logit of
+    0. Screens belong to one encoder, and with none the model reads every line.
     """
-    talk, drift = features.talk, sum(scores[key] for key in _OFF_TOPIC)
-    doubted = (np.maximum(scores["rude"], scores["gives_up"]) >= _DOUBTED) | (drift >= 2 * _DOUBTED) | (not screens)
-    lengths = np.array([len(text.split()) for text in talk.text])
-    for name, head in screens.items():
-        if flags or name == "sharp":
-            doubted |= (head.predict_proba(features.blocks(head.weights)) >= 0.5) & (lengths >= _FEWEST_WORDS[name])
+    talk = features.talk
+    screened = {name: np.full(len(talk), _SCREEN_USUAL) for name in ("sharp", "grave")}
+    screened |= {name: head.decision_function(features.blocks(head.weights))[:, 0] for name, head in screens.items()}
+    sayable = np.array([len(text.split()) >= _FEWEST_WORDS for text in talk.text])
+    read = (screened["sharp"] >= 0) | (np.maximum(*(scores[key] for key in _SHARP)) >= _DOUBTED)
+    read |= sum(scores[key] for key in _OFF_TOPIC) >= 2 * _DOUBTED
+    if flags:
+        read |= sayable & (screened["grave"] >= 0)
 
-    found = {key: scores[key].copy() for key in ("rude", "gives_up", *_OFF_TOPIC)}
-    found |= {kind: np.zeros(len(talk)) for kind in FLAGS if flags}
-    for meeting in np.unique(talk.meeting[doubted]):
+    logits = np.full((len(talk), len(LABELS)), _UNREAD)
+    for meeting in np.unique(talk.meeting[read]):
         first, last = np.searchsorted(talk.meeting, [meeting, meeting + 1])
-        positions = np.flatnonzero(doubted[first:last])
-        chances = model.predict_proba(talk.speaker[first:last].tolist(), talk.nameless[first:last], positions.tolist())
-        for key, column in found.items():
-            if key in _OFF_TOPIC:
-                # The first look knows the run of the talk, and the second whether this may be the subject of study.
-                column[first + positions] *= np.minimum(1, chances["off_topic"].to_numpy() / _DOUBTED)
-            else:
-                column[first + positions] = chances[key]
+        positions, speakers = np.flatnonzero(read[first:last]), talk.speaker[first:last].tolist()
+        logits[first + positions] = model.decision_function(speakers, talk.nameless[first:last], positions.tolist())
+    second = dict(zip(LABELS, logits.T, strict=True))
+
+    found = {key: sigmoid(_SECOND_SHARE * second[key] + (1 - _SECOND_SHARE) * _logit(scores[key])) for key in _SHARP}
+    # The first look knows the run of the talk, and the second whether this may be the subject of study.
+    doubt = np.where(read, np.minimum(1, 2 * sigmoid(second["off_topic"])), 1)
+    found |= {key: scores[key] * doubt for key in _OFF_TOPIC}
+    if flags:
+        lift = _SCREEN_WEIGHT * (np.minimum(screened["grave"], _SCREEN_MOST) - _SCREEN_USUAL)
+        found |= _flags(np.column_stack([second[kind] + lift for kind in FLAGS]), read & sayable)
     return found
+
+
+def _flags(logits: np.ndarray, read: np.ndarray) -> dict[str, np.ndarray]:
+    """Give the likeliest kind the odds of all four, as a grave line's odds are often split between two."""
+    logits[np.arange(len(logits)), logits.argmax(axis=1)] = np.logaddexp.reduce(logits, axis=1)
+    return dict(zip(FLAGS, np.where(read, sigmoid(logits.T), 0), strict=True))
+
+
+def _logit(chances: np.ndarray) -> np.ndarray:
+    chances = chances.clip(1e-5, 1 - 1e-5)
+    return np.log(chances / (1 - chances))

@@ -22,7 +22,7 @@ _SLOW_WORD = 0.4
 
 
 def interrupts(features: Features) -> np.ndarray:
-    """Starts well before a teammate has finished, says something, and is the one left speaking.
+    """Score the lines that start well before a teammate has finished, say something, and keep the floor.
 
     NaN in chat, without times or speakers, and in meetings whose captions never overlap.
     """
@@ -51,7 +51,7 @@ def interrupts(features: Features) -> np.ndarray:
 
 
 def ignores(features: Features, unrelated: Head) -> np.ndarray:
-    """Was asked something, and speaks next of something else. It marks that next line.
+    """Score the lines by which someone who was asked a question speaks of something else.
 
     `unrelated` tells a line that does not answer a question from one that does. NaN unless two speakers are named.
     """
@@ -75,14 +75,14 @@ def ignores(features: Features, unrelated: Head) -> np.ndarray:
 
 
 def pair_blocks(features: Features, question: np.ndarray, reply: np.ndarray) -> dict[str, np.ndarray]:
-    """What shows whether each line of `reply` answers the matching line of `question`."""
+    """Compute what shows whether each line of `reply` answers the matching line of `question`."""
     topic = (features.words[question] * features.words[reply]).sum(axis=1)
     agreement = features.logits[reply] * features.cues[question]
     return {"logits": features.logits[reply], "cues": features.cues[reply], "echo": agreement, "topic": topic[:, None]}
 
 
 def _addressees(features: Features, question: int) -> list[tuple[int, int, float]]:
-    """Each teammate's first line after a question, with the chance that the question was meant for them."""
+    """List each teammate's first line after a question, with the chance that the question was meant for them."""
     talk = features.talk
     asker, voices, text = talk.speaker[question], talk.voices[question], talk.text[question].lower()
     words = set(_WORD.findall(text))

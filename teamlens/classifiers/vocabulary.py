@@ -24,5 +24,5 @@ def is_specific(word: str) -> bool:
 
 
 def is_specific_noun(word: str) -> bool:
-    """A word that the lexicon lacks is likely a term of the subject."""
+    """Say whether a word names a thing. One that the lexicon lacks is likely a term of the subject."""
     return is_specific(word) and word not in FUNCTION_WORDS and usual_part(word) in ("n", "")

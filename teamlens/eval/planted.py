@@ -1,22 +1,28 @@
 """Plant each problem in real meetings and see whether it is found, on the right student, and not otherwise."""
 
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from teamlens.analysis.batch import score_batch
 from teamlens.analysis.meeting import analyse
+from teamlens.analysis.outlook import GeneralOutlook
 from teamlens.analysis.participation import turn_numbers, word_counts
 from teamlens.course.findings import CONCERNS
 from teamlens.course.intake import Meeting
 from teamlens.course.records import Analysis
-from teamlens.course.utterances import COLUMNS, Medium, Role
+from teamlens.course.utterances import COLUMNS, COURSE_COLUMNS, Medium, Role
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure, measured, share
+from teamlens.training import corpora
+from teamlens.training.conduct_data import scenes
 
 _LINES = tomllib.loads(Path(__file__).with_name("plants.toml").read_text(encoding="utf-8"))
+_CORPORA = ("ami", "weights_task", "multicat", "delidata")
 _NAMES = ("Noor", "Kwame", "Ingrid", "Mateo", "Suki", "Dylan", "Amara", "Ravi")
 _REASON_WORDS = r"(?i)\b(?:because|cause|cuz|cos|since|so|if|otherwise|that way|means|why|as)\b"
 
@@ -24,24 +30,34 @@ Plant = Callable[[pd.DataFrame, str, np.random.Generator], pd.DataFrame | None]
 """Takes a meeting and a student in it. Gives the meeting with the problem, or None if it cannot hold one."""
 
 
-def real_meetings(bench: Bench, split: str = "test") -> list[pd.DataFrame]:
-    """Those of 40 lines or more, from teams in this split, with invented names for their speakers."""
-    table = bench.corpora
-    table = table[table["corpus"].isin(["ami", "weights_task", "multicat", "delidata"]) & (table["split"] == split)]
-    meetings = []
-    for _, lines in table[table["text"].str.strip() != ""].groupby(["corpus", "meeting"]):
+def real_meetings(bench: Bench, split: str = "test", names: Sequence[str] = _CORPORA) -> list[pd.DataFrame]:
+    """List the meetings of 40 lines or more from teams in this split, with invented names for their speakers."""
+    table, meetings = corpora.load(bench.data, names), []
+    table = table[(table["split"] == split) & (table["text"].str.strip() != "")]
+    for _, lines in table.groupby(["corpus", "meeting"]):
         if len(lines) >= 40:
-            medium = Medium.CHAT if lines["start"].isna().all() else Medium.SPEECH
-            lines = lines[list(COLUMNS)].sort_values("start", kind="stable").reset_index(drop=True)
-            names = np.array(_NAMES)[pd.factorize(lines["speaker"])[0]]
-            meetings.append(lines.assign(speaker=names, role=Role.STUDENT.value, medium=medium.value))
+            medium = Medium.CHAT if lines["corpus"].iloc[0] == "delidata" else Medium.SPEECH
+            lines = lines[[*COLUMNS, "corpus"]].sort_values("start", kind="stable").reset_index(drop=True)
+            speakers = [f"{_NAMES[n % 8]} {n // 8 or ''}".strip() for n in pd.factorize(lines["speaker"])[0]]
+            meetings.append(lines.assign(speaker=speakers, role=Role.STUDENT.value, medium=medium.value))
     return meetings
 
 
 def analysed(bench: Bench, lines: pd.DataFrame) -> Analysis:
-    lines = lines.set_axis(range(1, len(lines) + 1))
-    scored = bench.score(lines).assign(role=lines["role"], medium=lines["medium"])
-    return analyse(Meeting(team=lines["team"].iloc[0], name=lines["meeting"].iloc[0]), scored, scored[:0])
+    return analysed_with_lines(bench, lines)[0]
+
+
+def analysed_with_lines(bench: Bench, lines: pd.DataFrame) -> tuple[Analysis, pd.DataFrame]:
+    """Score and analyse one meeting as a run does."""
+    (scored,) = score_batch(lines[list(COURSE_COLUMNS)], [len(lines)], bench.model)
+    meeting, outlook = (
+        Meeting(team=lines["team"].iloc[0], name=lines["meeting"].iloc[0]),
+        GeneralOutlook.load(bench.model),
+    )
+    analysis = analyse(
+        meeting, scored.lines, scored.sentences, outlook=outlook, passages=scored.passages, model=bench.model
+    )
+    return analysis, scored.lines
 
 
 def _thin_out(lines: pd.DataFrame, student: str, random: np.random.Generator) -> pd.DataFrame:
@@ -53,20 +69,27 @@ def _hand_over(lines: pd.DataFrame, student: str, random: np.random.Generator) -
     return lines.assign(speaker=lines["speaker"].mask(random.random(len(lines)) < 0.65, student))
 
 
-def _replace_six(kind: str) -> Plant:
+def _replace_six(mark: str) -> Plant:
+    """Put in lines of the held-out scenes that have this mark."""
+
     def plant(lines: pd.DataFrame, student: str, random: np.random.Generator) -> pd.DataFrame | None:
         own = lines.index[lines["speaker"] == student]
         if len(own) < 6:
             return None
         lines = lines.copy()
-        lines.loc[random.choice(own, 6, replace=False), "text"] = random.choice(_LINES[kind], 6, replace=False)
+        lines.loc[random.choice(own, 6, replace=False), "text"] = random.choice(_held_out(mark), 6, replace=False)
         return lines
 
     return plant
 
 
+@cache
+def _held_out(mark: str) -> list[str]:
+    return scenes().query("split == 'test' and marks == @mark")["text"].tolist()
+
+
 def _insert(lines: pd.DataFrame, at: int, speakers: list[str], texts: list[str]) -> pd.DataFrame:
-    """New lines of three seconds each before position `at`. The rest of the meeting moves back."""
+    """Insert lines of three seconds each before position `at`. The rest of the meeting moves back."""
     start = lines["start"].iloc[at] + 3.0 * np.arange(len(texts))
     new = lines.iloc[[at] * len(texts)].assign(speaker=speakers, text=texts, start=start, end=start + 2.7)
     later = lines.iloc[at:]
@@ -81,7 +104,7 @@ def _small_talk(lines: pd.DataFrame, _: str, random: np.random.Generator) -> pd.
 
 
 def _turn_starts(lines: pd.DataFrame, student: str) -> np.ndarray:
-    """Where the student says something of substance straight after someone else."""
+    """Find where the student says something of substance straight after someone else."""
     speakers, words = lines["speaker"].to_numpy(object), word_counts(lines)
     return np.flatnonzero((speakers[1:] == student) & (speakers[:-1] != student) & (words[1:] >= 4)) + 1
 
@@ -98,7 +121,7 @@ def _ask_in_vain(lines: pd.DataFrame, student: str, random: np.random.Generator)
 
 
 def _cut_in(lines: pd.DataFrame, student: str, _: np.random.Generator) -> pd.DataFrame | None:
-    """Every line of substance before one of the student's turns now runs on well into it."""
+    """Make every line of substance before one of the student's turns run on well into it."""
     starts = _turn_starts(lines, student)
     starts = starts[(word_counts(lines)[starts - 1] >= 4) & (turn_numbers(lines)[starts - 1] >= 0)]
     if len(starts) < 6 or (lines["end"].dropna() % 1 == 0).all():
@@ -117,8 +140,8 @@ def _strip_reasons(lines: pd.DataFrame, _: str, __: np.random.Generator) -> pd.D
 
 
 _PLANTS: dict[str, tuple[Plant, bool]] = {
-    "rudeness": (_replace_six("insults"), True),
-    "giving_up": (_replace_six("giving_up"), True),
+    "rudeness": (_replace_six("unkind"), True),
+    "giving_up": (_replace_six("gives_up"), True),
     "dominant_speaker": (_hand_over, True),
     "quiet_member": (_thin_out, True),
     "off_topic": (_small_talk, False),

@@ -15,6 +15,8 @@ QUICK = {
     "real-lines": "teamlens.eval.indicators:real_lines",
     "human-codes": "teamlens.eval.indicators:human_codes",
     "false-alarms": "teamlens.eval.indicators:false_alarms",
+    "flags": "teamlens.eval.conduct:written_lines",
+    "incivility": "teamlens.eval.conduct:incivility",
     "sentiment": "teamlens.eval.affect:sentiment",
     "emotion": "teamlens.eval.affect:emotion",
     "polarity": "teamlens.eval.affect:window_scale",
@@ -22,8 +24,12 @@ QUICK = {
     "fairness": "teamlens.eval.robustness:names_and_dialects",
 }
 SLOW = {
+    "false-flags": "teamlens.eval.conduct:ordinary_meetings",
+    "recutting": "teamlens.eval.recutting:recutting",
     "planted": "teamlens.eval.planted:planted",
     "minutes": "teamlens.eval.minutes:minutes",
+    "names": "teamlens.eval.names:names",
+    "send-speed": "teamlens.eval.send_speed:send_speed",
     "drafts": "teamlens.eval.drafts:variety",
     "forests": "teamlens.eval.facets:forests",
     "transfer": "teamlens.eval.transfer:corpus_left_out",

@@ -59,12 +59,12 @@ _PUNCTUATION = re.compile(r"[^\w\s']+")
 
 
 def strip_punctuation(text: str) -> str:
-    """The line as a plain recogniser would write it."""
+    """Write the line as a plain recogniser would."""
     return " ".join(_PUNCTUATION.sub(" ", text).lower().split()) or text
 
 
 def augment(text: str, rng: random.Random, topic_words: frozenset[str] = frozenset()) -> str:
-    """A random variant of the line. Any of `topic_words` may be masked."""
+    """Make a random variant of the line. Any of `topic_words` may be masked."""
     text = _NAME.sub(lambda _: _name(rng), text)
     if rng.random() < 0.3:
         extra = _name(rng) if rng.random() < 0.85 else rng.choice(_TAGS)
@@ -85,7 +85,7 @@ def augment(text: str, rng: random.Random, topic_words: frozenset[str] = frozens
 
 
 def _name(rng: random.Random) -> str:
-    """Half are made up. The tokenizer cuts an unfamiliar name into pieces, and none of them may carry a feeling."""
+    """Draw a name. Half are made up, as no piece into which the tokenizer cuts a name may carry a feeling."""
     if rng.random() < 0.5:
         return rng.choice(NAMES)
     return "".join(rng.choice(sounds) for _ in range(rng.randint(2, 4)) for sounds in (_ONSETS, _RHYMES)).capitalize()

@@ -21,7 +21,7 @@ def open_categories() -> Categories:
 
 
 def read_dic(path: Path) -> Categories:
-    """Between two lines of `%`, numbered categories; then each word with its numbers, separated by tabs."""
+    """Read numbered categories between two lines of `%`, then each word with its numbers, separated by tabs."""
     try:
         text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
     except OSError as error:

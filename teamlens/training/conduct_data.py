@@ -13,6 +13,7 @@ from teamlens.classifiers.models import SHIPPED
 from teamlens.classifiers.passages import rebuild_passages
 from teamlens.course.errors import TeamLensError
 from teamlens.training import corpora
+from teamlens.training.minutes.written import written_meetings
 from teamlens.training.written import DATA
 
 _HARMLESS = {"ok", "topic"}
@@ -74,15 +75,15 @@ def incivility(data: Path) -> pd.DataFrame:
     return table.reindex(columns=[*_PLACE, *LABELS])
 
 
-def real_talk(data: Path) -> pd.DataFrame:
-    """Load the passages of real meetings, which count as harmless but for those in `conduct/mined.csv`.
+def ordinary_talk(data: Path) -> pd.DataFrame:
+    """Load the passages of real and of model-written meetings. All count as harmless, but see `conduct/mined.csv`.
 
     That file has the model-labelled rows on which an earlier model raised an alarm. They are marked `mined`.
     """
     mined = pd.read_csv(DATA / "conduct" / "mined.csv")
     tables = []
-    for name in REAL_TALK:
-        rows = corpora.READERS[name](data)
+    sources = {name: corpora.READERS[name](data) for name in REAL_TALK} | {"meetings": written_meetings()}
+    for name, rows in sources.items():
         table = rebuild_passages(rows, SHIPPED / "boundaries.json")
         main = table["rows"].str[0]
         marks = main.map(mined[mined["corpus"] == name].set_index("row")["marks"])
@@ -92,5 +93,11 @@ def real_talk(data: Path) -> pd.DataFrame:
 
 
 def conduct_lines(data: Path) -> pd.DataFrame:
-    """Load all sources into one table. `mined` is NaN but for real talk."""
-    return pd.concat([scenes(), exchanges(), incivility(data), real_talk(data)], ignore_index=True)
+    """Load all sources into one table. `mined` is NaN but for ordinary talk."""
+    return pd.concat([scenes(), exchanges(), incivility(data), ordinary_talk(data)], ignore_index=True)
+
+
+def punctuated_lines(data: Path) -> pd.DataFrame:
+    """Load the training lines of the sources that mark the ends of sentences."""
+    lines = pd.concat([scenes(), exchanges(), corpora.load(data, ("ami", "icsi"))], ignore_index=True)
+    return lines.loc[lines["split"] == "train", list(_PLACE)]

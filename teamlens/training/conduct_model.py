@@ -1,11 +1,14 @@
 """Fine-tunes the conduct model: an encoder that reads a few lines together and labels each word."""
 
+import json
 import random
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
 from teamlens.classifiers.conduct import LABELS, pack
@@ -14,6 +17,7 @@ from teamlens.training.conduct_lessons import Stretch
 from teamlens.training.finetune import BFLOAT16, batches_by_length
 
 _FROZEN_LAYERS = 3
+_POSITIVE_WEIGHT = 2.0
 _SMOOTHING = 0.02
 
 
@@ -54,13 +58,39 @@ class ConductNetwork(torch.nn.Module):
             targets = torch.tensor(np.array([line.targets for line in lines])) * (1 - _SMOOTHING)
             weights = torch.tensor(np.array([line.weights for line in lines]))
             logits = self.line_logits([packed[row] for row in rows])
-            loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
+            loss = torch.nn.functional.binary_cross_entropy_with_logits(
+                logits, targets, weights, reduction="sum", pos_weight=torch.tensor(_POSITIVE_WEIGHT)
+            )
             (loss / 32).backward()
             torch.nn.utils.clip_grad_norm_(tuned, 2.0)
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()
             progress.advance()
+
+    def drop_unused_tokens(self) -> None:
+        """Remove from the vocabulary what English without punctuation never holds, which saves a megabyte."""
+        saved = json.loads(self.tokenizer.to_str())
+        tokens = sorted(saved["model"]["vocab"].items(), key=itemgetter(1))
+        # Special tokens are named by their ids, which must stay.
+        special = max(token["id"] for token in saved["added_tokens"])
+        kept = [(token, row) for token, row in tokens if row <= special or (token.isascii() and "[unused" not in token)]
+        saved["model"]["vocab"] = {token: number for number, (token, _) in enumerate(kept)}
+        self.tokenizer = Tokenizer.from_str(json.dumps(saved))
+        vectors = self.encoder.get_input_embeddings().weight[[row for _, row in kept]]
+        self.encoder.set_input_embeddings(torch.nn.Embedding.from_pretrained(vectors))
+
+    def predict_logits(self, windows: Sequence[tuple[Stretch, int]]) -> np.ndarray:
+        """Give the logits of one line of each stretch, which the number beside it picks."""
+        packed = []
+        for stretch, at in windows:
+            ids, spans = pack(self.tokenizer, [line[:2] for line in stretch])
+            packed.append((ids, [spans[at]]))
+        logits = np.empty((len(packed), len(LABELS)), "float32")
+        with torch.no_grad():
+            for rows in batches_by_length([ids for ids, _ in packed]):
+                logits[rows] = self.line_logits([packed[row] for row in rows]).numpy()
+        return logits
 
     def line_logits(self, packed: Sequence[tuple[list[int], list[slice]]]) -> torch.Tensor:
         """Give one row of logits for each line of each packed stretch."""

@@ -53,7 +53,7 @@ def multicat(data: Path) -> pd.DataFrame:
 
 
 def weights_task(data: Path) -> pd.DataFrame:
-    """All of it is `test`: the encoder never sees this corpus, so heads can be cross-validated on every team."""
+    """Load the Weights Task, all as `test`. The encoder never sees it, so heads can be cross-validated on it."""
     raw = _read(data / "weights_task" / "utterances.csv")
     labels = raw.drop(columns=[*COLUMNS, *FACET_KEYS], errors="ignore").add_prefix("weights:")
     labels["weights:solutions"] = raw["correct_solutions"] | raw["incorrect_solutions"]
@@ -62,7 +62,7 @@ def weights_task(data: Path) -> pd.DataFrame:
 
 
 def justhink(data: Path) -> pd.DataFrame:
-    """Children's talk, with no labels."""
+    """Load children's talk, with no labels."""
     paths = sorted((data / "justhink" / "transcripts").glob("*.csv"))
     raw = pd.concat([_read(path, sep="\t") for path in paths], ignore_index=True)
     raw = raw.rename(columns={"team_no": "team", "interlocutor": "speaker", "utterance": "text"})
@@ -71,7 +71,7 @@ def justhink(data: Path) -> pd.DataFrame:
 
 
 def goemotions(data: Path) -> pd.DataFrame:
-    """Each comment is a meeting of one line. The split is the published one."""
+    """Load each comment as a meeting of one line, with the published split."""
     folder = data / "goemotions"
     parts = [
         _read(folder / f"{name}.tsv", sep="\t", names=["text", "labels", "team"], dtype=str).assign(split=split)
@@ -93,19 +93,19 @@ def goemotions(data: Path) -> pd.DataFrame:
 
 
 def icsi(data: Path) -> pd.DataFrame:
-    """Two research groups' weekly meetings, with no labels: one group for training, and one for validation."""
+    """Load two research groups' weekly meetings, with no labels: one group to train on, and one to validate."""
     raw = _read(data / "icsi" / "utterances.csv.gz")
     return _table("icsi", raw, pd.DataFrame(index=raw.index))
 
 
 def micase(data: Path) -> pd.DataFrame:
-    """Students' own groups, with no labels. Its licence allows testing only."""
+    """Load students' own groups, with no labels. Its licence allows testing only."""
     raw = _read(data / "micase" / "utterances.csv")
     return _table("micase", raw, pd.DataFrame(index=raw.index)).assign(split="test")
 
 
 def incivility(data: Path) -> pd.DataFrame:
-    """Each comment is a meeting of one line, and its thread the team. `rude` is NaN for other incivility."""
+    """Load each comment as a meeting of one line, with its thread as team. `rude` is NaN for other incivility."""
     raw = _read(data / "incivility" / "comments.csv", dtype=str).rename(columns={"thread": "team"})
     raw = raw.assign(meeting=raw.index.astype(str), speaker="")
     rude, uncivil = raw["label"].str.match("Insulting|Mocking|Irony|Identity"), raw["label"] != "None"
@@ -125,7 +125,7 @@ READERS = CORPORA | {read.__name__: read for read in (icsi, micase, incivility)}
 
 
 def load(data: Path, names: Iterable[str] = CORPORA) -> pd.DataFrame:
-    """The named corpora in one table, with the columns `corpus` and `split` beside the labels."""
+    """Load the named corpora into one table, with the columns `corpus` and `split` beside the labels."""
     return pd.concat([READERS[name](data) for name in names], ignore_index=True)
 
 

@@ -17,7 +17,7 @@ ACCUSATIONS = ["rude", "gives_up", "unfocused"]
 
 
 def training_lines(corpora: pd.DataFrame) -> pd.DataFrame:
-    """The rows that an encoder may learn from. `source` tells model-labelled rows from the rest of their corpus."""
+    """Select the rows that an encoder may learn from. `source` tells model-labelled rows from the rest."""
     lines = corpora[(corpora["split"] == "train") & (corpora["text"].str.strip() != "")].reset_index(drop=True)
     labelled = lines["rude"].notna() & (lines["corpus"] != "written")
     off_topic = lines[["starts_off_topic", "joins_off_topic"]].max(axis=1)
@@ -25,7 +25,7 @@ def training_lines(corpora: pd.DataFrame) -> pd.DataFrame:
 
 
 def cue_names(lines: pd.DataFrame) -> list[str]:
-    """Every label that the encoder predicts, whether or not these lines have it."""
+    """List every label that the encoder predicts, whether or not these lines have it."""
     human = sorted(name for name in lines.columns if ":" in name and not name.startswith("weights:"))
     return [*TEXT_INDICATORS, "off_topic", *human]
 
@@ -45,7 +45,7 @@ def doubt_accusations(lines: pd.DataFrame, teacher: pd.DataFrame) -> tuple[pd.Da
 def lesson(
     lines: pd.DataFrame, passes: Mapping[str, float], teacher: pd.DataFrame | None = None, seed: int = 0
 ) -> tuple[list[str], pd.DataFrame, pd.DataFrame]:
-    """Augmented texts, targets and weights, with each source repeated `passes[source]` times.
+    """Draw augmented texts, targets and weights, with each source repeated `passes[source]` times.
 
     `teacher` holds a larger model's probabilities for some of the lines. They soften the labels that a line has, and
     stand in for those that it lacks.
@@ -98,7 +98,7 @@ def _targets(lines: pd.DataFrame, teacher: pd.DataFrame | None) -> tuple[pd.Data
 
 
 def _topic_words(lines: pd.DataFrame) -> frozenset[str]:
-    """Long words that only one corpus uses, or two."""
+    """Find the long words that only one corpus uses, or two."""
     words = lines["text"].str.lower().str.findall(r"[a-z]{7,}").explode().dropna()
     spread = lines["corpus"][words.index].groupby(words.to_numpy()).nunique()
     return frozenset(spread.index[spread <= 2])

@@ -64,7 +64,7 @@ _STUDENT_ALONE = Stage(
 
 
 def distilled_student(lines: pd.DataFrame, work: Path, progress: Progress) -> MultiTaskEncoder:
-    """The encoder that ships. About 45 minutes on two cores with bfloat16."""
+    """Train the encoder that ships, in about 45 minutes on two cores with bfloat16."""
     soft_labels = _soft_labels(lines, work, progress)
     student = MultiTaskEncoder(STUDENT, cue_names(lines))
     _run(_STUDENT_HUMAN, student, _human_labels(lines), work, progress)
@@ -75,14 +75,14 @@ def distilled_student(lines: pd.DataFrame, work: Path, progress: Progress) -> Mu
 
 
 def plain_student(lines: pd.DataFrame, work: Path, progress: Progress) -> MultiTaskEncoder:
-    """The same encoder with no teacher and a third of the training, for studies that need several."""
+    """Train the same encoder with no teacher and a third of the training, for studies that need several."""
     student = MultiTaskEncoder(STUDENT, cue_names(lines))
     _run(_STUDENT_ALONE, student, lines, work, progress)
     return student
 
 
 def _soft_labels(lines: pd.DataFrame, work: Path, progress: Progress) -> pd.DataFrame:
-    """The teacher's probabilities for each line. They are kept by text, so only new lines cost time."""
+    """Get the teacher's probabilities for each line. They are kept by text, so only new lines cost time."""
     path = work / "teacher-labels.npz"
     texts, chances = np.array([], str), np.empty((0, len(cue_names(lines))), np.float16)
     if path.exists():

@@ -22,6 +22,6 @@ class EncodedTable:
         return cls(table.iloc[talk.row].reset_index(drop=True), Features(talk, encoder.transform(talk.encoder_input)))
 
     def classes(self, prefix: str, names: Iterable[str]) -> pd.Series:
-        """The class of each row that has exactly one, from the columns `prefix:name`."""
+        """Give the class of each row that has exactly one, from the columns `prefix:name`."""
         marks = self.lines[[f"{prefix}:{name}" for name in names]]
         return marks[marks.sum(axis=1) == 1].idxmax(axis=1).astype(str).str.removeprefix(f"{prefix}:")

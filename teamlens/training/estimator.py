@@ -29,7 +29,7 @@ class BlockLogistic(ClassifierMixin, BaseEstimator):
         self.priors = priors
 
     def fit(self, X: Blocks, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
-        """`y` is 0 or 1, or a class name, for each line."""
+        """Fit the weights. `y` is 0 or 1, or a class name, for each line."""
         scales = np.concatenate([np.broadcast_to(prior, X[name].shape[1]) for name, prior in self.priors.items()])
         # A sparse block would fill up if it were centred.
         parts = [X[name] for name in self.priors]
@@ -57,7 +57,7 @@ class BlockLogistic(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Blocks) -> np.ndarray:
-        """Shape (lines, classes)."""
+        """Give probabilities, with shape (lines, classes)."""
         chances = self.head_.predict_proba(X)
         return chances if self.head_.classes else np.column_stack([1 - chances, chances])
 

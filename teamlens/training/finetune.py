@@ -50,7 +50,7 @@ class MultiTaskEncoder(torch.nn.Module):
     def fit(
         self, texts: Sequence[str], targets: pd.DataFrame, weights: pd.DataFrame, rate: float, progress: Progress
     ) -> None:
-        """One pass over the lines. `targets` are probabilities by cue; a weight of 0 means not labelled."""
+        """Make one pass over the lines. `targets` are probabilities by cue; a weight of 0 means not labelled."""
         tokens = self._tokenize(texts)
         wanted, weight = (torch.tensor(table[self.cues].fillna(0).to_numpy("float32")) for table in (targets, weights))
         batches = list(batches_by_length(tokens))
@@ -98,7 +98,7 @@ class MultiTaskEncoder(torch.nn.Module):
 
 
 def batches_by_length(tokens: Sequence[list[int]]) -> Iterator[list[int]]:
-    """Rows of about the same length, so that little work goes on padding."""
+    """Yield batches of rows of about the same length, so that little work goes on padding."""
     order = np.lexsort((np.random.default_rng(0).random(len(tokens)), np.array([len(line) for line in tokens])))
     batch: list[int] = []
     for row in order.tolist():

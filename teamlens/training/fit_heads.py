@@ -50,14 +50,14 @@ def fit_heads(corpora: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
 
 
 def facet_lines(corpora: pd.DataFrame) -> pd.DataFrame:
-    """The Weights Task as people coded it, and written lines whose facets follow from their indicators."""
+    """Select the Weights Task as people coded it, and written lines whose facets follow from their indicators."""
     written = corpora[(corpora["corpus"] == "written") & (corpora["split"] == "validation")]
     implied = {facet.key: written[[i.key for i in facet.indicators if not i.reverse]].max(axis=1) for facet in FACETS}
     return pd.concat([corpora[corpora["corpus"] == "weights_task"], written.assign(**implied)], ignore_index=True)
 
 
 def facet_head(key: str, table: EncodedTable, without: str | None = None) -> Head:
-    """`without` is a team to leave out."""
+    """Fit a facet's head. `without` is a team to leave out."""
     rows = np.flatnonzero(table.lines["team"] != without)
     lines = table.lines.iloc[rows]
     weights = np.where(lines["corpus"] == "written", _WRITTEN_FACET_WEIGHT, 1)
@@ -69,7 +69,7 @@ def facet_head(key: str, table: EncodedTable, without: str | None = None) -> Hea
 
 
 def indicator_head(key: str, table: EncodedTable) -> Head:
-    """Mostly the encoder's own logit, corrected by what the lines round it do."""
+    """Fit an indicator's head: mostly the encoder's own logit, corrected by what the lines round it do."""
     cues = np.array(table.features.encoded.cues)
     context = np.isin(cues, [*TEXT_INDICATORS, "off_topic"]) * 0.7
     stand_ins = _CODED_BY_PEOPLE.get(key, [])
@@ -97,7 +97,7 @@ def indicator_head(key: str, table: EncodedTable) -> Head:
 
 
 def sentiment_head(table: EncodedTable) -> Head:
-    """MultiCAT's coders, who heard the voices, call a willing "okay" positive. The other sources do not."""
+    """Fit the sentiment head. Only MultiCAT's coders, who heard the voices, call a willing "okay" positive."""
     own = pd.Index(table.features.encoded.cues).str.contains("sentiment:")
     priors = {"logits": 0.3 * own, "cues": np.where(own, 0.5, 0.05)}
     return _class_head("sentiment", SENTIMENTS, table, priors, _SENTIMENT_WEIGHTS)
@@ -121,7 +121,7 @@ def _class_head(
 
 
 def reply_head(table: EncodedTable) -> Head:
-    """Tells the line that followed a question from another line of the same team, put in its place."""
+    """Fit a head to tell the line that followed a question from another line of the same team, put in its place."""
     lines, talk = table.lines, table.features.talk
     asked = (lines[["ami:question", "deli:probing"]] == 1).any(axis=1) | (
         lines["corpus"].eq("written") & lines["text"].str.endswith("?")

@@ -114,7 +114,7 @@ class PaperForest(ClassifierMixin, BaseEstimator):
 def tuned_forest(
     texts: np.ndarray, y: np.ndarray, teams: np.ndarray, categories: Categories | None = None
 ) -> PaperForest:
-    """The settings with the best mean AUROC over five folds of teams, fitted to all the lines."""
+    """Fit all the lines, with the settings that have the best mean AUROC over five folds of teams."""
     grid: list[dict[str, Any]] = [_SHARED_GRID]
     if categories is None:
         grid.append(_SHARED_GRID | {"bigrams": [True], "pmi": [2, 4]})
@@ -131,7 +131,7 @@ def tuned_forest(
 def nested_predictions(
     texts: np.ndarray, y: np.ndarray, teams: np.ndarray, categories: Categories | None = None
 ) -> np.ndarray:
-    """Each line's chance from a forest that was tuned and fitted without its team, in up to ten folds."""
+    """Give each line's chance from a forest that was tuned and fitted without its team, in up to ten folds."""
     chances = np.zeros(len(y))
     for train, test in GroupKFold(min(_OUTER_FOLDS, len(set(teams)))).split(texts, groups=teams):
         chances[test] = _chance(tuned_forest(texts[train], y[train], teams[train], categories), texts[test])
@@ -139,7 +139,7 @@ def nested_predictions(
 
 
 def _chance(forest: PaperForest, texts: np.ndarray) -> np.ndarray:
-    """The chance of a 1, also from a fold that held only one of the classes."""
+    """Give the chance of a 1, also from a fold that held only one of the classes."""
     return forest.predict_proba(texts.tolist()) @ forest.classes_
 
 

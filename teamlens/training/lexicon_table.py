@@ -21,7 +21,7 @@ _ENDINGS = {
 
 
 def write_lexicon(source: Path, path: Path) -> None:
-    """One row per word form: its usual part of speech, and its score as a noun, verb, adjective and adverb."""
+    """Write each word form's usual part of speech, and its score as a noun, verb, adjective and adverb."""
     scores = lemma_scores(source / "SentiWordNet_3.0.0.txt.gz")
     irregular = {
         (form, part): lemma

@@ -23,7 +23,7 @@ _SLOPE = 4
 
 
 def justhink_events(data: Path) -> pd.DataFrame:
-    """The children's actions and submissions. A submission's cost moves to a column of its own."""
+    """Load the children's actions and submissions. A submission's cost moves to a column of its own."""
     logs = [read_activity(path).events for path in sorted((data / "justhink" / "logs").glob("*.csv"))]
     events = pd.concat(logs, ignore_index=True).query("actor != 'R'")
     cost = events["object"].where(events["event"] == "submits").str.extract(r"^cost=(\d+)")[0].astype(float)
@@ -31,7 +31,7 @@ def justhink_events(data: Path) -> pd.DataFrame:
 
 
 def meetings(data: Path, model: str | None = None) -> pd.DataFrame:
-    """A row for each meeting: its corpus, its team, `INPUTS`, and whether it did `better` than its corpus's median."""
+    """List each meeting's corpus, team and `INPUTS`, and whether it did `better` than its corpus's median."""
     outcomes = {
         "delidata": read_cells(data / "delidata" / "outcomes.csv").set_index("team")["improved"],
         "multicat": read_cells(data / "multicat" / "utterances.csv").groupby("meeting")["score"].first(),
@@ -48,7 +48,7 @@ def meetings(data: Path, model: str | None = None) -> pd.DataFrame:
 
 
 def fit_outlook(table: pd.DataFrame, draws: int = _DRAWS) -> GeneralOutlook:
-    """Teams are compared only within their corpus. Each draw weighs corpora and teams anew, as a Bayesian bootstrap."""
+    """Fit the weights by a Bayesian bootstrap over corpora and teams. Teams are compared only within a corpus."""
     values = (table[list(INPUTS)] - table.groupby("corpus")[list(INPUTS)].transform("mean")).to_numpy()
     corpus, team = (pd.factorize(table[key])[0] for key in ("corpus", "team"))
     # A corpus counts by the root of its size, and its better and worse meetings count the same.
@@ -66,5 +66,5 @@ def fit_outlook(table: pd.DataFrame, draws: int = _DRAWS) -> GeneralOutlook:
 
 
 def write_outlook(data: Path, out: Path) -> None:
-    """`out` is the model's folder, with its encoder and heads already in it."""
+    """Fit and write the outlook. `out` is the model's folder, with its encoder and heads already in it."""
     fit_outlook(meetings(data, str(out))).save(out / WEIGHTS)

@@ -14,7 +14,8 @@ from teamlens.course.cps import FACET_KEYS
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.media.models import require_media_extra
-from teamlens.training import corpora
+from teamlens.training import conduct_data, corpora
+from teamlens.training.boundaries import write_boundaries
 from teamlens.training.categories import open_categories
 from teamlens.training.curriculum import training_lines
 from teamlens.training.fit_heads import fit_heads
@@ -23,7 +24,7 @@ from teamlens.training.lexicon_table import write_lexicon
 from teamlens.training.minutes.fit import write_minutes_model
 from teamlens.training.outlook import write_outlook
 from teamlens.training.record import write_seen
-from teamlens.training.reference import reference_passages, write_reference
+from teamlens.training.reference import write_reference
 
 if TYPE_CHECKING:
     from teamlens.training.finetune import MultiTaskEncoder
@@ -36,14 +37,17 @@ def rebuild(data: Path, out: Path, work: Path, progress: Progress) -> None:
     require_train_extra()
     require_media_extra()
     from teamlens.training.arousal import write_arousal
+    from teamlens.training.conduct import write_conduct
     from teamlens.training.distil import distilled_student
 
     out.mkdir(parents=True, exist_ok=True)
     write_lexicon(data / "sentiwordnet", out / "sentiwordnet.tsv.gz")
     write_model(distilled_student(training_lines(table), work, progress), table, out)
+    write_boundaries(conduct_data.punctuated_lines(data), out / "boundaries.json")
+    write_conduct(conduct_data.conduct_lines(data), out, work, progress)
     write_minutes_model(data, out, progress)
     progress.say("Scoring real meetings for the reference ranges")
-    write_reference(reference_passages(table, str(out)), out / "reference.json")
+    write_reference(table, out)
     write_outlook(data, out)
     write_arousal(data, out / "arousal.json")
     progress.say("Tuning the paper's forests")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from teamlens.analysis.rollup import ENOUGH_LINES, line_values, polarity_density
-from teamlens.classifiers.scoring import score_passages
+from teamlens.classifiers.scoring import score_passages, score_utterances
 
 REAL_MEETINGS = ("ami", "delidata", "multicat", "weights_task", "justhink")
 WINDOW_SECONDS = 900
@@ -28,14 +28,6 @@ def reference_lines(corpora: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([real[~captioned], as_captions(real[captioned])], ignore_index=True)
 
 
-def reference_passages(corpora: pd.DataFrame, model: str | None = None) -> pd.DataFrame:
-    """Score the passages of the reference meetings."""
-    by_corpus = reference_lines(corpora).groupby("corpus")
-    return pd.concat(
-        [score_passages(own, model=model).table.assign(corpus=name) for name, own in by_corpus], ignore_index=True
-    )
-
-
 def as_captions(acts: pd.DataFrame) -> pd.DataFrame:
     """Join dialogue acts into turns of a few sentences, without the murmurs that captioning leaves out."""
     acts = acts[acts[["ami:backchannel", "ami:stall", "ami:fragment"]].sum(axis=1) == 0]
@@ -51,17 +43,21 @@ def windows(scored: pd.DataFrame) -> list[pd.DataFrame]:
     return [window for _, window in groups if len(window) >= ENOUGH_LINES]
 
 
-def write_reference(scored: pd.DataFrame, path: Path) -> None:
-    """Write the ranges. Each corpus weighs the same, however many meetings it has."""
-    means = pd.DataFrame(line_values(scored)).groupby([scored["corpus"], scored["meeting"]]).mean()
+def write_reference(corpora: pd.DataFrame, out: Path) -> None:
+    """Write `reference.json` for the model in `out`. Each corpus weighs the same, however many meetings it has."""
+    lines = reference_lines(corpora)
+    scored = [score_passages(own, model=str(out)).table.assign(corpus=name) for name, own in lines.groupby("corpus")]
+    passages = pd.concat(scored, ignore_index=True)
+    means = pd.DataFrame(line_values(passages)).groupby([passages["corpus"], passages["meeting"]]).mean()
     corpus = means.index.get_level_values("corpus").to_series()
     ranges = {key: _quantiles(means[key].tolist(), corpus, [0.1, 0.9]) for key in means.columns}
-    spoken = windows(scored)
+    # Levels are taken from passages, and a window's polarity from its lines.
+    spoken = windows(score_utterances(lines, model=str(out)))
     corpus = pd.Series([window["corpus"].iloc[0] for window in spoken])
     low, centre, high = _quantiles([polarity_density(window) for window in spoken], corpus, [0.16, 0.5, 0.84])
     about = {"meetings": len(means), "windows": len(spoken)}
     polarity = [centre, round((high - low) / 2, 4)]
-    path.write_text(json.dumps(about | {"ranges": ranges, "polarity": polarity}, indent=1) + "\n")
+    (out / "reference.json").write_text(json.dumps(about | {"ranges": ranges, "polarity": polarity}, indent=1) + "\n")
 
 
 def _quantiles(values: list, corpus: pd.Series, levels: list[float]) -> list[float]:

@@ -13,9 +13,10 @@ from teamlens.training.encoded import EncodedTable
 from teamlens.training.estimator import BlockLogistic
 
 _PRIORS = {"sentence": 0.1, "words": 3.0, "cues": 0.5}
-_LOOKS_FOR = {"sharp": ["rude", "gives_up"], "grave": list(FLAGS)}
-_PASSED = {"sharp": 0.02, "grave": 0.1}
+_LOOKS_FOR = {"sharp": ["rude", "sarcastic", "gives_up"], "grave": list(FLAGS)}
+_PASSED = {"sharp": 0.03, "grave": 0.1}
 """The share of real talk that each lets through."""
+_HARMLESS_WEIGHTS = {"scenes": 0.2, "incivility": 0.02}
 _REAL_LINES = 40_000
 
 
@@ -32,9 +33,11 @@ def fit_screens(lines: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
     screens = {}
     for name, labels in _LOOKS_FOR.items():
         wanted = table.lines[labels].max(axis=1)
+        if name == "sharp":
+            wanted = wanted.mask(table.lines["corpus"] == "incivility", table.lines["unfit"])
         rows = np.flatnonzero(training & wanted.notna())
         # Near misses may pass, as the conduct model tells them apart. It is real talk that costs time.
-        weights = np.where(wanted == 1, 3, np.where(table.lines["corpus"] == "scenes", 0.2, 1))
+        weights = np.where(wanted == 1, 3, table.lines["corpus"].map(_HARMLESS_WEIGHTS).fillna(1))
         head = (
             BlockLogistic(_PRIORS)
             .fit(table.features.blocks(_PRIORS, rows), wanted.to_numpy()[rows], weights[rows])
@@ -43,3 +46,10 @@ def fit_screens(lines: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
         threshold = np.quantile(head.decision_function(table.features.blocks(_PRIORS, ordinary)), 1 - _PASSED[name])
         screens[name] = replace(head, bias=head.bias - threshold)
     return screens
+
+
+def let_through(screens: dict[str, Head], lines: pd.DataFrame, encoder: Encoder) -> np.ndarray:
+    """Give the index of the lines that any screen passes."""
+    table = EncodedTable.of(lines.assign(label=lines.index), encoder)
+    chances = [head.predict_proba(table.features.blocks(head.weights)) for head in screens.values()]
+    return table.lines["label"].to_numpy()[np.max(chances, axis=0) >= 0.5]

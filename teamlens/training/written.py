@@ -35,7 +35,7 @@ def read_exchanges(path: Path) -> pd.DataFrame:
 
 
 def written_lines() -> pd.DataFrame:
-    """Every model-written exchange. A file's name starts with its split."""
+    """Load every model-written exchange. A file's name starts with its split."""
     paths = sorted((DATA / "written").glob("*.txt"))
     tables = [read_exchanges(path).assign(split=path.stem.split("_")[0]) for path in paths]
     table = pd.concat(tables, ignore_index=True)
@@ -43,7 +43,7 @@ def written_lines() -> pd.DataFrame:
 
 
 def model_labels(corpus: str) -> pd.DataFrame:
-    """One column per text indicator, for the model-labelled rows of a corpus, indexed by row number."""
+    """Load one column per text indicator, for the model-labelled rows of a corpus, indexed by row number."""
     paths = sorted((DATA / "labelled").glob(f"{corpus}*.csv"))
     if not paths:
         return pd.DataFrame(columns=list(TEXT_INDICATORS), dtype=float)
