@@ -298,7 +298,10 @@ class Speakers:
             teamless = withheld and not by_name and not self._knows(part.team)
             among = set(range(len(self.people))) if teamless else self._could_be(part, withheld)
             members = sorted(at for at in among if self.people[at].role != Role.STAFF)
-            offered = sorted(candidates) + ([] if by_name else [at for at in members if at not in candidates])
+            then = self._then(part) if by_name else set()
+            offered = sorted(candidates, key=lambda at: (at not in then, at)) + (
+                [] if by_name else [at for at in members if at not in candidates]
+            )
             self._questions[key] = SpeakerQuestion(
                 team=part.team,
                 meeting=key[1],
