@@ -10,18 +10,14 @@ from typing import Any
 from teamlens.agent.transcript import Transcript
 from teamlens.analysis.gate import quotable
 from teamlens.course.findings import KINDS, Finding
-from teamlens.course.judgment import Judgment
-from teamlens.course.minutes import Item, Summary
+from teamlens.course.judgment import Judgment, standing_minutes
+from teamlens.course.minutes import Item, Task
 from teamlens.course.records import Analysis
 from teamlens.course.utterances import Role
 from teamlens.feedback.brief import Brief
 from teamlens.feedback.compose import given_name
 
 Judged = tuple[Analysis, Judgment | None]
-
-
-def _minutes(analysis: Analysis, judgment: Judgment | None) -> Summary:
-    return judgment.summary if judgment else analysis.summary
 
 
 def _off_limits(analysis: Analysis, judgment: Judgment | None) -> tuple[set[int], set[int]]:
@@ -79,7 +75,7 @@ class Background:
         """Rank the lines that matter, for a model that cannot be shown them all: the classifiers' picks and its own."""
         picks = [lines for lines, _ in self.episodes] + [lines for _, lines in self.concerns]
         for analysis, judgment in self.meetings:
-            minutes = _minutes(analysis, judgment)
+            minutes = standing_minutes(analysis, judgment)
             entries: list[Item] = [*minutes.decisions, *minutes.tasks, *minutes.open_questions, *analysis.summary.ideas]
             praised = [quote.line for one in analysis.standing if not one.concern for quote in one.quotes[:1]]
             picks += [self._numbers(analysis, [entry.line for entry in entries]), self._numbers(analysis, praised)]
@@ -130,14 +126,20 @@ class Background:
         def entry(item: Item) -> str:
             return names.hide(item.says or f"“{item.text[:240]}”")
 
+        def noted(task: Task) -> dict[str, str]:
+            told = task.status.replace("_", " ") if task.corrected and task.status != "unmentioned" else ""
+            return {"what": entry(task), "owner": label(task.owner), "due": names.hide(task.due or ""), "state": told}
+
+        corrected = [
+            noted(task)
+            for analysis, judgment in self.meetings
+            for task in standing_minutes(analysis, judgment).tasks
+            if task.corrected and task.line not in set.union(*_off_limits(analysis, judgment))
+        ]
         tasks, questions = [], []
         for analysis, judgment in self.before:
-            barred, minutes = set.union(*_off_limits(analysis, judgment)), _minutes(analysis, judgment)
-            tasks += [
-                {"what": entry(task), "owner": label(task.owner), "due": names.hide(task.due or "")}
-                for task in minutes.tasks
-                if task.says or task.line not in barred
-            ]
+            barred, minutes = set.union(*_off_limits(analysis, judgment)), standing_minutes(analysis, judgment)
+            tasks += [noted(task) for task in minutes.tasks if task.says or task.line not in barred]
             questions += [entry(item) for item in minutes.open_questions if item.line not in barred]
         earlier = _shares(self.before)
         return {
@@ -147,6 +149,7 @@ class Background:
                 (finding.kind, names.hide(finding.detail), label(finding.speaker), lines)
                 for finding, lines in self.concerns
             ],
+            "corrected": corrected,
             "tasks": tasks[:12],
             "questions": questions[:4],
             "sent": [

@@ -20,19 +20,24 @@ Corrected = Sequence[tuple[Correction, list[Item]]]
 
 
 def follow_team(
-    analyses: Sequence[Analysis], questions: Sequence[SpeakerQuestion], corrections: Mapping[str, Corrected]
+    analyses: Sequence[Analysis],
+    questions: Sequence[SpeakerQuestion],
+    corrections: Mapping[str, Corrected],
+    judged: Mapping[str, Sequence[Task]],
 ) -> list[Analysis]:
-    """Return one team's analyses, oldest first, with all that rests on more than one of them worked out afresh."""
+    """Return one team's analyses, oldest first, with all that rests on more than one of them worked out afresh.
+
+    `judged` holds an LLM's tasks for the meetings that one has read. Those stand, so the findings rest on them.
+    """
     weeks = [analysis.model_copy(deep=True) for analysis in analyses]
-    tasks: list[FollowedTask] = []
+    own = _followed_tasks(weeks, corrections, {})
+    tasks = _followed_tasks(weeks, corrections, judged) if judged else own
     for number, analysis in enumerate(weeks):
-        if tasks and analysis.task_talk.reports:
-            hear_reports(tasks, number, analysis.task_talk.reports, load_minutes_model())
-        tasks += _corrected_tasks(analysis, number, corrections.get(analysis.meeting.name, ()), len(weeks))
         asked = {q.label: q.candidates for q in questions if q.meeting in ("", analysis.meeting.name)}
         analysis.attendance = analysis.who_attended(asked)
-    for number, analysis in enumerate(weeks):
-        analysis.summary.tasks = [_concluded(followed) for followed in tasks if followed.meeting == number]
+        analysis.summary.tasks = [_concluded(followed) for followed in own if followed.meeting == number]
+        standing = [_concluded(followed) for followed in tasks if followed.meeting == number]
+        analysis.judged_tasks = standing if analysis.meeting.name in judged else None
         found = {kind: detect(weeks[: number + 1], tasks) for kind, detect in DETECTORS.items()}
         findings = [f for f in analysis.findings if not f.added and not KINDS[f.kind].across_weeks]
         findings += [finding for some in found.values() for finding in some or ()]
@@ -53,11 +58,23 @@ def locate(marks: Sequence[LineMark], lines: Sequence[Quote]) -> list[Quote]:
     return [min(alike[old.mark], key=lambda new: abs(new.line - old.line)) for old in marks if old.mark in alike]
 
 
-def _corrected_tasks(analysis: Analysis, number: int, corrections: Corrected, weeks: int) -> list[FollowedTask]:
-    talk = analysis.task_talk
-    tasks = [
-        FollowedTask(task.model_copy(), text, number) for task, text in zip(talk.tasks, talk.contexts, strict=True)
-    ]
+def _followed_tasks(
+    weeks: Sequence[Analysis], corrections: Mapping[str, Corrected], judged: Mapping[str, Sequence[Task]]
+) -> list[FollowedTask]:
+    tasks: list[FollowedTask] = []
+    for number, analysis in enumerate(weeks):
+        name, talk = analysis.meeting.name, analysis.task_talk
+        if tasks and talk.reports:
+            hear_reports(tasks, number, talk.reports, load_minutes_model())
+        found = list(zip(talk.tasks, talk.contexts, strict=True))
+        if name in judged:
+            found = [(task, f"{task.says} {task.text}") for task in judged[name]]
+        new = [FollowedTask(task.model_copy(), context, number) for task, context in found]
+        tasks += _corrected_tasks(new, number, corrections.get(name, ()), len(weeks))
+    return tasks
+
+
+def _corrected_tasks(tasks: list[FollowedTask], number: int, corrections: Corrected, weeks: int) -> list[FollowedTask]:
     for correction, line in ((c, lines[0]) for c, lines in corrections if c.kind == "task" and lines):
         followed = next((followed for followed in tasks if followed.task.line == line.line), None)
         tasks = [other for other in tasks if other.task.line != line.line]

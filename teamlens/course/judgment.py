@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from teamlens.course.flags import Flag
 from teamlens.course.minutes import Summary
-from teamlens.course.records import Level
+from teamlens.course.records import Analysis, Level
 
 
 class Comparison(BaseModel):
@@ -57,3 +57,11 @@ class Judgment(BaseModel):
     rulings: list[Ruling] = []
     private_lines: list[int] = []
     """Lines that no message may quote or retell."""
+
+
+def standing_minutes(analysis: Analysis, judgment: Judgment | None) -> Summary:
+    """Return the minutes that stand: the LLM's where one read the meeting, with its tasks followed and corrected."""
+    if judgment is None:
+        return analysis.summary
+    tasks = judgment.summary.tasks if analysis.judged_tasks is None else analysis.judged_tasks
+    return judgment.summary.model_copy(update={"tasks": tasks})

@@ -12,7 +12,7 @@ from teamlens.course.cps import FACETS
 from teamlens.course.findings import Finding
 from teamlens.course.flags import Flag
 from teamlens.course.intake import Meeting
-from teamlens.course.minutes import Attendance, Mention, Summary, TaskHeadline, TaskTalk
+from teamlens.course.minutes import Attendance, Mention, Summary, Task, TaskHeadline, TaskTalk
 from teamlens.course.utterances import Role
 
 Level = Literal["low", "typical", "high"]
@@ -121,6 +121,8 @@ class Analysis(BaseModel):
     summary: Summary = Summary()
     attendance: dict[str, Attendance] = {}
     """For every student of the team."""
+    judged_tasks: list[Task] | None = None
+    """Where an LLM took the minutes, its tasks, followed into later meetings and corrected like the classifiers'."""
     task_talk: TaskTalk = TaskTalk()
     mentions: list[Mention] = []
     limits: list[str] = []
@@ -136,7 +138,8 @@ class Analysis(BaseModel):
     def who_attended(self, candidates: Mapping[str, Sequence[str]]) -> dict[str, Attendance]:
         """Say who was there. `candidates` holds who may be behind each unsettled label; any other may be anyone."""
         unsettled = [candidates.get(person.speaker) for person in self.participants if person.role == Role.UNSETTLED]
-        found: dict[str, Attendance] = {p.speaker: "present" for p in self.participants if p.role == Role.STUDENT}
+        members = (p.speaker for p in self.participants if p.role in (Role.STUDENT, Role.PEER_LEADER))
+        found: dict[str, Attendance] = dict.fromkeys(members, "present")
         for name in sorted(
             {*self.meeting.absent, *chain(*filter(None, unsettled))} - {p.speaker for p in self.participants}
         ):
@@ -161,6 +164,10 @@ class Analysis(BaseModel):
         basis = self.basis
         indices = [w.engagement for w in self.windows if w.engagement is not None and w.basis == basis]
         return fmean(indices) if indices else None
+
+    @property
+    def standing_tasks(self) -> list[Task]:
+        return self.summary.tasks if self.judged_tasks is None else self.judged_tasks
 
     @property
     def standing(self) -> list[Finding]:
@@ -193,5 +200,5 @@ class MeetingHeadline(BaseModel):
             scored=analysis.scored,
             flags=analysis.flags,
             attendance=analysis.attendance,
-            tasks=[TaskHeadline(owner=task.owner, status=task.status) for task in analysis.summary.tasks],
+            tasks=[TaskHeadline(owner=task.owner, status=task.status) for task in analysis.standing_tasks],
         )

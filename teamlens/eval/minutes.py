@@ -72,7 +72,7 @@ def _followed(team: pd.DataFrame, model: str | None) -> list[tuple[pd.DataFrame,
         absent = sorted(set(first.get("members", ())) - set(lines["speaker"]))
         meeting = Meeting(team=first["team"], name=first["meeting"], absent=absent)
         analyses.append(analyse(meeting, scored.lines, scored.sentences, passages=scored.passages, model=model))
-    return list(zip(meetings, follow_team(analyses, [], {}), strict=True))
+    return list(zip(meetings, follow_team(analyses, [], {}, {}), strict=True))
 
 
 def linked_rows(corpus: str, lines: pd.DataFrame, analysis: Analysis, links: pd.DataFrame) -> Iterator[Row]:

@@ -93,6 +93,8 @@ class Run:
             follow_teams(store, settings, self._progress)
             if draft:
                 self._draft(store, result, prompts, provider)
+            if result.llm:
+                follow_teams(store, settings, Progress())  # the tasks that it found
             result.withdrawn = [item for item in store.feedback.in_state(Status.DRAFT) if item.id in self._approved]
             result.experiment = Experiment(store.database).explain(meeting.team for meeting in result.intake.meetings)
         return result

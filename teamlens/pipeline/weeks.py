@@ -33,9 +33,12 @@ def follow_teams(store: Store, settings: Settings, progress: Progress) -> set[st
                 continue
             from teamlens.analysis.weeks import follow_team
 
-            weeks = follow_team(store.meetings.analyses(team), questions, _located(store, team, corrections))
+            analyses = store.meetings.analyses(team)
+            judgments = {a.meeting.name: store.meetings.judgment(team, a.meeting.name) for a in analyses}
+            judged = {name: judgment.summary.tasks for name, judgment in judgments.items() if judgment}
+            weeks = follow_team(analyses, questions, _located(store, team, corrections), judged)
             for analysis, later in zip(weeks, [*weeks[1:], None], strict=True):
-                for task in analysis.summary.tasks:
+                for task in (*analysis.summary.tasks, *(analysis.judged_tasks or ())):
                     task.activity = activity.describe(task.owner, analysis.meeting.date, later and later.meeting.date)
                 analysis.task_talk.followed = key
                 store.meetings.update(analysis)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from teamlens.course.cps import INDICATORS, SHOWS
-from teamlens.course.judgment import Comparison, Judgment
+from teamlens.course.judgment import Comparison, Judgment, standing_minutes
 from teamlens.course.minutes import Summary
 from teamlens.course.records import Analysis, Participant
 from teamlens.course.utterances import Role
@@ -45,11 +45,9 @@ class MeetingReport:
         date = self.analysis.meeting.date
         return f"{date.day} {date:%b}" if date else self.name
 
-    @property
+    @cached_property
     def summary(self) -> Summary:
-        """The minutes that stand: the LLM's where it gave any, else the classifiers'."""
-        judged = self.judgment.summary if self.judgment else Summary()
-        return judged if judged != Summary() else self.analysis.summary
+        return standing_minutes(self.analysis, self.judgment)
 
     @property
     def minutes(self) -> dict[str, Summary]:

@@ -53,16 +53,13 @@ class Meetings:
         )
         return [self._db.query("SELECT record FROM intake"), self._db.query("SELECT count(*) FROM forgotten"), scored]
 
-    def stamps(self) -> dict[str, list[tuple[str, str, str | None]]]:
-        """Give by team, for each meeting: its record, its fingerprint, and `TaskTalk.followed`."""
-        parts = ", ".join(
-            f"json_extract(analysis, '$.{key}')" for key in ("meeting", "fingerprint", "task_talk.followed")
-        )
-        stamps: dict[str, list[tuple[str, str, str | None]]] = {}
-        for team, record, fingerprint, followed in self._db.query(
-            f"SELECT team, {parts} FROM meetings ORDER BY team, meeting"
-        ):
-            stamps.setdefault(team, []).append((record, fingerprint, followed))
+    def stamps(self) -> dict[str, list[list[str | None]]]:
+        """Give by team, for each meeting: an LLM's tasks, its record, its fingerprint, and `TaskTalk.followed`."""
+        own = (f"json_extract(analysis, '$.{key}')" for key in ("meeting", "fingerprint", "task_talk.followed"))
+        parts = ", ".join(("json_extract(judgment, '$.summary.tasks')", *own))
+        stamps: dict[str, list[list[str | None]]] = {}
+        for team, *stamp in self._db.query(f"SELECT team, {parts} FROM meetings ORDER BY team, meeting"):
+            stamps.setdefault(team, []).append(stamp)
         return stamps
 
     def analyses(self, team: str | None = None) -> list[Analysis]:
@@ -175,7 +172,8 @@ class Meetings:
         for table in ("meetings", "flags_read"):
             self._db.query(f"DELETE FROM {table} {_ONE}", team, meeting)
         for analysis in self.analyses(team):
-            quoting = [task for task in analysis.summary.tasks if task.update and task.update.meeting == meeting]
+            tasks = (*analysis.summary.tasks, *(analysis.judged_tasks or ()))
+            quoting = [task for task in tasks if task.update and task.update.meeting == meeting]
             findings = [f for f in analysis.findings if all(quote.meeting != meeting for quote in f.quotes)]
             for task in quoting:
                 task.status, task.update = "unmentioned", None

@@ -66,7 +66,9 @@ class CorrectingScreen(WritingScreen):
     def correct_task(self, meeting: Meeting, line: int, task: Task | None) -> None:
         """Ask what to change of the task on this line or, if there is none, whose task it is."""
         course, ask = self.session.course, self.app.push_screen
-        change = partial(self._change, f"Corrected. {_FOLLOWS}", course.correct_task, meeting, line)
+        # With its owner and deadline, the correction also holds in the minutes that do not have this task.
+        shown = {"owner": task.owner, "due": task.due} if task and task.owner in self._people(meeting) else {}
+        change = partial(self._change, f"Corrected. {_FOLLOWS}", course.correct_task, meeting, line, **shown)
         states = {words.capitalize(): status for status, words in TASK_STATES.items()}
 
         def owner() -> None:
