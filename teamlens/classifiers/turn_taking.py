@@ -42,7 +42,7 @@ def interrupts(features: Features) -> np.ndarray:
         at, exists = talk.neighbour(-back)
         other = talk.other_speaker(-back)
         was_speaking |= exists & ~other & (end[at] > talk.start - 0.3)
-        early = sigmoid(5 * (end[at] - talk.start - 0.6))
+        early = sigmoid(5 * (end[at] - talk.start - 1.0))
         had_the_floor = says_something[at] * sigmoid(5 * (talk.start - talk.start[at] - 0.5))
         outlasts = 0.15 + 0.85 * sigmoid(4 * (until - end[at]))
         chance = np.fmax(chance, other * early * had_the_floor * outlasts)

@@ -111,7 +111,7 @@ def interruptions(evidence: Evidence) -> list[Finding] | None:
         rows, turns = talk.rows("interrupts", name), len(set(talk.turns[bids & (talk.speakers == name)]))
         # Where everybody overlaps a little, it is the team's style, and it takes more to single anyone out.
         others = (everyones - len(rows)) / max(all_turns - turns, 1)
-        if len(rows) >= max(4, turns * np.clip(1.5 * others, 0.2, 0.4)):
+        if len(rows) >= max(4, turns * np.clip(2 * others, 0.25, 0.5)):
             detail = f"{name} took the floor from a speaker {len(rows)} times in {count(turns, 'turn')}."
             findings += _finding(evidence, "interruptions", name, rows, 2, detail, "interrupts")
     return findings
