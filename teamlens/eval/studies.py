@@ -53,7 +53,7 @@ SLOW = {
     "review-speed": "teamlens.eval.review_speed:review_speed",
 }
 """These take minutes or need the `train` extra, and run only when asked for."""
-WITH_LLM: dict[str, str] = {}
+WITH_LLM = {"claims": "teamlens.eval.claims:claims", "grave-lines": "teamlens.eval.grave_lines:grave_lines"}
 """These measure the LLM that `--llm` names."""
 
 
