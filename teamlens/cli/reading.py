@@ -72,7 +72,7 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
 
 def speakers(course: Annotated[Path, typer.Argument(help="The course's folder.")]) -> None:
     """List the speaker labels that wait for you to say who they are."""
-    from teamlens.intake.identity import ANSWERS_FILE, SPECIAL_ANSWERS
+    from teamlens.intake.who_is_who import ANSWERS_FILE, SPECIAL_ANSWERS
     from teamlens.pipeline.speakers import read_speakers
 
     intake = read_speakers(course)

@@ -15,7 +15,7 @@ from teamlens.course.progress import Progress
 from teamlens.course.registry import KnownMeeting, Registry, Renames
 from teamlens.course.roster import Student
 from teamlens.course.settings import Settings
-from teamlens.intake import identity, meetings, versions
+from teamlens.intake import meetings, versions, who_is_who
 from teamlens.intake.attendance import Membership, mark_absent
 from teamlens.intake.consent import Consent
 from teamlens.intake.enrolment import enrol, issue_ids
@@ -109,7 +109,7 @@ class _Reader:
         seen = [one for one in known.registry.meetings if set(one.meeting.files).isdisjoint(skip or ())]
         self._meetings = KnownMeetings(seen, {report.path for report in files.reports if report.problem})
         self._recordings = Recordings(folder, settings, files, known)
-        self._answers_report = FileReport(path=identity.ANSWERS_FILE, format=identity.FORMAT)
+        self._answers_report = FileReport(path=who_is_who.ANSWERS_FILE, format=who_is_who.FORMAT)
         self._wanted: list[Meeting] = []
 
     def read(self) -> CourseReading:
@@ -137,7 +137,7 @@ class _Reader:
         enrolment, names = self._enrolment, {person.uid: person.name for person in self._earlier_people}
         renamed = {names[p.uid]: p.name for p in enrolment.people if p.uid and names.get(p.uid, p.name) != p.name}
         try:
-            answers = identity.load_answers(self._folder, moved, renamed)
+            answers = who_is_who.load_answers(self._folder, moved, renamed)
         except TeamLensError as error:
             answers, self._answers_report.problem = [], str(error)
         return Speakers(enrolment, answers, self._known.forgotten)

@@ -13,8 +13,8 @@ from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
 from teamlens.course.settings import OUTBOX_FOLDER, PROMPTS_FOLDER, REPORTS_FOLDER, SETTINGS_FILE, Settings
 from teamlens.intake import own_output
-from teamlens.intake.identity import ANSWERS_FILE
 from teamlens.intake.recording_sets import Recording
+from teamlens.intake.who_is_who import ANSWERS_FILE
 from teamlens.readers.folder import walk
 from teamlens.readers.formats import Content, Reader, naming
 from teamlens.readers.rosters import ConsentUnknown, Roster

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from teamlens.course.errors import TeamLensError
-from teamlens.intake.identity import ANSWERS_FILE
+from teamlens.intake.who_is_who import ANSWERS_FILE
 from teamlens.readers.source import Source
 from teamlens.readers.transcript import Transcript
 

@@ -8,16 +8,16 @@ from teamlens.course.intake import SpeakerQuestion
 from teamlens.course.names import name_words
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role, clock
-from teamlens.intake import identity, names
+from teamlens.intake import names, who_is_who
 from teamlens.intake.enrolment import Enrolment
-from teamlens.intake.identity import Answer
 from teamlens.intake.names import Directory
 from teamlens.intake.parts import Part
+from teamlens.intake.who_is_who import Answer
 from teamlens.store.forgotten import TOKEN, Forgotten
 
 _SAMPLES = 3
-_ROLE_ANSWERS = {identity.STAFF: Role.STAFF, identity.PEER_LEADER: Role.PEER_LEADER}
-_NOBODY_ANSWERS = (identity.NOBODY, "shared", "shared microphone", "shared mic", "no one")
+_ROLE_ANSWERS = {who_is_who.STAFF: Role.STAFF, who_is_who.PEER_LEADER: Role.PEER_LEADER}
+_NOBODY_ANSWERS = (who_is_who.NOBODY, "shared", "shared microphone", "shared mic", "no one")
 _TEAMLESS = (
     " The roster does not show whose meeting it is, so that holds for every such label. To go on, move the file into "
     "a folder named after its team, or say who one speaker is, and run again."
@@ -223,7 +223,7 @@ class Speakers:
             return self._other(who, label, Role.STUDENT, part.team)
         self.faults.append(
             f'The answer "{who}" for the label "{label}" is {"more than one person" if found else "nobody"} on the '
-            f"roster. Write the name as the roster has it, or one of: {', '.join(identity.SPECIAL_ANSWERS)}."
+            f"roster. Write the name as the roster has it, or one of: {', '.join(who_is_who.SPECIAL_ANSWERS)}."
         )
         return self._ask(label, part, meeting, self._candidates(label, self._members[part.team] | self._members[""]))
 

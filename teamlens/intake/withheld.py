@@ -6,7 +6,7 @@ from pathlib import Path
 from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import FileReport, Intake
 from teamlens.course.settings import Settings, load_settings
-from teamlens.intake import identity, versions
+from teamlens.intake import versions, who_is_who
 from teamlens.intake.consent import outline
 from teamlens.intake.enrolment import enrol
 from teamlens.intake.files import CourseFiles
@@ -31,7 +31,7 @@ def withheld_labels(path: Path, labels: Sequence[str], known: Known) -> set[str]
     enrolment = enrol(rosters.rosters, settings.reading, known, hold=True)
     if not known.forgotten.has("someone") and not any(person.opted_out for person in enrolment.people):
         return set()
-    speakers = Speakers(enrolment, identity.load_answers(course, {}, {}), known.forgotten)
+    speakers = Speakers(enrolment, who_is_who.load_answers(course, {}, {}), known.forgotten)
     teams = Teams(speakers, {file: m.team for m in earlier.meetings for file in m.files}, enrolment.teams)
     part = outline(path.relative_to(course).as_posix(), labels, teams)
     held = [one for one in known.registry.meetings if str(part.path) in one.meeting.files]
@@ -55,7 +55,7 @@ def _rosters(
     seen = {course / report.path: report for report in earlier.files}
     tables = (path for path in course.iterdir() if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods"))
     paths = {path for path, report in seen.items() if report.students}
-    paths |= {path for path in tables if path not in seen and path.name != identity.ANSWERS_FILE}
+    paths |= {path for path in tables if path not in seen and path.name != who_is_who.ANSWERS_FILE}
     for path in sorted((paths | {settings.roster or read}) - {read}):
         try:
             contents = Reader(settings.reading).read(on_disk(path), as_roster=path == settings.roster)

@@ -10,14 +10,13 @@ from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings, load_settings
 from teamlens.pipeline.fingerprint import FactsFingerprint, hash_files
+from teamlens.pipeline.locks import catch_up_lock
 from teamlens.pipeline.weeks import follow_teams
 from teamlens.store import Store
 from teamlens.store.known import Known, recall
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_BUSY_SECONDS = 10
 
 
 @dataclass
@@ -43,7 +42,7 @@ def catch_up(folder: Path, options: dict[str, Any], progress: Progress) -> Caugh
         settings.reading.opted_out = list(dict.fromkeys(opted_out))
         if FactsFingerprint(store, settings, hash_files(folder, settings), last).holds():
             return CaughtUp()
-        with store.database.exclusively("run", wait=_BUSY_SECONDS):
+        with catch_up_lock(store):
             approved = {item.id for item in store.feedback.in_state(Status.APPROVED)}
             changes = _apply(store, settings, options, progress)
             return CaughtUp(changes, [item for item in store.feedback.in_state(Status.DRAFT) if item.id in approved])

@@ -5,7 +5,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
 from teamlens.feedback.queue import Queue
-from teamlens.intake.identity import list_waiting
+from teamlens.intake.who_is_who import list_waiting
 from teamlens.pipeline.run import score_meetings
 from teamlens.pipeline.weeks import follow_teams
 from teamlens.prompts import Prompts

@@ -11,7 +11,7 @@ from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
 from teamlens.course.registry import KeptLine, Renames
 from teamlens.course.settings import Settings
-from teamlens.intake import identity
+from teamlens.intake import who_is_who
 from teamlens.intake.course import CourseReading, read_course
 from teamlens.intake.tasks import Outcome, RecordingTask
 from teamlens.pipeline.changes import describe_changes, describe_withdrawal
@@ -71,8 +71,8 @@ def _do(folder: Path, tasks: list[RecordingTask], work: Work, moved: dict[str, s
             task.name for task in tasks if task.entry == done.entry and task.kind == "transcript" and not task.tracks
         }
         lapsed = (anew - moved.keys()) | {old for old, new in moved.items() if new in anew}
-        with naming(folder / identity.ANSWERS_FILE):
-            identity.follow(folder, dict.fromkeys(lapsed, ""), Renames())
+        with naming(folder / who_is_who.ANSWERS_FILE):
+            who_is_who.follow(folder, dict.fromkeys(lapsed, ""), Renames())
         cache.finish(done.entry, outcome)
     return failures
 
@@ -89,8 +89,8 @@ def store_reading(store: Store, known: Known, reading: CourseReading, *, hold: b
         if not hold or withdrawal.erased:
             RecordingCache(store.folder).keep_only(intake)
         if reading.moved or reading.renames:
-            with naming(store.folder / identity.ANSWERS_FILE):
-                identity.follow(store.folder, reading.moved, reading.renames)
+            with naming(store.folder / who_is_who.ANSWERS_FILE):
+                who_is_who.follow(store.folder, reading.moved, reading.renames)
         list_waiting(store.folder, reading)
         known.forgotten.save(store.database)
         store.meetings.save_intake(intake, reading.registry)
@@ -103,7 +103,7 @@ def list_waiting(folder: Path, reading: CourseReading) -> None:
     """Write the waiting labels into the file of answers, or report why they cannot be."""
     files = reading.intake.files
     try:
-        identity.list_waiting(folder, reading.intake.questions)
+        who_is_who.list_waiting(folder, reading.intake.questions)
     except TeamLensError as error:
-        if all(report.path != identity.ANSWERS_FILE for report in files):
-            files.append(FileReport(path=identity.ANSWERS_FILE, format=identity.FORMAT, problem=str(error)))
+        if all(report.path != who_is_who.ANSWERS_FILE for report in files):
+            files.append(FileReport(path=who_is_who.ANSWERS_FILE, format=who_is_who.FORMAT, problem=str(error)))

@@ -16,6 +16,7 @@ from teamlens.course.progress import Progress
 from teamlens.course.settings import SETTINGS_FILE, Settings
 from teamlens.feedback.queue import Queue
 from teamlens.pipeline.fingerprint import FactsFingerprint, Hashes, RunFingerprint, hash_files
+from teamlens.pipeline.locks import run_lock
 from teamlens.pipeline.result import RunResult
 from teamlens.pipeline.weeks import follow_teams
 from teamlens.prompts import Prompts
@@ -55,7 +56,7 @@ def score_meetings(
 
 
 class Run:
-    """`options` are those to keep, so that the review can run the course again in the same way."""
+    """Reads, scores and drafts once. `options` are kept, so that the review can run the course in the same way."""
 
     def __init__(self, folder: Path, settings: Settings, options: dict[str, Any], progress: Progress) -> None:
         self._folder, self._settings, self._options, self._progress = folder, settings, options, progress
@@ -103,7 +104,7 @@ class Run:
         """The store, which this run holds from the first call on. A folder with no meeting is never given one."""
         if not self._store:
             self._store = self._held.enter_context(Store(self._folder, create=True))
-            self._held.enter_context(self._store.database.exclusively("run"))
+            self._held.enter_context(run_lock(self._store))
             self._approved = {item.id for item in self._store.feedback.in_state(Status.APPROVED)}
         return self._store
 
@@ -147,8 +148,8 @@ class Run:
         return any(now.get(path) != before.get(path) for path in paths)
 
     def _set_fingerprints(self, before: Hashes, result: RunResult) -> None:
-        """A file that changed while it was read may change back, and must then be read again."""
-        from teamlens.intake.identity import ANSWERS_FILE
+        """Record what was read, unless a file changed meanwhile: it may change back, and must then be read again."""
+        from teamlens.intake.who_is_who import ANSWERS_FILE
 
         store, hashes = self._locked(), hash_files(self._folder, self._settings)
         # The run itself lists the waiting labels among the answers.

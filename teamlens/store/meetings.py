@@ -47,7 +47,7 @@ class Meetings:
                 self._db.query("REPLACE INTO registry VALUES (1, ?)", registry.model_dump_json())
 
     def contents(self) -> list[Any]:
-        """Changes whenever what was read or scored does."""
+        """Return a value that changes whenever what was read or scored does."""
         scored = self._db.query(
             "SELECT team, meeting, json_extract(analysis, '$.fingerprint') FROM meetings ORDER BY 1, 2"
         )
@@ -63,14 +63,14 @@ class Meetings:
         return stamps
 
     def analyses(self, team: str | None = None) -> list[Analysis]:
-        """By team, then oldest first."""
+        """List the analyses by team, then oldest first."""
         where, values = ("", []) if team is None else ("WHERE team = ?", [team])
         rows = self._db.query(f"SELECT analysis FROM meetings {where}", *values)
         analyses = [self._db.parse(Analysis, record) for (record,) in rows]
         return sorted(analyses, key=lambda a: (natural_key(a.meeting.team), a.meeting.team, a.meeting.position))
 
     def headlines(self) -> list[MeetingHeadline]:
-        """Of every meeting, each team's oldest first."""
+        """List every meeting's headline, each team's oldest first."""
         rows = self._db.query(
             "SELECT glance, (SELECT group_concat(json_extract(value, '$.dimension')) "
             "FROM json_each(judgment, '$.comparisons') WHERE json_extract(value, '$.verdict') = 'disagree') "

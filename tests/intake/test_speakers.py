@@ -3,7 +3,7 @@
 import pytest
 
 from teamlens.course.errors import TeamLensError
-from teamlens.intake.identity import ANSWERS_FILE, NOBODY, PEER_LEADER, STAFF, settle
+from teamlens.intake.who_is_who import ANSWERS_FILE, NOBODY, PEER_LEADER, STAFF, settle
 from tests.readers.writers import meeting, table, whisperx, zoom_vtt
 
 ROSTER = """name,email,team,role

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from teamlens import Course, TeamLensError, score
-from teamlens.intake.identity import settle
+from teamlens.intake.who_is_who import settle
 from tests.readers.writers import save, zoom_vtt
 from tests.support.command import teamlens
 from tests.support.courses import PEOPLE, talk

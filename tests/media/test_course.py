@@ -13,7 +13,7 @@ import pytest
 
 from teamlens import Course, Progress, TeamLensError
 from teamlens.eval.scripted_llm import reading, serve, shape_of
-from teamlens.intake.identity import ANSWERS_FILE, settle
+from teamlens.intake.who_is_who import ANSWERS_FILE, settle
 from teamlens.media.work import work_on
 from teamlens.readers.tracks import track_speaker
 from teamlens.readers.transcript import POORLY_SEPARATED

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from teamlens.intake.identity import settle
+from teamlens.intake.who_is_who import settle
 from teamlens.store.experiment import Arm, Assignment, Draw, Experiment
 from tests.support.term import ADA, BLUE, BRAM, CLEO, DOV, ESME, FINN, RED, Term, address, said
 

@@ -11,7 +11,7 @@ import teamlens
 from teamlens import Course, Progress, TeamLensError
 from teamlens.course.utterances import COLUMNS, SCORE_COLUMNS
 from teamlens.eval.compare import compare
-from teamlens.intake.identity import settle
+from teamlens.intake.who_is_who import settle
 from teamlens.store import Store
 from tests.readers.writers import zoom_vtt
 from tests.support.courses import PEOPLE, TALK, talk, write_meeting, write_roster

@@ -2,6 +2,7 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 from teamlens import Course, Progress, TeamLensError
 from teamlens.course.quote import Quote
 from teamlens.eval.scripted_llm import sensible, serve
+from teamlens.pipeline.locks import catch_up_lock
 from tests.support.command import teamlens
 from tests.support.term import ADA, BLUE, BRAM, CLEO, RED, address, said
 
@@ -211,3 +213,12 @@ def test_a_send_stops_when_the_roster_is_downloaded_again_under_it(term):
     assert first.status == "sent"
     assert all(outcome.status == "waiting" and "roster (1).csv changed" in outcome.detail for outcome in rest)
     assert CLEO not in {parcel.recipient.name for parcel in term.send()}
+
+
+def test_a_run_waits_for_a_catch_up_that_outlasts_its_own_patience(term):
+    term.run()
+    with term.open() as course, ThreadPoolExecutor() as pool:
+        with catch_up_lock(course.store):
+            running = pool.submit(term.run)
+            assert not wait([running], timeout=1.5).done
+        assert running.result().ok

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from teamlens.intake.identity import settle
+from teamlens.intake.who_is_who import settle
 from tests.support.term import Term, said
 
 FIRST = ("Ada", "Bram", "Cleo", "Dov", "Esme", "Finn", "Gita", "Hugo", "Imre", "Jun", "Kofi", "Lene", "Mateo", "Noor")

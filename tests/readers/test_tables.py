@@ -150,5 +150,5 @@ def test_read_cells_finds_a_header_that_it_does_not_know(tmp_path):
 
 
 def test_importing_the_readers_loads_no_heavy_library():
-    code = "import sys, teamlens.intake.identity; print(*{'pandas', 'openpyxl'} & set(sys.modules))"
+    code = "import sys, teamlens.intake.who_is_who; print(*{'pandas', 'openpyxl'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"

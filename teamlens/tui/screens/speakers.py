@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from teamlens.course.intake import SpeakerQuestion
-from teamlens.intake import identity
+from teamlens.intake import who_is_who
 from teamlens.tui.screens.dialogs import Ask
 from teamlens.tui.screens.review import ReviewScreen
 from teamlens.tui.views.text import ACCENT, GOOD, MUTED, cell, heading, ink, sections, wrap
@@ -18,15 +18,15 @@ from teamlens.tui.widgets.lines import Page, Rows
 from teamlens.tui.widgets.masthead import Masthead
 
 _OTHERS = {
-    "s": (identity.STAFF, "Staff or a bot: no feedback, and no share of the talk"),
-    "l": (identity.PEER_LEADER, "A peer leader, who is never called dominant"),
-    "o": (identity.NOBODY, "No one person, such as a shared microphone"),
+    "s": (who_is_who.STAFF, "Staff or a bot: no feedback, and no share of the talk"),
+    "l": (who_is_who.PEER_LEADER, "A peer leader, who is never called dominant"),
+    "o": (who_is_who.NOBODY, "No one person, such as a shared microphone"),
 }
 
 
 class SpeakersScreen(ReviewScreen):
     AUTO_FOCUS = "#labels"
-    LEGEND = f"? waits   ✓ settled\nAnswers are kept in {identity.ANSWERS_FILE}, where you can change them later."
+    LEGEND = f"? waits   ✓ settled\nAnswers are kept in {who_is_who.ANSWERS_FILE}, where you can change them later."
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
             key(str(n + 1), f"candidate({n})", f"Candidate {n + 1}", "It is the student with that number")
@@ -96,7 +96,7 @@ class SpeakersScreen(ReviewScreen):
     def action_answer(self, answer: str) -> None:
         at, size = self._rows.cursor, len(self._questions)
         with self.app.refusals():
-            identity.settle(self.session.course.folder, self._questions[at], answer)
+            who_is_who.settle(self.session.course.folder, self._questions[at], answer)
             self._answers.pop(at, None)
             self._answers[at] = answer
             self._rows.show(size, next((n for n in (*range(at, size), *range(at)) if n not in self._answers), at))
@@ -105,7 +105,7 @@ class SpeakersScreen(ReviewScreen):
     def action_undo(self) -> None:
         with self.app.refusals():
             for at in list(self._answers)[-1:]:
-                identity.settle(self.session.course.folder, self._questions[at], "")
+                who_is_who.settle(self.session.course.folder, self._questions[at], "")
                 del self._answers[at]
                 self._rows.show(len(self._questions), at)
                 self.redraw()
