@@ -231,7 +231,7 @@ def test_a_student_who_changed_teams_keeps_their_lines_and_was_not_absent(course
 def test_the_sample_course_needs_no_answers(course, tmp_path):
     shutil.copytree(Path(__file__).parents[2] / "teamlens/sample/course", tmp_path, dirs_exist_ok=True)
     intake, lines = course()
-    assert (len(intake.meetings), intake.questions, set(lines.role)) == (12, [], {"student"})
+    assert (len(intake.meetings), intake.questions, set(lines.role)) == (18, [], {"student"})
     assert all(found.date for found in intake.meetings)
 
 
