@@ -12,8 +12,7 @@ from teamlens.tui.app import ReviewApp
 
 async def screenshot(course: Course) -> str:
     app = ReviewApp(course, "instructor")
-    async with app.run_test(size=(120, 42)) as pilot:
-        await pilot.press("enter")
+    async with app.run_test(size=(130, 40)) as pilot:
         await pilot.pause()
         svg = app.export_screenshot(title="teamlens review")
     # The export would fetch its font from the web.
@@ -23,7 +22,7 @@ async def screenshot(course: Course) -> str:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        write_sample(Path(folder))
-        with Course(folder, level="both") as sample:
+        write_sample(Path(folder, "sample"))
+        with Course(Path(folder, "sample"), level="needed") as sample:
             sample.run()
             Path(__file__).with_name("review.svg").write_text(asyncio.run(screenshot(sample)), encoding="utf-8")

@@ -59,6 +59,8 @@ def review_speed(bench: Bench) -> Iterator[Figure]:
         what, (waited, worked) = "from the command to the class", zip(*openings, strict=True)
         yield from _spread(what, waited)
         yield Figure(what, "processor_ms", 1000 * float(np.median(worked)), lines=_OPENINGS)
+        bare = np.median([_seconds_to_import("textual.app") for _ in range(_OPENINGS)])
+        yield Figure(what, "times_importing_textual", float(np.median(waited) / bare), lines=_OPENINGS)
         with _Terminal("review", folder) as terminal:
             terminal.wait_for("Needs attention")
             terminal.rest(1)
@@ -70,6 +72,12 @@ def review_speed(bench: Bench) -> Iterator[Figure]:
         yield from _retraining(Path(folder))
     for teams in _LIVE_TEAMS:
         yield from _spread(f"a new line on the board, of {teams} under way", _board_delays(meetings[:teams]))
+
+
+def _seconds_to_import(module: str) -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+    return time.perf_counter() - started
 
 
 def _meetings(bench: Bench) -> list[pd.DataFrame]:

@@ -88,7 +88,7 @@ class Briefings:
         notes = [note_point(note) for note in self._notes if note.team == team.name]
         sections += [self._last_step(team.name), Section("notes", "Private notes", notes)]
         if not (concerns or unread):
-            sections.append(Section("nothing", "Nothing found", [], looked_for(newest)))
+            sections.append(Section("nothing", "Nothing found to look into", [], looked_for(newest)))
         return [section for section in sections if section.points or section.remark]
 
     def _concerns(self, team: TeamOverview, newest: Sequence[MeetingReport]) -> Iterator[Point]:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import takewhile
 from statistics import median
 
-from teamlens.course.findings import CONCERNS, SENSITIVE, Finding
+from teamlens.course.findings import CONCERNS, KINDS, SENSITIVE, Finding
 from teamlens.course.flags import FLAG_TITLES
 from teamlens.course.intake import Intake
 from teamlens.course.records import DIMENSIONS, TRENDS, Estimate, MeetingHeadline
@@ -68,8 +68,13 @@ class Period:
 
     @property
     def label(self) -> str:
-        """For a table or a chart: "Week 3", or "21 Sep"."""
-        return re.sub(r"^the week of (\d+ \w{3})\w*$", r"\1", self.title)
+        """For a heading or a table: "Week 3", or "week of 21 Sep"."""
+        return re.sub(r"^the (week of \d+ \w{3})\w*$", r"\1", self.title)
+
+    @property
+    def tick(self) -> str:
+        """For a chart's axis: "Week 3", or "21 Sep"."""
+        return self.label.removeprefix("week of ")
 
     @property
     def concerns(self) -> dict[tuple[str, str | None], Finding]:
@@ -202,16 +207,18 @@ def _reasons(periods: list[Period], due: Period) -> Iterator[Reason]:
     if not periods:
         yield Reason(MISSING, "Handed in nothing", "The team is on the roster, and the course has no meeting of it.")
         return
-    for headline in (headline for period in reversed(periods) for headline in period.meetings):
-        for flag in (flag for flag in headline.flags if not flag.read):
-            point = flag_point(headline.meeting.team, headline.meeting.name, flag)
-            yield Reason(flag.kind, flag.title, point.detail, flag=point, confidence=flag.confidence)
     newest = periods[-1]
+    for period in reversed(periods):
+        unread = [(one.meeting, flag) for one in period.meetings for flag in one.flags if not flag.read]
+        for meeting, flag in unread:
+            point = flag_point(meeting.team, meeting.name, flag)
+            point = point if period is newest else replace(point, title=f"{point.title} ({period.label})")
+            yield Reason(flag.kind, point.title, point.detail, flag=point, confidence=flag.confidence)
     if due.name and all(natural_key(period.name) < natural_key(due.name) for period in reversed(periods)):
         yield Reason(MISSING, f"Handed in nothing for {due.title}", f"Its last meeting is from {newest.title}.")
     for (kind, speaker), finding in newest.concerns.items():
         running = len(list(takewhile(bool, ((kind, speaker) in period.concerns for period in reversed(periods)))))
-        yield Reason(kind, finding.title, finding.detail, speaker, running)
+        yield Reason(kind, finding.title, finding.detail, speaker, 1 if KINDS[kind].across_weeks else running)
     for name, then, now in shifts(periods[-2], newest) if len(periods) > 1 else ():
         if now < then:
             yield Reason("falling", f"{name} fell", f"From {then:.2f} in {periods[-2].title} to {now:.2f}.")

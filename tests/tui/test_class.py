@@ -40,6 +40,16 @@ async def test_a_flag_of_an_earlier_week_stays_until_it_is_read(tmp_path):
         await user.sees("Yak · 14 Sep", "Some mornings")
 
 
+async def test_among_many_flags_a_sensitive_finding_is_still_one_key_away(tmp_path):
+    folder = stock(tmp_path / "course", {f"Team {n}": [calm()] for n in range(6)} | {"Wasp": [rude()]})
+    for n in range(6):
+        flag(folder, f"Team {n}", "week1", 5)
+    async with reviewing(folder, (80, 24)) as user:
+        await user.sees("5 ! Sharp words", "2 more among the teams")
+        await user.press("5")
+        await user.sees(f"TeamLens  {PEOPLE[0]}")
+
+
 async def test_nothing_found_says_what_was_looked_for(tmp_path):
     async with reviewing(stock(tmp_path / "course", {"Dove": [calm()]}), (180, 50)) as user:
         await user.sees("No unread flag", "Nothing found", "It also looked for", "sharp words")

@@ -25,7 +25,7 @@ from teamlens.tui.screens.students import StudentsScreen
 from teamlens.tui.screens.writing import WritingScreen
 from teamlens.tui.views import classroom, points
 from teamlens.tui.views.ratings import Standing, standings
-from teamlens.tui.views.text import MUTED, ink, wrap
+from teamlens.tui.views.text import ink, wrap
 from teamlens.tui.widgets.inputs import Search
 from teamlens.tui.widgets.keys import KeyBar, key
 from teamlens.tui.widgets.lines import TALL, Page, Rows
@@ -116,31 +116,26 @@ class ClassScreen(WritingScreen):
         self._show_needs()
         self._show_team()
 
+    def on_resize(self) -> None:
+        self._show_needs()
+
     def _show_needs(self) -> None:
         """List the flags and sensitive findings or, during a search, the students who were found."""
-        page, searching = self.query_one("#needs", Page), bool(self._search.value.strip())
-        students = self.session.students(self._search.value) if searching else []
-        needs = (
-            [] if searching else [pair for pair in self.session.overview.pressing if self.session.shows(pair[0].name)]
-        )
-        self._openers = [partial(self.app.open_record, one.team, one.name) for one in students[:9]]
-        self._openers += [partial(self._open_need, *pair) for pair in needs[:9]]
-
-        def lines(width: int) -> list[Content]:
-            tall = self.app.size.height >= TALL
-            most = 9 if tall else 5
-            rows = [classroom.student_row(one, width - 2) for one in students[:most]]
-            rows += [classroom.need_row(*pair) for pair in needs[:most]]
-            more = f"{hidden} more: see below, and p · " if (hidden := len(students) + len(needs) - len(rows)) else ""
-            page.border_subtitle = ink(
-                more, "no crisis service: it misses some" if not (tall or searching) else "1–9 open"
-            )
-            nothing = "No student matches." if searching else "No unread flag and no sensitive finding."
-            limits = wrap(width, (FLAG_LIMITS, MUTED)) if not searching and (tall or not rows) else []
-            return [*(classroom.numbered(rows, width, "need") or [ink(nothing)]), *limits]
-
-        page.border_title = ink("Students found" if searching else "Who needs you")
-        page.show(lines)
+        page, session, tall = self.query_one("#needs", Page), self.session, self.app.size.height >= TALL
+        most = 9 if tall else 5
+        if self._search.value.strip():
+            students = session.students(self._search.value)
+            self._openers = [partial(self.app.open_record, one.team, one.name) for one in students[:most]]
+            page.border_title, page.border_subtitle = ink(f"{count(len(students), 'student')} found"), ink("1–9 open")
+            page.show(lambda width: classroom.students_found(students[:most], width))
+            return
+        needs = [(team, reason) for team, reason in session.overview.pressing if session.shows(team.name)]
+        shown = classroom.foremost(needs, most)
+        self._openers = [partial(self._open_need, *need) for need in shown]
+        more = f"{len(needs) - len(shown)} more among the teams · " if len(needs) > len(shown) else ""
+        page.border_title = ink("Who needs you")
+        page.border_subtitle = ink(more, "1–9 open" if tall else "no crisis service: it misses some")
+        page.show(lambda width: classroom.needs(shown, width, with_limits=tall or not shown))
 
     def _open_need(self, team: TeamOverview, reason: Reason) -> None:
         if reason.flag:

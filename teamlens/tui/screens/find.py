@@ -52,7 +52,7 @@ class FindScreen(ReviewScreen):
 
     def on_mount(self) -> None:
         teams = [team for team in self.session.overview.teams if self.session.shows(team.name)]
-        held = [(headline.meeting, period.label) for t in teams for period in t.periods for headline in period.meetings]
+        held = [(headline.meeting, period.tick) for t in teams for period in t.periods for headline in period.meetings]
         self._weeks = {(meeting.team, meeting.name): label for meeting, label in held}
         meetings = [meeting for meeting, _ in held]
         self.app.slowly("Reading the transcripts", lambda: self.session.store.meetings.search(meetings), self._loaded)

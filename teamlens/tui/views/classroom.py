@@ -1,11 +1,12 @@
 """The class: who needs the instructor, and one row for each team."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from textual.content import Content
 
 from teamlens.course.feedback import Status
+from teamlens.course.flags import FLAG_LIMITS
 from teamlens.course.records import TRENDS, Estimate
 from teamlens.course.text import count
 from teamlens.output.charts import NOT_MEASURED
@@ -17,6 +18,8 @@ from teamlens.tui.views.draft import STATES
 from teamlens.tui.views.points import CONCERN, FLAG, GRAVE
 from teamlens.tui.views.ratings import Standing
 from teamlens.tui.views.text import ACCENT, MUTED, WARN, cell, fit, heading, ink, wrap
+
+Need = tuple[TeamOverview, Reason]
 
 _BARS = "▁▂▃▄▅▆▇█"
 _HEARD, _RATING, _DRAFTS = 6, 7, 11
@@ -38,18 +41,31 @@ def _sign(reasons: Sequence[Reason]) -> Content:
     )
 
 
-def numbered(rows: Sequence[Content], width: int, action: str) -> list[Content]:
+def _numbered(rows: Iterable[Content], width: int) -> list[Content]:
     """Give each row the key, and the click, that opens it."""
     return [
-        fit(ink((f"{n + 1} ", f"bold {ACCENT}"), row), width).stylize(f"@click=screen.{action}({n})")
+        fit(ink((f"{n + 1} ", f"bold {ACCENT}"), row), width).stylize(f"@click=screen.need({n})")
         for n, row in enumerate(rows)
     ]
 
 
-def need_row(team: TeamOverview, reason: Reason) -> Content:
-    return ink(
-        _sign([reason]), (reason.headline, "bold"), f" · {team.name}  ", (" ".join(reason.detail.split()), MUTED)
+def foremost(found: Sequence[Need], most: int) -> list[Need]:
+    """Choose those that there is room for. Flags come first, but leave a third of the rows to findings."""
+    flags, findings = [need for need in found if need[1].flag], [need for need in found if not need[1].flag]
+    return [*flags[: most - min(len(findings), round(most / 3))], *findings][:most]
+
+
+def needs(found: Sequence[Need], width: int, *, with_limits: bool) -> list[Content]:
+    rows = (
+        ink(_sign([reason]), (reason.headline, "bold"), f" · {team.name}  ", (" ".join(reason.detail.split()), MUTED))
+        for team, reason in found
     )
+    limits = wrap(width, (FLAG_LIMITS, MUTED)) if with_limits else []
+    return [*(_numbered(rows, width) or [ink("No unread flag and no sensitive finding.")]), *limits]
+
+
+def students_found(students: Sequence[StudentOverview], width: int) -> list[Content]:
+    return _numbered((student_row(student, width - 2) for student in students), width) or [ink("No student matches.")]
 
 
 def student_row(student: StudentOverview, width: int) -> Content:
