@@ -1,6 +1,5 @@
 """What TeamLens knows of a team that one transcript does not show. The drafter and the verifier both get it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ from teamlens.analysis.gate import quotable
 from teamlens.course.findings import KINDS, Finding
 from teamlens.course.judgment import Judgment, standing_minutes
 from teamlens.course.minutes import Item, Task
-from teamlens.course.records import Analysis
+from teamlens.course.records import Analysis, word_shares
 from teamlens.course.utterances import Role
 from teamlens.feedback.brief import Brief
 from teamlens.feedback.compose import given_name
@@ -160,12 +159,9 @@ class Background:
 
 def _shares(meetings: Sequence[Judged]) -> dict[str, int]:
     """Give each student's share of the words in per cent; nothing where it was not measured."""
-    words: Counter[str] = Counter()
-    for analysis, _ in meetings:
-        if not analysis.meeting.shows_shares or analysis.meeting.withheld:
-            return {}
-        words.update({person.speaker: person.words for person in analysis.participants if person.role == Role.STUDENT})
-    return {name: round(100 * said / words.total()) for name, said in words.most_common() if said}
+    if any(analysis.meeting.withheld for analysis, _ in meetings):
+        return {}
+    return {name: round(100 * share) for name, share in word_shares([analysis for analysis, _ in meetings]).items()}
 
 
 def _last_advice(brief: Brief) -> str:

@@ -174,6 +174,16 @@ class Analysis(BaseModel):
         return [finding for finding in self.findings if not finding.dismissed]
 
 
+def word_shares(analyses: Sequence[Analysis]) -> dict[str, float]:
+    """Return each student's share of the words over some meetings, the largest first; nothing if one cannot show it."""
+    words: Counter[str] = Counter()
+    for analysis in analyses:
+        if not analysis.meeting.shows_shares:
+            return {}
+        words.update({person.speaker: person.words for person in analysis.participants if person.role == Role.STUDENT})
+    return {name: said / words.total() for name, said in words.most_common() if said}
+
+
 class MeetingHeadline(BaseModel):
     """As much of an analysis as a view of the whole class needs. Thousands of these load in a moment."""
 

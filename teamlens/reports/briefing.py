@@ -8,8 +8,9 @@ from typing import NamedTuple
 from teamlens.course.feedback import Feedback, Status
 from teamlens.course.findings import CONCERNS
 from teamlens.course.flags import FLAG_LIMITS
+from teamlens.course.records import word_shares
 from teamlens.course.text import count, natural_key
-from teamlens.reports.changes import changes, shares
+from teamlens.reports.changes import changes
 from teamlens.reports.meeting import MeetingReport, load_meeting
 from teamlens.reports.messages import has_arrived, message_point, note_point
 from teamlens.reports.overview import Overview, Period, TeamOverview, presence
@@ -179,7 +180,8 @@ def _minutes(newest: Sequence[MeetingReport]) -> list[Section]:
 
 
 def _attendance(newest: Sequence[MeetingReport]) -> list[Point]:
-    last, present, share = newest[-1], presence(meeting.analysis.attendance for meeting in newest), shares(newest)
+    last, analyses = newest[-1], [meeting.analysis for meeting in newest]
+    present, share = presence(analysis.attendance for analysis in analyses), word_shares(analyses)
     heard = sorted((name for name in present if present[name] == "present"), key=lambda name: -share.get(name, 0))
     listed = ", ".join(f"{name} {share[name]:.0%}" if name in share else name for name in heard)
     title = f"{len(heard)} of {len(present)} heard"

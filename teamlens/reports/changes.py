@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from teamlens.course.utterances import Role
+from teamlens.course.records import word_shares
 from teamlens.reports.meeting import MeetingReport
 from teamlens.reports.overview import Period, presence, shifts
 from teamlens.reports.points import Place, Point, finding_point
@@ -41,18 +41,9 @@ def changes(
         if words := moves.get((then.get(student), now.get(student))):
             yield fact(words.format(student), student)
     # A meeting with too little talk for a verdict measures nothing, and its shares are mostly chance.
-    old, new = (shares([meeting for meeting in some if meeting.analysis.measured]) for some in (before, after))
+    old, new = (word_shares([one.analysis for one in some if one.analysis.measured]) for some in (before, after))
     for student in (student for student in new if abs(new[student] - old.get(student, new[student])) >= _MARKED_SHARE):
         more = "more" if new[student] > old[student] else "less"
         yield fact(f"{student} talked {more}: {new[student]:.0%} of the words, from {old[student]:.0%}", student)
     for title, was, is_now in shifts(earlier, later):
         yield fact(f"{title} {'rose' if is_now > was else 'fell'} from {was:.2f} to {is_now:.2f}")
-
-
-def shares(meetings: Sequence[MeetingReport]) -> dict[str, float]:
-    """Return each student's share of the students' words, over the meetings that show shares."""
-    words: dict[str, int] = {}
-    for person in (person for meeting in meetings for person in meeting.analysis.participants):
-        if person.role == Role.STUDENT and person.share is not None:
-            words[person.speaker] = words.get(person.speaker, 0) + person.words
-    return {name: own / (sum(words.values()) or 1) for name, own in words.items()}

@@ -2,21 +2,19 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from teamlens.tui.screens.review import ReviewScreen
+from teamlens.tui.screens.review import ListScreen
 from teamlens.tui.views.text import MUTED, cell, ink, wrap
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 if TYPE_CHECKING:
     from teamlens.ratings.learner import Guess
 
 
-class RankingScreen(ReviewScreen):
+class RankingScreen(ListScreen):
     AUTO_FOCUS = "#ranking"
     LEGEND = (
         "~ is the rating that the model expects from 1 to 5; in brackets, where 95% of people's ratings should lie. "
@@ -33,12 +31,6 @@ class RankingScreen(ReviewScreen):
         super().__init__()
         self._ranking: list[Guess] = []
         self._rows = Rows(self._draw, chosen=self.action_meeting, id="ranking")
-
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield Page(id="account")
-        yield self._rows
-        yield KeyBar()
 
     def redraw(self) -> None:
         self.show_place("Ratings")
@@ -62,9 +54,3 @@ class RankingScreen(ReviewScreen):
     def action_meeting(self) -> None:
         for guess in self._ranking[self._rows.cursor :][:1]:
             self.app.open_meeting(guess.unit.team, guess.unit.name)
-
-    def action_more(self) -> None:
-        self.query_one("#account", Page).read_on()
-
-    def action_back(self) -> None:
-        self.dismiss()

@@ -3,41 +3,34 @@
 from functools import partial
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
 from teamlens.course.text import count, natural_key
 from teamlens.tui.screens.dialogs import Ask, Choose
-from teamlens.tui.screens.review import ReviewScreen
+from teamlens.tui.screens.review import ListScreen
 from teamlens.tui.views.text import GOOD, MUTED, WARN, cell, ink, wrap
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 _ANOTHER, _NOBODY = "Another name…", "No reviewer"
 _NAMES = "Use the name that each gives with --as, or else their login."
 
 
-class ReviewersScreen(ReviewScreen):
+class ReviewersScreen(ListScreen):
     AUTO_FOCUS = "#assignments"
     LEGEND = "A reviewer who has teams sees those by default. It is a convenience, and locks nobody out."
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "back", "Class", "Go back to the class", show=True),
         key("enter", "assign", "Assign", "Choose this team's reviewer", show=True),
         key("D", "deal", "Deal out", "Share the teams that have no reviewer evenly between some names", show=True),
+        key("space", "more", "More", "Scroll the reviewers"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self._teams: list[str] = []
         self._rows = Rows(self._draw, chosen=self.action_assign, id="assignments")
-
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield Page(id="account")
-        yield self._rows
-        yield KeyBar()
 
     def redraw(self) -> None:
         self.show_place("Reviewers")
@@ -81,6 +74,3 @@ class ReviewersScreen(ReviewScreen):
     def action_deal(self) -> None:
         dialog = Ask("Share the teams that have no reviewer", f"Name the reviewers, with commas between. {_NAMES}")
         self.app.push_screen(dialog, lambda names: self._assign(names.split(","), []) if names else None)
-
-    def action_back(self) -> None:
-        self.dismiss()
