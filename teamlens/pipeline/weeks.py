@@ -38,8 +38,9 @@ def follow_teams(store: Store, settings: Settings, progress: Progress) -> set[st
             judged = {name: judgment.summary.tasks for name, judgment in judgments.items() if judgment}
             weeks = follow_team(analyses, questions, _located(store, team, corrections), judged)
             for analysis, later in zip(weeks, [*weeks[1:], None], strict=True):
+                until = later.meeting.date if later else None
                 for task in (*analysis.summary.tasks, *(analysis.judged_tasks or ())):
-                    task.activity = activity.describe(task.owner, analysis.meeting.date, later and later.meeting.date)
+                    task.activity = activity.describe(task.owner, analysis.meeting.date, until)
                 analysis.task_talk.followed = key
                 store.meetings.update(analysis)
             changed.add(team)

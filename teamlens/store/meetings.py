@@ -105,7 +105,9 @@ class Meetings:
         rows = self._db.query(
             f"SELECT json_extract(lines, '$.columns', ?) FROM meetings {_ONE}", f"$.data[{line - 1}]", team, meeting
         )
-        columns, row = json.loads(rows[0][0]) if rows else ([], None)
+        if not rows:
+            return "", ""
+        columns, row = json.loads(rows[0][0])
         return (row[columns.index("speaker")], row[columns.index("text")]) if row else ("", "")
 
     def search(self, meetings: Iterable[Meeting]) -> TranscriptSearch:
@@ -210,6 +212,7 @@ def _still_said(flags: list[Flag], lines: "pd.DataFrame") -> Iterator[Flag]:
                     (lines["speaker"] == quote.speaker) & lines["text"].str.contains(quote.text, regex=False)
                 ]
                 if len(same):
-                    quotes.append(quote.model_copy(update={"line": int(same[abs(same - quote.line).argmin()])}))
+                    nearest = min((abs(line - quote.line), line) for line in same.tolist())[1]
+                    quotes.append(quote.model_copy(update={"line": nearest}))
             if quotes:
                 yield flag.model_copy(update={"quotes": quotes, "raised_by": ["llm"]})
