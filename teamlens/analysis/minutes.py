@@ -1,5 +1,6 @@
 """Write a meeting's minutes from what the model makes of its remarks. An entry that is in doubt is left out."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,11 +16,11 @@ from teamlens.classifiers.minutes.tasks import STATUSES, due_clues, lead_up, own
 from teamlens.course.minutes import Idea, IdeaOutcome, Item, ProgressReport, Summary, Task, TaskTalk
 from teamlens.course.quote import Quote
 
-LISTED = {"decision": 0.4, "open_question": 0.4, "task": 0.65, "idea": 0.5}
+LISTED = {"decision": 0.45, "open_question": 0.45, "task": 0.72, "idea": 0.5}
 """The probability from which a remark is listed. Chosen on validation teams."""
 
 _MOST = {"decision": 6, "open_question": 4, "task": 12, "idea": 8}
-_OWNER, _RESPONDS, _REPORTS = 0.55, 0.3, 0.08
+_OWNER, _RESPONDS, _REPORTS = 0.55, 0.3, 0.03
 _HINTED = 0.25
 """The probability from which a remark counts as an idea, once a teammate has said the same."""
 _MOST_REPORTS = 40
@@ -54,6 +55,8 @@ class MinuteTaker:
     def likeliest(self, head: str, least: float | None = None) -> list[int]:
         """Pick the remarks that most surely show a head, without saying one thing twice. They come in order."""
         chances, chosen = self.chances[head] * self.students, list[int]()
+        if head in ("task", "decision"):
+            chances = chances * (1 - self.chances["unplanned"])
         for at in np.argsort(-chances)[: 4 * _MOST[head]].tolist():
             if chances[at] < (least or LISTED[head]) or len(chosen) == _MOST[head]:
                 break
@@ -75,6 +78,8 @@ class MinuteTaker:
 
     def owner(self, at: int) -> str | None:
         """Say who owns the task stated at a remark; None if nobody does, or if it is in doubt."""
+        if len(set(self.remarks.named[at])) > 1:
+            return None
         chooser = self.model.choosers["owner"]
         chances = {who: chooser.chance(clues) for who, clues in owner_clues(self.remarks, self.chances, at).items()}
         best = max(chances, key=lambda who: chances[who])
@@ -86,7 +91,8 @@ class MinuteTaker:
         chooser = self.model.choosers["due"]
         words = [(n, word, chooser.chance(clues)) for n, word, clues in due_clues(self.remarks, self.chances, at)]
         runs = [list(run) for (_, due), run in groupby(words, lambda word: (word[0], word[2] >= 0.35)) if due]
-        best = max(runs, key=lambda run: sum(chance for *_, chance in run), default=None)
+        runs = [run for run in map(_within_a_sentence, runs) if run[-1][1][0].lower() not in ("this", "the", "by")]
+        best = max(runs, key=lambda run: (run[0][0] == at, sum(chance for *_, chance in run)), default=None)
         if not best or max(chance for *_, chance in best) < 0.6:
             return None
         return self.remarks.text[best[0][0]][best[0][1].start() : best[-1][1].end()]
@@ -133,7 +139,10 @@ class MinuteTaker:
 
     @cached_property
     def tasks(self) -> dict[int, Task]:
-        found = self.likeliest("task")
+        found: list[int] = []
+        for at in self.likeliest("task"):
+            recap = len(set(self.remarks.named[at])) > 1 and any(self._stems[at] & self._stems[n] for n in found)
+            found += [] if recap else [at]
         return {at: Task(**self._entry(at, "task"), owner=self.owner(at), due=self.due(at)) for at in found}
 
     def summary(self) -> Summary:
@@ -161,3 +170,8 @@ class MinuteTaker:
             contexts=[task_context(self.remarks, at) for at in self.tasks],
             reports=[self.report(at) for at in self.reporting()],
         )
+
+
+def _within_a_sentence(run: list[tuple[int, re.Match[str], float]]) -> list[tuple[int, re.Match[str], float]]:
+    ends = (n for n, (_, word, _) in enumerate(run, start=1) if word.string[word.end() : word.end() + 1] in ".?!")
+    return run[: next(ends, len(run))]

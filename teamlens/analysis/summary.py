@@ -17,7 +17,9 @@ from teamlens.classifiers.scoring import load_scorer
 from teamlens.course.minutes import CLEAR, Item, Mention, Summary, Task
 from teamlens.course.utterances import Role
 
-_TOPIC, _MOST_TOPICS = 0.15, 4
+_TOPIC, _RARE_TOPIC = 0.1, 0.33
+"""The chance that a topic needs: if it comes up twice, or three times in a long meeting, and if less often."""
+_MOST_TOPICS, _LONG = 4, 200
 _MOST_MENTIONS = 5
 
 
@@ -96,10 +98,12 @@ def _weigh(evidence: Evidence, taker: MinuteTaker, summary: Summary) -> None:
 def rank_topics(taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
     """Rank the phrases that are likely topics, leaving out any that shares a word with a better one."""
     chooser, ranked, taken = taker.model.choosers["topic"], [], set[str]()
-    rated = [(chooser.chance(p.clues), p) for p in topic_candidates(taker.remarks, among, taker.model.vectors)]
+    phrases = topic_candidates(taker.remarks, among, taker.model.vectors)
+    rated = [(chooser.chance(phrase.clues), phrase) for phrase in phrases]
+    usual = 2 if len(taker.remarks) < _LONG else 3
     for chance, phrase in sorted(rated, key=lambda pair: -pair[0]):
         stems = {stem(word)[:6] for word in phrase.text.split()}
-        if chance >= _TOPIC and not stems & taken:
+        if chance >= (_TOPIC if len(phrase.remarks) >= usual else _RARE_TOPIC) and not stems & taken:
             ranked.append(phrase)
             taken |= stems
     return ranked[:_MOST_TOPICS]

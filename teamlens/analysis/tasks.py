@@ -1,17 +1,20 @@
 """Follow each task into a team's later meetings."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from teamlens.classifiers.minutes.model import MinutesModel
 from teamlens.classifiers.minutes.remarks import stems
 from teamlens.classifiers.minutes.tasks import link_clues
 from teamlens.course.minutes import ProgressReport, Task, TaskStatus
 
-_LINKED, _ALSO_LINKED = 0.2, 0.6
-"""The chance from which a line is taken as the report on a task, and from which it may serve for a second task too."""
+_LINKED, _AGAINST = 0.2, 0.5
+"""How sure a report on a task must be; and if it says "not done", or has already been taken for another task's."""
 _NOT_DONE = 0.5
 """The share of a report's probability that must be for `not_done`, since that can count against a student."""
+_ON_SUBJECT = 0.35
 _MEETINGS = 4
 """A task is looked for in this many later meetings."""
 
@@ -61,28 +64,40 @@ def status_of(report: ProgressReport) -> TaskStatus:
     return "done" if chances["done"] >= max(chances["in_progress"], chances["not_done"]) else "in_progress"
 
 
+class _Link(NamedTuple):
+    chance: float
+    followed: FollowedTask
+    report: int
+    on_subject: bool
+    """Whether the words bear it out. Otherwise it rests on who is speaking."""
+
+
 def hear_reports(
     tasks: Sequence[FollowedTask], meeting: int, reports: list[ProgressReport], model: MinutesModel
 ) -> None:
     """Note what one meeting says of the earlier tasks that are not yet done. The surest links are made first."""
     waiting = [t for t in tasks if 0 < meeting - t.meeting <= _MEETINGS and t.status_at(meeting) != "done"]
     waiting = [followed for followed in waiting if followed.ruling is None]
-    chooser = model.choosers["link"]
-    links = [
-        # What was taken on last time is the likelier subject.
-        (chooser.chance(link_clues(model.vectors, t.task, t.context, report)) * 0.8 ** (meeting - t.meeting - 1), t, n)
-        for t in waiting
-        for n, report in enumerate(reports)
-    ]
+    latest = Counter(followed.task.owner for followed in waiting if followed.meeting == meeting - 1)
     used: set[int] = set()
-    for chance, followed, n in sorted(links, key=lambda link: -link[0]):
-        status = status_of(reports[n])
-        if (
-            chance >= (_ALSO_LINKED if n in used else _LINKED)
-            and followed.statuses.setdefault(meeting, status) == status
-        ):
-            followed.reports.setdefault(meeting, []).append(reports[n])
-            followed.sureness.setdefault(
-                meeting, chance * reports[n].chances[status] / sum(reports[n].chances.values())
-            )
-            used.add(n)
+    for chance, followed, number, on_subject in sorted(_links(waiting, reports, model), key=lambda link: -link.chance):
+        report = reports[number]
+        status, only_one = status_of(report), latest[followed.task.owner] == 1
+        sureness = chance * report.chances[status] / sum(report.chances.values())
+        if not on_subject:
+            # A bare "not yet" may be about anything, so it counts against a student only if there is just one thing.
+            possible = number not in used and followed.meeting == meeting - 1 and (only_one or status != "not_done")
+            sureness = sureness * (0.8 if only_one else 0.58) if possible else 0
+        needed = _AGAINST if status == "not_done" or number in used else _LINKED
+        if sureness >= needed and followed.statuses.setdefault(meeting, status) == status:
+            followed.reports.setdefault(meeting, []).append(report)
+            followed.sureness.setdefault(meeting, sureness)
+            used.add(number)
+
+
+def _links(tasks: Sequence[FollowedTask], reports: list[ProgressReport], model: MinutesModel) -> Iterator[_Link]:
+    for followed in tasks:
+        for number, report in enumerate(reports):
+            clues = link_clues(model.vectors, followed.task, followed.context, report)
+            on_subject = max(clues["subject"], clues["lead-up stems"], clues["line words"] / 2) >= _ON_SUBJECT
+            yield _Link(model.choosers["link"].chance(clues), followed, number, on_subject)

@@ -53,6 +53,7 @@ KINDS = {
     "unanswered_questions": FindingKind("Questions go unanswered", "team", ("team",), indicator="ignores"),
     "few_reasons": FindingKind("Proposals without reasons", "team", ("team",)),
     "too_little_talk": FindingKind("Too little talk to judge", "team", ("team",)),
+    "asks_questions": _strength("Asks questions that get an answer"),
     "answers_questions": _strength("Answers a teammate's question"),
     "gives_reasons": _strength("Gives reasons"),
     "builds_on_ideas": _strength("Builds on ideas"),

@@ -40,10 +40,10 @@ def f1(listed: np.ndarray, right: np.ndarray) -> float:
     return 2 * both[0] * both[1] / sum(both) if sum(both) else 0
 
 
-def minutes(bench: Bench, split: str = "test") -> Iterator[Figure]:
+def minutes(bench: Bench) -> Iterator[Figure]:
     for corpus in ("ami", "icsi"):
         lines, links = minuted(bench.data, corpus)
-        teams = [_followed(team, bench.model) for _, team in lines[lines["split"] == split].groupby("team")]
+        teams = [_followed(team, bench.model) for _, team in lines[lines["split"] == "test"].groupby("team")]
         meetings = [meeting for team in teams for meeting in team]
         yield from figures((row for one in meetings for row in linked_rows(corpus, *one, links)), "people")
         for kind in ("no_plan", "idea_passed_over", "missed_tasks"):
@@ -51,7 +51,7 @@ def minutes(bench: Bench, split: str = "test") -> Iterator[Figure]:
             names = pd.Series([analysis.meeting.name for _, analysis in meetings])
             yield measured(f"{corpus} meetings with {kind}", share, raised, raised, names, "")
     lines = written_meetings()
-    teams = [_followed(team, bench.model) for _, team in lines[lines["split"] == split].groupby("team")]
+    teams = [_followed(team, bench.model) for _, team in lines[lines["split"] == "test"].groupby("team")]
     yield from figures((row for team in teams for row in written_rows(team)), "model")
 
 

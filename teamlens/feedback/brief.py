@@ -73,6 +73,7 @@ def make_brief(
     concern = _concern(analyses, addressee)
     speakers = sorted({person.speaker for analysis in analyses for person in analysis.participants})
     points = student_points(analyses, history, addressee) if addressee else team_points(analyses, history)
+    has_minutes = any(point.key in ("task", "decision", "progress") for point in points)
     return Brief(
         team=analyses[0].meeting.team,
         period=period,
@@ -80,7 +81,7 @@ def make_brief(
         addressee=addressee,
         recipients=recipients,
         points=points,
-        concern=None if concern and concern.kind == "too_little_talk" and points else concern,
+        concern=None if concern and concern.kind == "too_little_talk" and has_minutes else concern,
         follow_up=follow_up(*earlier, analyses) if earlier else None,
         seat=speakers.index(addressee) + 1 if addressee in speakers else 0,
         earlier=earlier[0] if earlier else None,

@@ -14,7 +14,9 @@ from teamlens.prompts import Prompts
 PARAGRAPHS = ("greeting", "follow_up", "went_well", "work_on", "next_step")
 """What `message.j2` lays out, besides the signature."""
 
-_FIRST_LAST = re.compile(r"(?!(?:dr|mrs?|ms|mx|prof|speaker|student|guest|the) )([^\W\d_]{2,}) [^\W\d_][^\s\d]+", re.I)
+_FIRST_LAST = re.compile(
+    r"(?!(?:dr|mrs?|ms|mx|prof|speaker|student|guest|the) )([^\W\d_]{2,}(?:-[^\W\d_]+)?) [^\W\d_][^\s\d]+", re.I
+)
 
 
 def given_name(name: str) -> str:

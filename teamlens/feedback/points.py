@@ -10,13 +10,16 @@ from teamlens.course.minutes import CLEAR, Idea, Item, Task
 from teamlens.course.names import name_words
 from teamlens.course.quote import Quote
 from teamlens.course.records import Analysis
+from teamlens.course.utterances import Role
 
 Entry = TypeVar("Entry", bound=Item)
 
-_SURE = {"decision": 0.55, "task": 0.6, "open": 0.55, "idea": 0.55, "outcome": 0.7, "status": 0.35}
+_SURE = {"decision": 0.65, "task": 0.7, "open": 0.8, "idea": 0.55, "outcome": 0.7, "status": 0.6}
 """Students are told less than the minutes list, since they cannot check it against the transcript."""
-_PLAIN = 0.6
+_PLAIN = 0.55
 """The clarity that a quote needs. One of a task needs only `CLEAR`, as its owner knows what it means."""
+_TOLD = ("answers_questions", "asks_questions", "asks_suggestions", "gives_reasons", "proposes_solution", "offers_help")
+"""The strengths that a message may cite. Read alone, the lines of the others too often show something else."""
 
 
 @dataclass(frozen=True)
@@ -77,12 +80,17 @@ def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], st
     points += [Point("task", [task]) for task in _clearest(tasks, "task") if task.speaker == student][:2]
     if student not in _unpraised(analyses) and not any(task.status == "not_done" for task in earlier):
         points += _contributions(analyses, student)
-    topics = [
-        topic for a in analyses for person in a.participants if person.speaker == student for topic in person.topics
-    ]
+    own = [person for analysis in analyses for person in analysis.participants if person.speaker == student]
+    topics = list(dict.fromkeys(topic for person in own for topic in person.topics))[:2]
     if topics and student not in _unpraised(analyses):
-        points.append(Point("topics", values={"topics": list(dict.fromkeys(topics))[:2]}))
+        points.append(Point("topics", values={"topics": topics, "even": _has_even_share(analyses, student)}))
     return _distinct(points)
+
+
+def _has_even_share(analyses: Sequence[Analysis], student: str) -> bool:
+    """Say whether a student had about an even share of the talk in every one of the meetings."""
+    shares = [{p.speaker: p.share or 0 for p in a.participants if p.role == Role.STUDENT} for a in analyses]
+    return all(len(own) > 2 and 0.7 <= own.get(student, 0) * len(own) <= 1.35 for own in shares)
 
 
 def _stems(text: str) -> set[str]:
@@ -91,14 +99,14 @@ def _stems(text: str) -> set[str]:
 
 def _own_words(task: Task) -> list[Task]:
     """Give the task as a quote for its owner, if it is in their own words and those read well."""
-    return [task] if task.speaker == task.owner and task.clarity >= CLEAR else []
+    return [task] if task.speaker == task.owner and task.clarity >= _PLAIN else []
 
 
 def _clearest(items: Sequence[Entry], kind: str) -> list[Entry]:
     usable = [
         item
         for item in items
-        if item.clarity >= (CLEAR if kind == "task" else _PLAIN) and item.confidence >= _SURE[kind]
+        if item.clarity >= {"task": CLEAR, "idea": _PLAIN + 0.1}.get(kind, _PLAIN) and item.confidence >= _SURE[kind]
     ]
     return sorted(usable, key=lambda item: -item.clarity * item.confidence)
 
@@ -168,6 +176,7 @@ def _taken_up(analyses: Sequence[Analysis]) -> list[Idea]:
 
 def _strengths(analyses: Sequence[Analysis]) -> list[Finding]:
     found = [f for analysis in analyses for f in analysis.standing if not f.concern and f.quotes and f.rate >= _PLAIN]
+    found = [finding for finding in found if finding.kind in _TOLD]
     return sorted(found, key=lambda finding: -finding.rate)
 
 
@@ -178,16 +187,19 @@ def _exchanges(analyses: Sequence[Analysis]) -> list[Point]:
     # Beside a word on sharing the floor, a line of the one who held it would point at them.
     spared = _unpraised(analyses) | {f.speaker for a in analyses for f in a.standing if f.kind == "dominant_speaker"}
     ideas = [(idea, idea.response) for idea in _taken_up(analyses) if idea.response and idea.speaker not in spared]
-    answers = [f for f in _strengths(analyses) if f.kind == "answers_questions" and f.speaker not in spared]
+    shown = [finding for finding in _strengths(analyses) if finding.speaker not in spared]
+    answers = [finding for finding in shown if finding.kind == "answers_questions"]
     return [
         *(Point("uptake", [idea, reply], speaker=idea.speaker) for idea, reply in ideas if reply.clarity >= _PLAIN),
         *(Point("answer", finding.quotes[::-1], speaker=finding.speaker) for finding in answers),
         *(Point("idea", [idea], speaker=idea.speaker, lines=[reply]) for idea, reply in ideas),
+        *(Point("question", f.quotes, speaker=f.speaker) for f in shown if f.kind.startswith("asks_")),
+        *(Point("proposal", f.quotes, speaker=f.speaker) for f in shown if f.kind == "proposes_solution"),
     ][:1]
 
 
 def _contributions(analyses: Sequence[Analysis], student: str) -> list[Point]:
-    """Pick up to two things that a student did, those that had a consequence first."""
+    """Pick one thing that a student did: if there is one, something that had a consequence."""
     ideas = [idea for analysis in analyses for idea in analysis.summary.ideas if idea.speaker == student]
     standing = any(f.kind == "idea_passed_over" and f.speaker == student for a in analyses for f in a.standing)
     credits = [
@@ -195,4 +207,4 @@ def _contributions(analyses: Sequence[Analysis], student: str) -> list[Point]:
     ]
     taken = [Point("idea", [i], lines=[i.response]) for i in _taken_up(analyses) if i.speaker == student and i.response]
     shown = [Point(f.kind, f.quotes[:1], lines=f.quotes[1:]) for f in _strengths(analyses) if f.speaker == student]
-    return _distinct([*credits[:1], *taken[:1], *shown])[:2]
+    return _distinct([*credits[:1], *taken[:1], *shown])[:1]

@@ -38,7 +38,12 @@ class Wording:
 
     def __init__(self, brief: Brief, prompts: Prompts, course: CourseContext, take: int = 0) -> None:
         self.brief, self._prompts, self.course, self.take = brief, prompts, course, take
-        self._meeting = "this meeting" if len(brief.analyses) == 1 else "this week's meetings"
+        topics = brief.analyses[-1].summary.topics
+        self._known = {
+            "meeting": "this meeting" if len(brief.analyses) == 1 else "this week's meetings",
+            "concern": brief.concern is not None,
+            "topic": topics[0] if topics else "",
+        }
 
     def say(self, key: str, /, *, unlike: str = "", **values: Any) -> str:
         """Fill in one variant of this level's wording for a key."""
@@ -47,18 +52,21 @@ class Wording:
             raise TeamLensError(f"There is no wording called {key}. Add it to a file in teamlens/prompts.")
         variants = [variant for variant in variants if variant != unlike] or variants
         turn = int(digest(brief.team, brief.period, key), 16) + brief.seat + self.take
-        return self._prompts.fill(variants[turn % len(variants)], meeting=self._meeting, **values)
+        return self._prompts.fill(variants[turn % len(variants)], **self._known, **values)
 
     def draft(self) -> Feedback:
         """Say what is known, as far as the course's length allows, and ask for a change only if there is a reason."""
         brief, notice = self.brief, self._notice()
         said = self._fitting(self.course.words - len(notice.text.split()) - (25 if brief.concern else 0))
         step, better = self._step([point for point, _ in said]), self._better()
-        last_time = [better, *(text for point, text in said if point.key in _OF_LAST_TIME)]
+        opening = next(
+            (text for point, text in said if point.key == "topics"), "" if brief.check_in else self._thanks()
+        )
+        last_time = [opening, better, *(text for point, text in said if point.key in _OF_LAST_TIME)]
         paragraphs = {
             "greeting": self._greeting(),
             "follow_up": " ".join(filter(None, last_time)),
-            "went_well": self._body(said) or ("" if brief.check_in else self.say("thanks")),
+            "went_well": self._body(said),
             "work_on": notice.text,
             "next_step": step if brief.check_in or not step else self.say("step", step=step),
         }
@@ -91,6 +99,8 @@ class Wording:
 
     def _sentence(self, point: Point, *, again: bool) -> str:
         quotes, name = list(point.quotes), given_name(point.speaker or "")
+        if self.brief.concern and point.key != "task":
+            name = ""  # beside a concern, to name one member would hint at who is not meant
         values = {"name": name, "own": bool(quotes) and quotes[0].speaker == point.speaker, "again": again, "quote": ""}
         if quotes:
             values |= {"quote": quoted(quotes[0]), "ending": ending(quotes[0]), "reply": ending(quotes[-1])}
@@ -98,13 +108,16 @@ class Wording:
 
     def _body(self, said: Sequence[tuple[Point, str]]) -> str:
         lists = () if self.brief.addressee else _LISTS
-        prose = sorted((pair for pair in said if pair[0].key not in (*lists, *_OF_LAST_TIME)), key=_in_prose)
+        prose = [pair for pair in said if pair[0].key not in ("topics", *lists, *_OF_LAST_TIME)]
         blocks = [" ".join(text for _, text in prose)]
         for key in lists:
             entries = sorted((p.quotes[0].meeting, p.quotes[0].line, text) for p, text in said if p.key == key)
             if entries:
                 blocks.append("\n".join([self.say(f"heading.{key}"), *(f"- {text}" for *_, text in entries)]))
         return "\n\n".join(filter(None, blocks))
+
+    def _thanks(self) -> str:
+        return self.say("thanks", topics=self.brief.analyses[-1].summary.topics[:2])
 
     @property
     def _example(self) -> Quote | None:
@@ -148,11 +161,6 @@ class Wording:
         if re.fullmatch(r"(team|group) [^\W_]+", team, re.IGNORECASE):
             return self.say("greeting", name=team)
         return self.say("greeting", name=f"Team {team}" if team.isalpha() and team.istitle() else "everyone")
-
-
-def _in_prose(said: tuple[Point, str]) -> int:
-    """Put the topics first and the tasks last."""
-    return {"topics": 0, "task": 2}.get(said[0].key, 1)
 
 
 def _plain(quotes: Sequence[Quote]) -> list[Quote]:

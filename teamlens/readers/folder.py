@@ -36,7 +36,10 @@ def _walk(parent: Source, leave_out: frozenset[str], seen: set[Path]) -> Iterato
         return
     # The course itself may be kept in git.
     if parent.path.parts and _is_repository(entries):
-        yield parent, Unrelated("It is a git repository, which `teamlens quality` reads. Keep transcripts outside it.")
+        yield (
+            parent,
+            Unrelated("It is a git repository. One in `logs` is shown beside tasks. Keep transcripts outside it."),
+        )
         return
     for entry in entries:
         if entry.name in leave_out or _IGNORED.fullmatch(entry.name):

@@ -195,5 +195,12 @@ def test_a_sent_step_of_a_kind_without_wording_is_passed_over():
 
 def test_a_team_that_is_asked_to_share_the_floor_hears_no_praise_of_the_one_who_held_it():
     summary = Summary(ideas=[MINUTES.ideas[0].model_copy(update={"speaker": BRAM})])
-    assert draft(ORDINARY, summary=summary).quotes
-    assert not draft(MEETINGS["dominant_speaker"], summary=summary).quotes
+    assert draft(ORDINARY, summary=summary).quotes[0].speaker == BRAM
+    assert BRAM not in {quote.speaker for quote in draft(MEETINGS["dominant_speaker"], summary=summary).quotes}
+
+
+def test_any_number_of_earlier_tasks_is_counted():
+    then, now = analysed(ORDINARY), analysed(ORDINARY, meeting=Meeting(team="T", name="n"))
+    then.summary.tasks = [Task(**line(n, ADA, "I'll do it."), status="done" if n else "not_done") for n in range(10)]
+    brief = make_brief("q", [now], "", [], None, [then])
+    assert "9 done and one still to do" in Wording(brief, PROMPTS, CourseContext()).draft().text

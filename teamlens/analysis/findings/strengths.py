@@ -1,16 +1,17 @@
 """Find what each speaker did well, with words that show it to a reader."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cache
-from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from teamlens.analysis.findings.evidence import Evidence
+from teamlens.analysis.findings.evidence import Evidence, Excerpts
 from teamlens.analysis.gate import quotable
-from teamlens.classifiers.minutes.clarity import Citation, clarities
-from teamlens.classifiers.minutes.remarks import LONGEST, stems
+from teamlens.classifiers.minutes.clarity import Citation, clarities, smoothness
+from teamlens.classifiers.minutes.fillers import trim
+from teamlens.classifiers.minutes.remarks import stems
+from teamlens.classifiers.spoken import split_sentences, spoken_words
 from teamlens.course.cps import INDICATORS, SHOWS
 from teamlens.course.findings import STRENGTHS, Finding
 from teamlens.course.minutes import CLEAR
@@ -18,9 +19,16 @@ from teamlens.course.quote import Quote
 from teamlens.course.text import count
 from teamlens.course.utterances import Role
 
-_MOST, _CANDIDATES = 2, 25
-"""Strengths for each speaker, and lines that are weighed for each kind."""
+_MOST, _CANDIDATES = 2, 20
+"""Strengths for each speaker, and sentences of theirs that are weighed."""
 _SHOWN = [kind for kind in STRENGTHS if kind in INDICATORS]
+_ASKED = 0.8
+"""The chance given to a question or an answer, which is known by its form."""
+_DEPENDENT = frozenset({"because", "cause", "cuz", "cos", "since", "which", "or", "like", "that", "just"})
+_DETAILS = {
+    "asks_questions": "asked a question that got a reply",
+    "answers_questions": "answered a teammate's question",
+}
 
 
 class Showing(NamedTuple):
@@ -32,7 +40,7 @@ class Showing(NamedTuple):
 
     @property
     def citations(self) -> list[Citation]:
-        kinds = (self.kind, "question")
+        kinds = ("question" if self.kind == "asks_questions" else self.kind, "question")
         return [Citation(quote.text, kind, self.chance) for quote, kind in zip(self.quotes, kinds, strict=False)]
 
 
@@ -59,38 +67,56 @@ def strengths(evidence: Evidence) -> list[Finding]:
 
 
 def showings(evidence: Evidence) -> Iterator[Showing]:
-    """Yield the lines that most surely show each strength, and the questions that got an answer."""
+    """Yield each speaker's smoothest sentences that may show a strength, and the questions that got an answer."""
     excerpts = evidence.excerpts
+    order = np.argsort(excerpts.numbers, kind="stable").tolist()
+    said = Counter(stem for text in excerpts.texts for stem in stems(text))
+    shown = np.nan_to_num([excerpts.shown[kind] for kind in _SHOWN])
+    found: dict[str, list[Showing]] = defaultdict(list)
 
-    @cache
-    def quote(position: int) -> Quote | None:
-        text = excerpts.texts[position]
-        if not (excerpts.welcome[position] and 4 <= text.count(" ") < LONGEST) or excerpts.names_someone(position):
-            return None
-        return excerpts.quote(position)
+    def sentences(position: int) -> list[Quote]:
+        if not excerpts.welcome[position] or excerpts.names_someone(position):
+            return []
+        whole = [text for text in map(trim, split_sentences(excerpts.texts[position])) if _stands_alone(text, said)]
+        return [excerpts.quote(position).model_copy(update={"text": text}) for text in whole]
 
-    for kind in _SHOWN:
-        chances = np.nan_to_num(excerpts.shown[kind])
-        likeliest = np.argsort(-chances)[: int((chances >= SHOWS).sum())].tolist()
-        shown = (Showing(kind, float(chances[position]), [said]) for position in likeliest if (said := quote(position)))
-        yield from islice(shown, _CANDIDATES)
-    informs = np.max([excerpts.shown[key] for key in ("talks_concepts", "gives_reasons", "reports_results")], axis=0)
-    for asked, reply in pairwise(np.argsort(excerpts.numbers, kind="stable").tolist()):
-        if (
-            not excerpts.texts[asked].endswith("?")
-            or excerpts.texts[reply].endswith("?")
-            or not excerpts.students[asked]
-        ):
-            continue
-        if (question := quote(asked)) and (answer := quote(reply)) and question.speaker != answer.speaker:
-            chance = min(1, float(informs[reply]) + 0.4 * bool(stems(question.text) & stems(answer.text)))
-            if chance >= 0.4:
-                yield Showing("answers_questions", chance, [answer, question])
+    for place, position in enumerate(order):
+        speaker, kind, chance = (
+            excerpts.speakers[position],
+            _SHOWN[shown[:, position].argmax()],
+            shown[:, position].max(),
+        )
+        asks = excerpts.texts[position].endswith("?")
+        for quote in sentences(position) if asks or chance >= SHOWS else ():
+            if not quote.text.endswith("?"):
+                found[speaker] += [Showing(kind, float(chance), [quote])] if chance >= SHOWS else []
+            elif excerpts.texts[position].endswith(quote.text) and (
+                reply := _reply(excerpts, order[place : place + 4])
+            ):
+                own = kind if kind == "asks_suggestions" and chance >= SHOWS else "asks_questions"
+                found[speaker].append(Showing(own, _ASKED, [quote]))
+                for answer in sentences(reply)[:1] if reply == order[place + 1] else ():
+                    if stems(answer.text) & stems(quote.text) and not answer.text.endswith("?"):
+                        found[answer.speaker].append(Showing("answers_questions", _ASKED, [answer, quote]))
+    for own_showings in found.values():
+        yield from sorted(own_showings, key=lambda one: -smoothness(one.quotes[0].text))[:_CANDIDATES]
+
+
+def _stands_alone(text: str, said: Counter[str]) -> bool:
+    """Say whether a sentence is a main clause of fair length, on something that the meeting comes back to."""
+    words = spoken_words(text)
+    return len(words) >= 6 and words[0] not in _DEPENDENT and sum(said[stem] > 1 for stem in stems(text)) >= 2
+
+
+def _reply(excerpts: Excerpts, positions: list[int]) -> int | None:
+    """Find where someone else says more than a few words, soon after the first of these positions."""
+    others = (position for position in positions if excerpts.speakers[position] != excerpts.speakers[positions[0]])
+    return next((position for position in others if excerpts.texts[position].count(" ") >= 5), None)
 
 
 def _finding(evidence: Evidence, shown: Showing, speaker: str | None, clarity: float) -> Finding:
     lines = {quote.line for quote in shown.quotes}
-    detail = f"{speaker or 'A member'} answered a teammate's question."
+    detail = f"{speaker or 'A member'} {_DETAILS.get(shown.kind)}."
     if shown.kind in INDICATORS:
         lines |= set((evidence.rows(shown.kind, speaker) + 1).tolist())
         detail = f"In {count(len(lines), 'line')}, {speaker or 'a member'} {INDICATORS[shown.kind].meaning}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,13 +32,30 @@ def clarities(citations: Sequence[Citation]) -> list[float]:
     model = load_minutes_model()
     readable = [one for one in citations if _is_readable(one.text)]
     clues = clarity_clues(readable, load_scorer(None).encoder, model.vectors, model.choosers["joins"].weights)
-    chances = {one: round(model.choosers["clarity"].chance(own), 3) for one, own in zip(readable, clues, strict=True)}
+    chances = {
+        one: round(model.choosers["clarity"].chance(own), 3)
+        for one, own in zip(readable, clues, strict=True)
+        # A line may show an indicator where the sentence that is cut from it does not.
+        if own.get(f"cue {one.kind}", 1) >= _cue_scale(0)
+    }
     return [chances.get(one, 0) for one in citations]
+
+
+def smoothness(text: str) -> float:
+    """Rate trimmed words cheaply, to choose which are worth weighing. It is 0 at best."""
+    odd = _fluency_clues(text, load_minutes_model().choosers["joins"].weights)["odd joins"]
+    return odd - len(fluent_parts(text)) + 1 - 0.3 * text.count(",") - 0.05 * abs(text.count(" ") - 11)
+
+
+def _cue_scale(logits: Any) -> Any:
+    return (logits + 4) / 6
 
 
 def _is_readable(text: str) -> bool:
     parts = fluent_parts(text)
-    return 0 < len(parts) <= _MOST_PARTS and len(" ".join(parts).split()) <= _MOST_WORDS
+    words = " ".join(parts).split()
+    broken_off = any(len(word) == 1 and word in "bcdfghjlmnpqstw" for word in words)
+    return 0 < len(parts) <= _MOST_PARTS and len(words) <= _MOST_WORDS and not broken_off
 
 
 def clarity_clues(
@@ -50,7 +67,7 @@ def clarity_clues(
     senses = encoded.sentence / np.linalg.norm(encoded.sentence, axis=1, keepdims=True)
     return [
         _word_clues(*one, vectors) | _fluency_clues(one.text, joins) | dict(zip(names, values.tolist(), strict=True))
-        for one, values in zip(citations, np.hstack([(encoded.logits + 4) / 6, 3 * senses]), strict=True)
+        for one, values in zip(citations, np.hstack([_cue_scale(encoded.logits), 3 * senses]), strict=True)
     ]
 
 

@@ -11,7 +11,8 @@ _LEAD_IN = re.compile(rf"\W*(?:{_OPENER}[\s,.]+)*", re.IGNORECASE)
 _TRAIL_OFF = re.compile(rf"(?:[\s,]+(?:{_FILLER}|and|but|so|yeah|you know|okay)\b[,.]?)*[\s,]*$", re.IGNORECASE)
 # What is left out of the middle: a hesitation, or the first try at words that are then said again.
 _STUMBLE = re.compile(
-    rf"[\s,]+(?:{_FILLER}(?![\w'-])[\s,.]*)+|(?<![\w'-])(?:((?:[\w']+ ){{0,2}}[\w']+),? (?=\1(?![\w'-]))|\w+[-_] )+",
+    rf"[\s,]+(?:{_FILLER}(?![\w'-])[\s,.]*)+"
+    rf"|(?<![\w'-])(?:((?:[\w']+ ){{0,2}}[\w']+),? (?=\1(?![\w'-]))|(\w+) (?=\2')|\w+[-_] )+",
     re.IGNORECASE,
 )
 

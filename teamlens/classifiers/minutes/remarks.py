@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from teamlens.classifiers.lexicon import usual_part
 from teamlens.classifiers.names import ANYONE
-from teamlens.classifiers.spoken import spoken_words
+from teamlens.classifiers.spoken import split_sentences, spoken_words
 from teamlens.classifiers.vocabulary import FUNCTION_WORDS, is_specific
 from teamlens.course.names import fold, name_words
 
@@ -35,7 +36,12 @@ class Remarks:
     def of(cls, lines: pd.DataFrame, absent: Iterable[str] = ()) -> "Remarks":
         """Cut a meeting's lines, which are indexed by their numbers. Those `absent` can be named too."""
         rows = zip(lines.index.tolist(), lines["speaker"].tolist(), lines["text"].tolist(), strict=True)
-        cut = [(number, speaker, part) for number, speaker, text in rows for part in cut_line(text)]
+        cut = [
+            (number, speaker, part)
+            for number, speaker, text in rows
+            for move in _moves(text)
+            for part in cut_line(move)
+        ]
         people: dict[str, str] = {}
         for person in sorted({*lines["speaker"].unique(), *absent}):
             given = next(iter(name_words(person.rpartition(",")[2])), "")
@@ -122,6 +128,13 @@ def stems(text: str) -> frozenset[str]:
 def is_content(word: str) -> bool:
     """Say whether a word in lower case can tell what the talk is about."""
     return word not in FUNCTION_WORDS and is_specific(word) and word != ANYONE.lower()
+
+
+def _moves(text: str) -> list[str]:
+    """Part a line's question from its statement, if each has a few words: "Mine is done. How is yours going?"."""
+    parts = [" ".join(run) for _, run in groupby(split_sentences(text), lambda sentence: sentence.endswith("?"))]
+    apart = len(parts) > 1 and all(part.count(" ") >= 3 and part in text for part in parts)
+    return parts if apart else [text]
 
 
 def cut_line(text: str, depth: int = 0) -> Iterator[str]:

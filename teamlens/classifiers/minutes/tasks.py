@@ -101,6 +101,7 @@ def link_clues(vectors: WordVectors, task: Task, context: str, report: ProgressR
         "owner": owner,
         "owner reports": owner * reports,
         "owner on the subject": owner * subject,
+        "owner answers on the subject": owner * max(clues["question stems"], clues["lead-up stems"] / 2),
         "no owner": task.owner is None,
         "owner named": task.owner in report.named[0],
         "owner asked": any(task.owner in named for named in report.named[1:3]),

@@ -1,6 +1,7 @@
 """Fit the choosers of the minutes: a task's owner, deadline and later report, topics, and clarity."""
 
 import math
+import random
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +19,7 @@ from teamlens.classifiers.minutes.tasks import due_clues, link_clues, owner_clue
 from teamlens.classifiers.minutes.topics import stem, topic_candidates
 from teamlens.classifiers.minutes.vectors import WordVectors
 from teamlens.classifiers.spoken import spoken_words
-from teamlens.course.minutes import Task
+from teamlens.course.minutes import ProgressReport, Task
 from teamlens.training.minutes.examples import Example
 from teamlens.training.written import DATA
 
@@ -64,14 +65,21 @@ def link_lessons(meetings: Sequence[Read]) -> Iterator[Lesson]:
     def course(read: Read) -> tuple[str, int]:
         return read[0].lines["team"].iloc[0], read[0].lines["variant"].iloc[0]
 
+    rng = random.Random(0)
     for _, weeks in groupby(sorted(meetings, key=course), course):
         for (example, taker), (later, later_taker) in combinations(weeks, 2):
-            reports = [later_taker.report(at) for at in later_taker.reporting()]
+            reports = [_less_sure(later_taker.report(at), rng) for at in later_taker.reporting()]
             for at, key, owner, _ in tagged_tasks(example):
                 task, context = Task(**dict(taker.quote(at)), owner=owner), task_context(taker.remarks, at)
                 for report in reports:
                     about = [told[0] for told in later.lines["tag:status"][report.line]]
                     yield link_clues(taker.model.vectors, task, context, report), key in about
+
+
+def _less_sure(report: ProgressReport, rng: random.Random) -> ProgressReport:
+    """Dampen some reports. The network is surer of the lines that it was trained on than it will be of new ones."""
+    share = rng.choice((1, 1, 0.5, 0.2, 0.06))
+    return report.model_copy(update={"chances": {status: share * chance for status, chance in report.chances.items()}})
 
 
 def topic_lessons(meetings: Sequence[Read], abstracts: pd.Series) -> Iterator[Lesson]:

@@ -57,7 +57,7 @@ def invented_meetings() -> Iterator[pd.DataFrame]:
     yield from (lines for _, lines in exchange_targets().groupby("meeting"))
     for name, lines in written_meetings().groupby("meeting", sort=False):
         yield written_targets(lines.assign(variant=0))
-        for variant in range(1, _VARIANTS if lines["split"].iloc[0] == "train" else 0):
+        for variant in range(1, _VARIANTS if lines["split"].iloc[0] != "test" else 0):
             yield written_targets(roughened(lines, random.Random(f"{name} {variant}")).assign(variant=variant))
 
 

@@ -16,21 +16,29 @@ from teamlens.training.minutes import choosers
 from teamlens.training.minutes.examples import Example, invented_meetings, prepare, real_meetings, word_table
 from teamlens.training.minutes.labels import minuted
 
-_STEPS = 4400
+_STEPS, _MEMBERS = 3000, 2
 
 
 def write_minutes_model(data: Path, out: Path, progress: Progress) -> None:
     """Write the network, the word vectors and the choosers into `out`, beside the encoder that they are fitted to."""
-    from teamlens.training.minutes.network import export_network, fit_network
+    from teamlens.training.minutes.network import Committee, export_network, fit_network
 
     encoder, vectors = Encoder(out), WordVectors(out / "tokenizer.json", word_table(out / "encoder.onnx"))
-    meetings = [lines for lines in (*invented_meetings(), *real_meetings(data)) if lines["split"].iloc[0] == "train"]
+    meetings = [lines for lines in (*invented_meetings(), *real_meetings(data)) if _is_learnt(lines)]
     examples = [prepare(lines, encoder, vectors, out) for lines in meetings]
-    progress.stage("Training the minutes", _STEPS)
-    network = fit_network(examples, vectors, _STEPS, after_step=lambda _: progress.advance())
-    export_network(network, examples[0], vectors, out / "minutes.onnx")
+    progress.stage("Training the minutes", _STEPS * _MEMBERS)
+    members = [
+        fit_network(examples, vectors, _STEPS, lambda _: progress.advance(), seed) for seed in range(1, _MEMBERS + 1)
+    ]
+    export_network(Committee(members), examples[0], vectors, out / "minutes.onnx")
     np.save(out / "minutes-words.npy", vectors.table)
     write_choosers(data, examples, out)
+
+
+def _is_learnt(lines: pd.DataFrame) -> bool:
+    """The thresholds are chosen, so the validation teams train too; but not ICSI's, which is also its test group."""
+    corpus, split = lines["corpus"].iloc[0], lines["split"].iloc[0]
+    return split == "train" or (split == "validation" and corpus != "icsi")
 
 
 def write_choosers(data: Path, examples: list[Example], out: Path) -> None:

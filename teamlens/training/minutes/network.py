@@ -12,7 +12,7 @@ from teamlens.classifiers.minutes.vectors import WordVectors
 from teamlens.training.minutes.examples import Example
 
 _SENTENCE, _WIDTH, _WORDS = 384, 96, 96
-_COMMON = 2600
+_COMMON = 3200
 """Word pieces are numbered from the commonest, and up to here they are mostly grammar."""
 _ALONE = dict.fromkeys(("task", "decision", "idea", "done", "in_progress", "not_done", "left_loose"), 0.4)
 """How much a remark's own words decide. Its context alone could make any line of a round of updates a report."""
