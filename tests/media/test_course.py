@@ -151,7 +151,7 @@ def test_the_switches_fill_all_four_parts_only_while_they_are_on(run, studio, tm
     assert "Art. 5(1)(f)" in said[0]
     [row] = csv.DictReader((tmp_path / "reports/instructor/windows.csv").open(encoding="utf-8-sig"))
     assert (row["head"], row["head_coverage"], row["basis"]) == ("1.0", "1.0", "polarity; voice; head; face")
-    assert "Heads up" in next(tmp_path.glob("reports/instructor/team_Red*")).read_text(encoding="utf-8")
+    assert "Heads up" in next(tmp_path.glob("reports/instructor/meeting_Red*")).read_text(encoding="utf-8")
     assert run().meetings["Red"].windows[0].parts["head"] is None
     assert run(faces=True).meetings["Red"].windows[0].basis == ["polarity", "head", "face"]
     assert not studio.tasks

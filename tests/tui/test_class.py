@@ -51,8 +51,8 @@ async def test_among_many_flags_a_sensitive_finding_is_still_one_key_away(tmp_pa
 
 
 async def test_nothing_found_says_what_was_looked_for(tmp_path):
-    async with reviewing(stock(tmp_path / "course", {"Dove": [calm()]}), (180, 50)) as user:
-        await user.sees("No unread flag", "Nothing found", "It also looked for", "sharp words")
+    async with reviewing(stock(tmp_path / "course", {"Dove": [calm()]}), (250, 70)) as user:
+        await user.sees("No unread flag", "Nothing found", "signs of distress", "giving up")
 
 
 async def test_team_2_lists_and_approves_only_team_2(tmp_path):
