@@ -1,4 +1,4 @@
-"""Messages that the instructor writes herself. They are approved and sent like any draft, and rest on no meeting."""
+"""What the instructor writes herself: notes, and messages that rest on no meeting but are approved like any draft."""
 
 import datetime
 
@@ -9,6 +9,7 @@ from teamlens.course.utterances import Role
 from teamlens.course.weeks import week_key
 from teamlens.store import Store
 from teamlens.store.messages import checked_text
+from teamlens.store.notes import Note
 
 
 def roster_recipients(intake: Intake, team: str, addressee: str) -> list[Recipient]:
@@ -41,3 +42,12 @@ def write_message(store: Store, team: str, addressee: str, text: str, actor: str
     )
     with store.database.transaction():
         return store.feedback.change(store.feedback.add(message), actor, "write")
+
+
+def keep_note(store: Store, team: str, student: str, text: str, actor: str) -> Note:
+    """Store a private note. One on an unknown name is refused, as no screen would show it and no erasure find it."""
+    intake = store.meetings.intake()
+    teams = {"", *(person.team for person in intake.people), *(meeting.team for meeting in intake.meetings)}
+    if team not in teams or not (intake.student(team, student) if student else team):
+        raise TeamLensError(f"There is no {student or team!r} in the course to keep a note on. Give the full name.")
+    return store.notes.add(team, student, text, actor)

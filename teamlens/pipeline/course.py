@@ -238,7 +238,9 @@ class Course:
 
     def note(self, team: str, text: str, *, student: str = "", by: str | None = None) -> "Note":
         """Keep a private note on a team or on one student of it. It reaches no student and no LLM."""
-        return self.store.notes.add(team, student, text, by or login())
+        from teamlens.feedback.handwritten import keep_note
+
+        return keep_note(self.store, team, student, text, by or login())
 
     def search(self, phrase: str) -> "list[Hit]":
         """Return the team, meeting and number of each line that holds a phrase, the newest meetings first."""

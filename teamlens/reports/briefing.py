@@ -20,6 +20,7 @@ from teamlens.store import Store
 from teamlens.store.notes import Note
 
 PRESENCE = {"present": "heard", "absent": "not heard", "unknown": "not known, as a speaker is still to be settled"}
+_RUN_AGAIN = "TeamLens 0.1 read these meetings, and looked for no flag or task. Run the course again to have them."
 
 
 class Section(NamedTuple):
@@ -34,7 +35,9 @@ def looked_for(meetings: Sequence[MeetingReport]) -> str:
     """Say what "nothing found" covers in these meetings."""
     measured = {kind for meeting in meetings for kind in meeting.analysis.measured}
     titles = [title[0].lower() + title[1:] for kind, title in CONCERNS.items() if kind in measured]
-    if not any(meeting.analysis.scored for meeting in meetings):
+    if any(meeting.predates_flags for meeting in meetings):
+        return _RUN_AGAIN
+    if not any(meeting.analysis.scored or meeting.judgment for meeting in meetings):
         return "The talk is not in English, so it was not searched for flags."
     return f"{FLAG_LIMITS} It also looked for: {'; '.join(titles)}." if titles else FLAG_LIMITS
 
@@ -53,6 +56,13 @@ class Briefings:
     @cached_property
     def _notes(self) -> list[Note]:
         return self._store.notes.all()[::-1]
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """What the course's files, or the age of its analyses, leave in doubt. A run renews all analyses at once."""
+        first = next((headline.meeting for headline in self.overview.headlines if headline.scores), None)
+        meeting = self.meeting(first.team, first.name) if first else None
+        return [*([_RUN_AGAIN] if meeting and meeting.predates_flags else []), *self.overview.intake.doubts]
 
     def meetings(self, period: Period) -> list[MeetingReport]:
         found = (self.meeting(headline.meeting.team, headline.meeting.name) for headline in period.meetings)

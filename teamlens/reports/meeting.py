@@ -57,6 +57,11 @@ class MeetingReport:
         return {"Minutes by the LLM, which stand": self.summary, "Minutes by the classifiers": self.analysis.summary}
 
     @property
+    def predates_flags(self) -> bool:
+        """Whether it was last analysed by release 0.1, which stored no usual ranges and raised no flags."""
+        return bool(self.analysis.scores) and not self.analysis.usual
+
+    @property
     def comparisons(self) -> dict[str, Comparison]:
         return {one.dimension: one for one in self.judgment.comparisons} if self.judgment else {}
 

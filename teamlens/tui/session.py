@@ -139,8 +139,8 @@ class ReviewSession:
 
     def file_faults(self) -> list[str]:
         """Say which files could not be read, and what the files leave in doubt."""
-        intake = self.overview.intake
-        return [*(f"Could not read {one.path}: {one.problem}" for one in intake.files if one.problem), *intake.doubts]
+        unread = [f"Could not read {one.path}: {one.problem}" for one in self.overview.intake.files if one.problem]
+        return [*unread, *self.briefings.doubts]
 
     def questions(self) -> list[SpeakerQuestion]:
         questions = self.overview.intake.questions

@@ -36,3 +36,6 @@ def test_it_reaches_a_team_that_handed_in_nothing_and_follows_the_roster(small_c
         assert (item.status, item.to) == ("draft", ["Dev Rao"])
         with pytest.raises(TeamLensError, match="nobody to write to"):
             course.write("Team 2", "Hello", student="Nobody Known")
+        for team, student in (("Team 3", ""), ("Team 2", "Dev")):
+            with pytest.raises(TeamLensError, match="to keep a note on"):
+                course.note(team, "Rang.", student=student)
