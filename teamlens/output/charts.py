@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from teamlens.course.records import Estimate
 from teamlens.course.text import printable
@@ -15,9 +15,9 @@ NOT_MEASURED = "not measured"
 def tag(name: str, content: str | Iterable[Markup] = (), **attributes: object) -> Markup:
     """Write an element, escaping plain text and all attributes."""
     values = {key: f"{value:.1f}" if isinstance(value, float) else str(value) for key, value in attributes.items()}
-    pairs = [Markup(' {}="{}"').format(key.strip("_").replace("_", "-"), printable(v)) for key, v in values.items()]
-    inner = printable(content) if isinstance(content, str) else Markup().join(content)
-    return Markup("<{0}{1}>{2}</{0}>").format(name, Markup().join(pairs), inner)
+    pairs = "".join(f' {key.strip("_").replace("_", "-")}="{escape(printable(v))}"' for key, v in values.items())
+    inner = escape(printable(content)) if isinstance(content, str) else "".join(map(escape, content))
+    return Markup(f"<{name}{pairs}>{inner}</{name}>")
 
 
 def _svg(kind: str, width: int, height: int, label: str, parts: Iterable[Markup]) -> Markup:
