@@ -124,6 +124,8 @@ class MinuteTaker:
         """Find where someone else put an idea forward first, to no response, and was then not credited with it."""
         remarks, words = self.remarks, self._stems
         for at in np.flatnonzero(self.chances["idea"][: max(later - 2, 0)] >= _HINTED).tolist():
+            if len(words[at] & words[later]) < 2:
+                continue
             # Words that the talk keeps coming back to are its subject, and show no borrowing.
             shared = [word for word in words[at] & words[later] if sum(word in said for said in words[:later]) <= 3]
             enough = max(2, 0.35 * min(len(words[at]), len(words[later])))

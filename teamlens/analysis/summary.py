@@ -1,8 +1,10 @@
 """Take a scored meeting's minutes, name its topics, and mark what no message may quote."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from teamlens.analysis.findings.evidence import Evidence
 from teamlens.analysis.gate import quotable
@@ -40,7 +42,7 @@ def minute_taker(evidence: Evidence, model: str | None) -> MinuteTaker | None:
         remarks=remarks,
         chances=minutes.predict(Inputs(minutes.vectors.tokens(remarks.nameless), features)),
         model=minutes,
-        starts=lines["start"].dropna().to_dict(),
+        starts={number: start for number, start in enumerate(lines["start"].tolist(), start=1) if pd.notna(start)},
         students=(lines["role"] != Role.STAFF).to_numpy()[np.array(remarks.line) - 1],
         members=frozenset({*heard, *evidence.meeting.absent} if evidence.meeting.separated else ()),
     )
@@ -110,9 +112,7 @@ def rank_topics(taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
 
 
 def _topics(evidence: Evidence, taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
-    """Keep the topics whose first uses could be quoted, since a message may name them."""
-    return [
-        phrase
-        for phrase in rank_topics(taker, among)
-        if all(quotable(evidence.lines, [taker.remarks.line[at] for at in phrase.remarks[:2]]))
-    ]
+    """Keep the topics whose first use could be quoted, since a message may name them."""
+    phrases = rank_topics(taker, among)
+    allowed = quotable(evidence.lines, [taker.remarks.line[phrase.remarks[0]] for phrase in phrases])
+    return list(compress(phrases, allowed))

@@ -1,19 +1,19 @@
 """Follow each task into a team's later meetings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from teamlens.classifiers.minutes.model import MinutesModel
 from teamlens.classifiers.minutes.remarks import stems
-from teamlens.classifiers.minutes.tasks import link_clues
+from teamlens.classifiers.minutes.tasks import STATUSES, link_clues
 from teamlens.course.minutes import ProgressReport, Task, TaskStatus
 
 _LINKED, _AGAINST = 0.2, 0.5
 """How sure a report on a task must be; and if it says "not done", or has already been taken for another task's."""
-_NOT_DONE = 0.5
-"""The share of a report's probability that must be for `not_done`, since that can count against a student."""
+_ENOUGH = 0.35
+"""The pooled probability from which reports say something for sure."""
 _ON_SUBJECT = 0.35
 _MEETINGS = 4
 """A task is looked for in this many later meetings."""
@@ -50,18 +50,11 @@ class FollowedTask:
     def jobs(self, meeting: int) -> int:
         """Count 2 if one line took on two things, "the schema and the API", and each is reported on apart; else 1."""
         parts = [stems(part) for part in self.task.text.split(" and ")]
-        about = [stems(" ".join([report.text, *report.before[:1]])) for report in self.last_reports(meeting)]
+        about = [stems(text) for report in self.last_reports(meeting) for text in (report.text, *report.before[:1])]
         named = {
             touched[0] for words in about if len(touched := [n for n, part in enumerate(parts) if part & words]) == 1
         }
         return 2 if len(named) > 1 else 1
-
-
-def status_of(report: ProgressReport) -> TaskStatus:
-    chances = report.chances
-    if chances["not_done"] >= _NOT_DONE * sum(chances.values()):
-        return "not_done"
-    return "done" if chances["done"] >= max(chances["in_progress"], chances["not_done"]) else "in_progress"
 
 
 class _Link(NamedTuple):
@@ -80,19 +73,34 @@ def hear_reports(
     waiting = [followed for followed in waiting if followed.ruling is None]
     latest = Counter(followed.task.owner for followed in waiting if followed.meeting == meeting - 1)
     used: set[int] = set()
-    for chance, followed, number, on_subject in sorted(_links(waiting, reports, model), key=lambda link: -link.chance):
-        report = reports[number]
-        status, only_one = status_of(report), latest[followed.task.owner] == 1
-        sureness = chance * report.chances[status] / sum(report.chances.values())
-        if not on_subject:
+    heard: dict[int, list[_Link]] = defaultdict(list)
+    for link in sorted(_links(waiting, reports, model), key=lambda link: -link.chance):
+        followed, chances = link.followed, reports[link.report].chances
+        if not link.on_subject:
             # A bare "not yet" may be about anything, so it counts against a student only if there is just one thing.
-            possible = number not in used and followed.meeting == meeting - 1 and (only_one or status != "not_done")
-            sureness = sureness * (0.8 if only_one else 0.58) if possible else 0
-        needed = _AGAINST if status == "not_done" or number in used else _LINKED
-        if sureness >= needed and followed.statuses.setdefault(meeting, status) == status:
-            followed.reports.setdefault(meeting, []).append(report)
-            followed.sureness.setdefault(meeting, sureness)
-            used.add(number)
+            only_one, against = latest[followed.task.owner] == 1, max(chances, key=chances.__getitem__) == "not_done"
+            possible = link.report not in used and followed.meeting == meeting - 1 and (only_one or not against)
+            link = link._replace(chance=link.chance * (0.8 if only_one else 0.58) if possible else 0)
+        if link.chance >= (_AGAINST if link.report in used else _LINKED):
+            heard[id(followed)].append(link)
+            used.add(link.report)
+    for links in heard.values():
+        on_subject = [link for link in links if link.on_subject]
+        _conclude(links[0].followed, meeting, [(link.chance, reports[link.report]) for link in on_subject or links])
+
+
+def _conclude(followed: FollowedTask, meeting: int, reports: list[tuple[float, ProgressReport]]) -> None:
+    """Pool the reports on one task, each with the chance that it is about that task. An evasion takes several lines."""
+    pooled = {status: sum(chance * report.chances[status] for chance, report in reports) for status in STATUSES}
+    status = max(pooled, key=pooled.__getitem__)
+    linked = max(chance for chance, _ in reports)
+    sureness = linked * pooled[status] / sum(pooled.values()) * min(1, pooled[status] / _ENOUGH) ** 0.5
+    if sureness >= (_AGAINST if status == "not_done" else _LINKED):
+        ranked = sorted(reports, key=lambda pair: -pair[0] * pair[1].chances[status])
+        followed.statuses[meeting], followed.sureness[meeting] = status, sureness
+        followed.reports[meeting] = [
+            r for _, r in ranked if r is ranked[0][1] or max(r.chances.values()) - r.chances[status] < _ENOUGH
+        ]
 
 
 def _links(tasks: Sequence[FollowedTask], reports: list[ProgressReport], model: MinutesModel) -> Iterator[_Link]:

@@ -33,11 +33,13 @@ class FindingKind:
     """The indicator whose rate shows whether a concern has eased."""
 
 
-def _strength(title: str, about: Literal["team", "either"] = "either") -> FindingKind:
-    return FindingKind(title, about, concern=False)
-
-
 _BOTH: tuple[MessageLevel, ...] = ("team", "individual")
+
+
+def _strength(title: str, about: Literal["team", "either"] = "either", *, cited: bool = False) -> FindingKind:
+    """Describe a strength. It is `cited` to a student only if its lines, read alone, reliably show it."""
+    return FindingKind(title, about, ("individual",) if cited else (), concern=False)
+
 
 KINDS = {
     "rudeness": FindingKind("Sharp words to a teammate", "either", _BOTH, sensitive=True, indicator="rude"),
@@ -53,15 +55,15 @@ KINDS = {
     "unanswered_questions": FindingKind("Questions go unanswered", "team", ("team",), indicator="ignores"),
     "few_reasons": FindingKind("Proposals without reasons", "team", ("team",)),
     "too_little_talk": FindingKind("Too little talk to judge", "team", ("team",)),
-    "asks_questions": _strength("Asks questions that get an answer"),
-    "answers_questions": _strength("Answers a teammate's question"),
-    "gives_reasons": _strength("Gives reasons"),
+    "asks_questions": _strength("Asks questions that get an answer", cited=True),
+    "answers_questions": _strength("Answers a teammate's question", cited=True),
+    "gives_reasons": _strength("Gives reasons", cited=True),
     "builds_on_ideas": _strength("Builds on ideas"),
-    "asks_suggestions": _strength("Invites ideas"),
-    "offers_help": _strength("Volunteers"),
+    "asks_suggestions": _strength("Invites ideas", cited=True),
+    "offers_help": _strength("Volunteers", cited=True),
     "encourages": _strength("Encourages"),
     "asks_to_confirm": _strength("Checks understanding"),
-    "proposes_solution": _strength("Makes proposals"),
+    "proposes_solution": _strength("Makes proposals", cited=True),
     "reports_results": _strength("Shares results"),
     "talks_concepts": _strength("Explains ideas"),
     "states_constraints": _strength("Keeps the brief in view"),

@@ -91,7 +91,7 @@ def make_brief(
 def _concern(analyses: Sequence[Analysis], addressee: str) -> Finding | None:
     """Pick the most pressing concern that this message may raise."""
     level = "individual" if addressee else "team"
-    for kind in (kind for kind, about in KINDS.items() if level in about.told_to):
+    for kind in (kind for kind, about in KINDS.items() if about.concern and level in about.told_to):
         found = [
             finding
             for analysis in (analyses[-1:] if kind in ("absent", "no_plan") else analyses)

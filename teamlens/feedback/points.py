@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from teamlens.course.findings import Finding
-from teamlens.course.minutes import CLEAR, Idea, Item, Task
+from teamlens.course.findings import KINDS, Finding
+from teamlens.course.minutes import CLEAR, PLAIN, Idea, Item, Task
 from teamlens.course.names import name_words
 from teamlens.course.quote import Quote
 from teamlens.course.records import Analysis
@@ -16,10 +16,6 @@ Entry = TypeVar("Entry", bound=Item)
 
 _SURE = {"decision": 0.65, "task": 0.7, "open": 0.8, "idea": 0.55, "outcome": 0.7, "status": 0.6}
 """Students are told less than the minutes list, since they cannot check it against the transcript."""
-_PLAIN = 0.55
-"""The clarity that a quote needs. One of a task needs only `CLEAR`, as its owner knows what it means."""
-_TOLD = ("answers_questions", "asks_questions", "asks_suggestions", "gives_reasons", "proposes_solution", "offers_help")
-"""The strengths that a message may cite. Read alone, the lines of the others too often show something else."""
 
 
 @dataclass(frozen=True)
@@ -99,14 +95,15 @@ def _stems(text: str) -> set[str]:
 
 def _own_words(task: Task) -> list[Task]:
     """Give the task as a quote for its owner, if it is in their own words and those read well."""
-    return [task] if task.speaker == task.owner and task.clarity >= _PLAIN else []
+    return [task] if task.speaker == task.owner and task.clarity >= PLAIN else []
 
 
 def _clearest(items: Sequence[Entry], kind: str) -> list[Entry]:
     usable = [
         item
         for item in items
-        if item.clarity >= {"task": CLEAR, "idea": _PLAIN + 0.1}.get(kind, _PLAIN) and item.confidence >= _SURE[kind]
+        if item.clarity >= {"task": CLEAR, "idea": PLAIN + 0.1, "decision": PLAIN + 0.1}.get(kind, PLAIN)
+        and item.confidence >= _SURE[kind]
     ]
     return sorted(usable, key=lambda item: -item.clarity * item.confidence)
 
@@ -175,8 +172,8 @@ def _taken_up(analyses: Sequence[Analysis]) -> list[Idea]:
 
 
 def _strengths(analyses: Sequence[Analysis]) -> list[Finding]:
-    found = [f for analysis in analyses for f in analysis.standing if not f.concern and f.quotes and f.rate >= _PLAIN]
-    found = [finding for finding in found if finding.kind in _TOLD]
+    found = [f for analysis in analyses for f in analysis.standing if not f.concern and f.quotes and f.rate >= PLAIN]
+    found = [finding for finding in found if KINDS[finding.kind].told_to]
     return sorted(found, key=lambda finding: -finding.rate)
 
 
@@ -190,7 +187,7 @@ def _exchanges(analyses: Sequence[Analysis]) -> list[Point]:
     shown = [finding for finding in _strengths(analyses) if finding.speaker not in spared]
     answers = [finding for finding in shown if finding.kind == "answers_questions"]
     return [
-        *(Point("uptake", [idea, reply], speaker=idea.speaker) for idea, reply in ideas if reply.clarity >= _PLAIN),
+        *(Point("uptake", [idea, reply], speaker=idea.speaker) for idea, reply in ideas if reply.clarity >= PLAIN),
         *(Point("answer", finding.quotes[::-1], speaker=finding.speaker) for finding in answers),
         *(Point("idea", [idea], speaker=idea.speaker, lines=[reply]) for idea, reply in ideas),
         *(Point("question", f.quotes, speaker=f.speaker) for f in shown if f.kind.startswith("asks_")),

@@ -101,7 +101,12 @@ class Wording:
         quotes, name = list(point.quotes), given_name(point.speaker or "")
         if self.brief.concern and point.key != "task":
             name = ""  # beside a concern, to name one member would hint at who is not meant
-        values = {"name": name, "own": bool(quotes) and quotes[0].speaker == point.speaker, "again": again, "quote": ""}
+        values: dict[str, Any] = {
+            "name": name,
+            "own": bool(quotes) and quotes[0].speaker == point.speaker,
+            "again": again,
+            "quote": "",
+        }
         if quotes:
             values |= {"quote": quoted(quotes[0]), "ending": ending(quotes[0]), "reply": ending(quotes[-1])}
         return self.say(f"says.{point.key}", **values, **point.values)

@@ -31,7 +31,8 @@ def raised(analysis):
 
 
 def test_a_free_riders_task_is_followed_and_he_is_not_only_praised(run):
-    (first, _), drafts = run("free-rider")
+    (first, second), drafts = run("free-rider")
+    assert raised(second) == {("missed_tasks", "Tyler Brandt")}
     tasks = {task.owner: task for task in first.summary.tasks}
     assert "bookings API" in tasks["Tyler Brandt"].text
     assert (tasks["Tyler Brandt"].due, tasks["Tyler Brandt"].status) == ("by Friday", "not_done")

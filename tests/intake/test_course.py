@@ -266,7 +266,7 @@ def test_files_may_be_read_in_other_processes(course, tmp_path):
 
 
 def test_activity_logs_and_repositories_are_no_meetings(course, tmp_path):
-    log = "team,actor,time,event,text\nRed,Bo Chan,2026-10-06 12:00,commit,Mend the pump\n"
+    log = "team,actor,time,event,text\nRed,Bo Chan,2026-10-06 18:00,commit,Mend the pump\n"
     files = {"red/week1.vtt": zoom_vtt(meeting(RED)), "events.csv": log, "red/code/people.csv": ROSTER}
     for folder in (tmp_path, tmp_path / "red/code"):
         (folder / ".git").mkdir(parents=True)

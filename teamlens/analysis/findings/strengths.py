@@ -13,14 +13,14 @@ from teamlens.classifiers.minutes.fillers import trim
 from teamlens.classifiers.minutes.remarks import stems
 from teamlens.classifiers.spoken import split_sentences, spoken_words
 from teamlens.course.cps import INDICATORS, SHOWS
-from teamlens.course.findings import STRENGTHS, Finding
-from teamlens.course.minutes import CLEAR
+from teamlens.course.findings import KINDS, STRENGTHS, Finding
+from teamlens.course.minutes import PLAIN
 from teamlens.course.quote import Quote
 from teamlens.course.text import count
 from teamlens.course.utterances import Role
 
-_MOST, _CANDIDATES = 2, 20
-"""Strengths for each speaker, and sentences of theirs that are weighed."""
+_CANDIDATES = 12
+"""Sentences of each speaker that are weighed."""
 _SHOWN = [kind for kind in STRENGTHS if kind in INDICATORS]
 _ASKED = 0.8
 """The chance given to a question or an answer, which is known by its form."""
@@ -45,25 +45,19 @@ class Showing(NamedTuple):
 
 
 def strengths(evidence: Evidence) -> list[Finding]:
-    """List each speaker's best two. Where the voices were told apart poorly, they are the team's."""
+    """List each speaker's clearest strength. Where the voices were told apart poorly, it is the team's."""
     people = {p.speaker for p in evidence.participants if p.role in (Role.STUDENT, Role.PEER_LEADER)}
     found = [shown for shown in showings(evidence) if shown.quotes[0].speaker in people]
     cited = [citation for shown in found for citation in shown.citations]
     weighed = dict(zip(cited, clarities(cited), strict=True))
     rated = [(min(weighed[citation] for citation in shown.citations), shown) for shown in found]
-    findings: list[Finding] = []
-    for clarity, shown in sorted(rated, key=lambda pair: -pair[0]):
+    findings: dict[str | None, Finding] = {}
+    for clarity, shown in sorted(rated, key=lambda pair: (not KINDS[pair[1].kind].told_to, -pair[0])):
         speaker = shown.quotes[0].speaker if evidence.meeting.separated else None
-        own = [finding for finding in findings if finding.speaker == speaker]
-        new = all(shown.kind != other.kind and shown.quotes[0] != other.quotes[0] for other in own)
-        if (
-            clarity >= CLEAR
-            and len(own) < _MOST
-            and new
-            and all(quotable(evidence.lines, [q.line for q in shown.quotes]))
-        ):
-            findings.append(_finding(evidence, shown, speaker, clarity))
-    return findings
+        wanted = clarity >= PLAIN and speaker not in findings
+        if wanted and all(quotable(evidence.lines, [quote.line for quote in shown.quotes])):
+            findings[speaker] = _finding(evidence, shown, speaker, clarity)
+    return list(findings.values())
 
 
 def showings(evidence: Evidence) -> Iterator[Showing]:

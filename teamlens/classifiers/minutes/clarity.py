@@ -30,13 +30,14 @@ class Citation(NamedTuple):
 def clarities(citations: Sequence[Citation]) -> list[float]:
     """Estimate for each the chance that a student who reads it in a message finds it clear, and a true example."""
     model = load_minutes_model()
-    readable = [one for one in citations if _is_readable(one.text)]
-    clues = clarity_clues(readable, load_scorer(None).encoder, model.vectors, model.choosers["joins"].weights)
+    readable = [one for one in dict.fromkeys(citations) if _is_readable(one.text)]
+    encoder = load_scorer(None).encoder
+    clues = clarity_clues(readable, encoder, model.vectors, model.choosers["joins"].weights)
     chances = {
         one: round(model.choosers["clarity"].chance(own), 3)
         for one, own in zip(readable, clues, strict=True)
         # A line may show an indicator where the sentence that is cut from it does not.
-        if own.get(f"cue {one.kind}", 1) >= _cue_scale(0)
+        if one.kind not in encoder.cues or own["cue"][encoder.cues.index(one.kind)] >= _cue_scale(0)
     }
     return [chances.get(one, 0) for one in citations]
 
@@ -52,10 +53,13 @@ def _cue_scale(logits: Any) -> Any:
 
 
 def _is_readable(text: str) -> bool:
+    """Refuse what is too long, or has a transcriber's brackets, a broken-off word or a false start ("the like the")."""
     parts = fluent_parts(text)
     words = " ".join(parts).split()
     broken_off = any(len(word) == 1 and word in "bcdfghjlmnpqstw" for word in words)
-    return 0 < len(parts) <= _MOST_PARTS and len(words) <= _MOST_WORDS and not broken_off
+    restarts = any(word == later and word in ("a", "an", "the") for word, later in zip(words, words[2:], strict=False))
+    marked = not set(text).isdisjoint("()[]")
+    return 0 < len(parts) <= _MOST_PARTS and len(words) <= _MOST_WORDS and not (broken_off or restarts or marked)
 
 
 def clarity_clues(
@@ -63,11 +67,10 @@ def clarity_clues(
 ) -> list[Clues]:
     """Describe each citation by its words, and by what the encoder makes of them with no context, as a reader has."""
     encoded = encoder.transform([" ".join(fluent_parts(one.text)) for one in citations])
-    names = [*(f"cue {name}" for name in encoded.cues), *(f"sense {n}" for n in range(encoded.sentence.shape[1]))]
     senses = encoded.sentence / np.linalg.norm(encoded.sentence, axis=1, keepdims=True)
     return [
-        _word_clues(*one, vectors) | _fluency_clues(one.text, joins) | dict(zip(names, values.tolist(), strict=True))
-        for one, values in zip(citations, np.hstack([_cue_scale(encoded.logits), 3 * senses]), strict=True)
+        _word_clues(*one, vectors) | _fluency_clues(one.text, joins) | {"cue": cues, "sense": 3 * sense}
+        for one, cues, sense in zip(citations, _cue_scale(encoded.logits), senses, strict=True)
     ]
 
 

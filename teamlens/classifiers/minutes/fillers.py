@@ -1,6 +1,7 @@
 """Leave hesitations and stammers out of a quote, without changing a word of the rest."""
 
 import re
+from functools import lru_cache
 
 _FILLER = r"(?:u+[hm]+|e+r+m*|m+(?:-h+m+)?|h+m+)"
 _OPENER = (
@@ -23,6 +24,7 @@ def trim(text: str) -> str:
     return _TRAIL_OFF.sub("", text[start.end() if start else 0 :]) or text
 
 
+@lru_cache(maxsize=2000)
 def fluent_parts(text: str) -> list[str]:
     """Split trimmed words at their hesitations and stammers, leaving those out."""
     edges = [0, *(edge for stumble in _STUMBLE.finditer(text) for edge in stumble.span()), len(text)]

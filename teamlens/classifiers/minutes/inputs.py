@@ -1,6 +1,6 @@
 """What the minutes network is given of a meeting, in training and in use."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def remark_features(remarks: Remarks, encoded: Encoded, passage: np.ndarray) -> 
         return (topic * around).sum(axis=1) / (np.linalg.norm(around, axis=1) + 1e-3)
 
     following = [*remarks.speaker[1:], ""]
-    structure = [
+    structure: list[Any] = [
         *(same_speaker(offset) for offset in (-2, -1, 1, 2)),
         [bool(named) for named in remarks.named],
         [after in named for named, after in zip(remarks.named, following, strict=True)],

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ from teamlens.classifiers.models import SHIPPED
 
 Chances = Mapping[str, np.ndarray]
 """For each of `HEADS`, a probability for each remark."""
-Clues = dict[str, float]
+Clues = dict[str, Any]
+"""Named numbers. An array stands for a row of clues, whose weights are named "NAME 0", "NAME 1" and so on."""
 
 _PIECE, _MARGIN = 2000, 20
 
@@ -27,9 +28,18 @@ class Chooser:
     """Logistic regression on named clues. The weight named "" is the intercept."""
 
     weights: Mapping[str, float]
+    _rows: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+
+    def _row(self, name: str, size: int) -> np.ndarray:
+        if name not in self._rows:
+            self._rows[name] = np.array([self.weights.get(f"{name} {n}", 0) for n in range(size)])
+        return self._rows[name]
 
     def chance(self, clues: Clues) -> float:
-        logit = self.weights[""] + sum(self.weights.get(name, 0) * value for name, value in clues.items())
+        logit = self.weights[""]
+        for name, value in clues.items():
+            is_row = isinstance(value, np.ndarray)
+            logit += self._row(name, len(value)) @ value if is_row else self.weights.get(name, 0) * value
         return 0.5 + 0.5 * math.tanh(logit / 2)
 
 

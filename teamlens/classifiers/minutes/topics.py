@@ -13,7 +13,7 @@ from teamlens.classifiers.minutes.remarks import Remarks, is_content
 from teamlens.classifiers.minutes.vectors import WordVectors
 
 _TOKEN = re.compile(r"[^\W_]+(?:['’_-][^\W_]*)*|[^\w\s]")
-_LONGEST, _CANDIDATES = 3, 60
+_LONGEST, _CANDIDATES = 3, 45
 
 
 class Phrase(NamedTuple):
@@ -36,19 +36,26 @@ def stem(word: str) -> str:
 
 def topic_candidates(remarks: Remarks, among: Iterable[int], vectors: WordVectors) -> list[Phrase]:
     """Describe the runs of up to three content words that are said more than once, and any pair."""
-    uses: dict[tuple[str, ...], list[_Use]] = defaultdict(list)
-    for at in among:
-        written = ["^", *_TOKEN.findall(remarks.nameless[at]), "$"]
-        words, run = [word.lower() for word in written], 0
-        for last, word in enumerate(words):
-            run = run + 1 if word.replace("-", "").isalpha() and is_content(word) else 0
-            for first in range(last, last - min(run, _LONGEST), -1):
-                key = (*words[first:last], stem(word))
-                uses[key].append(_Use(at, " ".join(written[first : last + 1]), words[first - 1], words[last + 1]))
-    repeated = [key for key, found in uses.items() if len({use.remark for use in found}) > 1 or len(key) == 2]
-    repeated.sort(key=lambda key: -len(uses[key]) * sum(vectors.rarity(word) ** 2 for word in key) * len(key))
-    times = Counter({key[0]: len(found) for key, found in uses.items() if len(key) == 1})
-    return [_describe(key, uses[key], times, remarks, vectors) for key in repeated[:_CANDIDATES]]
+    places: dict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
+    written = {at: ["^", *_TOKEN.findall(remarks.nameless[at]), "$"] for at in among}
+    for at, tokens in written.items():
+        run: tuple[str, ...] = ()
+        for last, word in enumerate(map(str.lower, tokens)):
+            run = (*run[1 - _LONGEST :], word) if is_content(word) and word.replace("-", "").isalpha() else ()
+            for size in range(len(run)):
+                places[*run[-1 - size : -1], stem(word)].append((at, last))
+    repeated = [key for key, found in places.items() if found[0][0] != found[-1][0] or len(key) == 2]
+    repeated.sort(key=lambda key: -len(places[key]) * sum(vectors.rarity(word) ** 2 for word in key) * len(key))
+    times = Counter({key[0]: len(found) for key, found in places.items() if len(key) == 1})
+
+    def use(at: int, last: int, size: int) -> _Use:
+        before, *words, after = written[at][last - size : last + 2]
+        return _Use(at, " ".join(words), before.lower(), after.lower())
+
+    return [
+        _describe(key, [use(at, last, len(key)) for at, last in places[key]], times, remarks, vectors)
+        for key in repeated[:_CANDIDATES]
+    ]
 
 
 def _describe(
@@ -81,5 +88,5 @@ def _describe(
         "rarity": max(map(vectors.rarity, words)),
         "last rarity": vectors.rarity(words[-1]),
     }
-    clues |= {f"meaning {n}": value for n, value in enumerate(vectors.direction(words[-1]).tolist())}
+    clues["meaning"] = vectors.direction(words[-1])
     return Phrase(text, places, dict(clues))

@@ -25,6 +25,7 @@ class WordVectors:
         self.table = table
         self.pieces = lru_cache(maxsize=50_000)(self._pieces)
         self.direction = lru_cache(maxsize=20_000)(self._direction)
+        self.rarity = lru_cache(maxsize=50_000)(self._rarity)
         self._start, self._end = self._tokenizer.encode("").ids
 
     def _pieces(self, word: str) -> list[int]:
@@ -39,7 +40,7 @@ class WordVectors:
         found = ([piece for word in normalise(text).split() for piece in self.pieces(word)] for text in texts)
         return [np.array([self._start, *pieces[:MOST_TOKENS], self._end]) for pieces in found]
 
-    def rarity(self, word: str) -> float:
+    def _rarity(self, word: str) -> float:
         """Estimate from 0 to 1 how rare a word is. The tokenizer numbers its pieces from the commonest."""
         pieces = self.pieces(word)
         return 1.0 if len(pieces) != 1 else math.log(max(pieces[0] - 1990, 1), 30_000)

@@ -6,7 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, groupby, product
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -20,6 +22,7 @@ from teamlens.classifiers.minutes.topics import stem, topic_candidates
 from teamlens.classifiers.minutes.vectors import WordVectors
 from teamlens.classifiers.spoken import spoken_words
 from teamlens.course.minutes import ProgressReport, Task
+from teamlens.training import corpora
 from teamlens.training.minutes.examples import Example
 from teamlens.training.written import DATA
 
@@ -29,13 +32,22 @@ Read = tuple[Example, MinuteTaker]
 
 def fit_chooser(lessons: Iterable[Lesson], freedom: float, least: int = 3) -> dict[str, float]:
     """Fit a logistic regression, with `freedom` as its C, on the clues that occur at least `least` times."""
-    clues, answers = zip(*lessons, strict=True)
+    given, answers = zip(*lessons, strict=True)
+    clues = [dict(_spelt_out(one)) for one in given]
     seen = Counter(name for one in clues for name in one)
     columns = DictVectorizer()
     design = columns.fit_transform([{k: float(v) for k, v in one.items() if seen[k] >= least} for one in clues])
     fitted = LogisticRegression(C=freedom, max_iter=1000).fit(design, answers)
     weights = zip(columns.feature_names_, fitted.coef_[0].round(3).tolist(), strict=True)
     return {"": float(fitted.intercept_[0])} | {name: weight for name, weight in weights if abs(weight) >= 0.01}
+
+
+def _spelt_out(clues: Clues) -> Iterator[tuple[str, float]]:
+    for name, value in clues.items():
+        if isinstance(value, np.ndarray):
+            yield from ((f"{name} {n}", part) for n, part in enumerate(value.tolist()))
+        else:
+            yield name, value
 
 
 def tagged_tasks(example: Example) -> Iterator[tuple[int, str, str | None, str]]:
@@ -112,9 +124,14 @@ def odd_joins(texts: Iterable[str]) -> dict[str, float]:
     return odd
 
 
-def rated_quotes() -> pd.DataFrame:
+def rated_quotes(data: Path) -> pd.DataFrame:
     """Read the model-labelled quotes: `kind`, `chance`, `text`, and whether each is `clear`."""
-    return pd.read_csv(DATA / "meetings" / "quotes.csv", keep_default_na=False)
+    quotes = pd.read_csv(DATA / "meetings" / "quotes.csv", keep_default_na=False)
+    for corpus, own in quotes[quotes["corpus"] != "written"].groupby("corpus"):
+        texts = corpora.load(data, [str(corpus)])["text"]
+        spans = own[["row", "start", "end"]].astype(int).itertuples(index=False)
+        quotes.loc[own.index, "text"] = [texts[row][start:end] for row, start, end in spans]
+    return quotes
 
 
 def clarity_lessons(

@@ -59,7 +59,7 @@ def write_choosers(data: Path, examples: list[Example], out: Path) -> None:
         "link": choosers.fit_chooser(choosers.link_lessons(written), 0.3),
         "topic": choosers.fit_chooser(choosers.topic_lessons(topical, abstracts), 0.5, least=20),
         "clarity": choosers.fit_chooser(
-            choosers.clarity_lessons(choosers.rated_quotes(), Encoder(out), model.vectors, joins), 0.15
+            choosers.clarity_lessons(choosers.rated_quotes(data), Encoder(out), model.vectors, joins), 0.15
         ),
     }
     (out / "minutes.json").write_text(json.dumps(weights, separators=(",", ":")), encoding="utf-8")

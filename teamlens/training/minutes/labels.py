@@ -5,6 +5,7 @@ A target column holds what the line shows, and its `weight:` column how much tha
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ _LINKED = {"decision": 6.0, "open_question": 6.0, "task": 4.0}
 """Links mark only some of the talk that supports an entry, so a linked line counts for more than an unlinked one."""
 
 
-def _put(table: pd.DataFrame, head: str, target: object, weight: object) -> None:
+def _put(table: pd.DataFrame, head: str, target: Any, weight: Any) -> None:
     table[head], table[f"weight:{head}"] = np.asarray(target, float) + np.zeros(len(table)), weight
 
 

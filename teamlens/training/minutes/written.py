@@ -2,6 +2,7 @@
 
 import random
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,8 @@ def _read(path: Path) -> pd.DataFrame:
 
 def roughened(meeting: pd.DataFrame, rng: random.Random) -> pd.DataFrame:
     """Vary a meeting as real transcripts do: hesitations, listeners' noises, lines cut in two, no punctuation."""
-    rows, untagged = [], {tag: [] for tag in _TAGS}
+    untagged: dict[Any, Any] = {tag: [] for tag in _TAGS}
+    rows = []
     speakers, rough, bare = sorted(set(meeting["speaker"])), rng.choice((0, 0.15, 0.3)), rng.random() < 0.25
     for row in meeting.to_dict("records"):
         words = row["text"].split()
