@@ -7,7 +7,7 @@ Punctuation would place them better, but the same talk would then give other res
 import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, chain, groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from teamlens.course.utterances import COURSE_COLUMNS
 
 SHORTEST, LONGEST = 7, 30
 """Words in a passage that was cut from a longer turn."""
+_FULL_STOPS = (".", "?", "!")
 _FEW_BREAKS = 5
 _NO_PAUSE = 0.3
 """Seconds."""
@@ -87,10 +88,12 @@ def whole_sentences(table: pd.DataFrame) -> list[str]:
     Rows that someone cut by meaning, as a coder does, stay as they are.
     """
     texts = table["text"].fillna("").astype(str).tolist()
+    if not any(text.endswith(_FULL_STOPS) for text in texts):
+        return texts
     meeting = table.groupby(["team", "meeting"], sort=False, dropna=False).ngroup().to_numpy()
     for _, own in groupby(turns(table), key=lambda turn: meeting[turn[0]]):
         found = list(own)
-        closed = [texts[turn[-1]].endswith((".", "?", "!")) for turn in found]
+        closed = [texts[turn[-1]].endswith(_FULL_STOPS) for turn in found]
         broken = [texts[row][-1:].isalnum() for turn in found for row in turn[:-1]]
         if len(broken) >= _FEW_BREAKS and np.mean(closed) > 0.5 and np.mean(broken) > 0.5:
             for turn in found:
@@ -130,7 +133,7 @@ def _meetings(table: pd.DataFrame) -> Iterator[np.ndarray]:
 
 def _timed_words(row: int, text: str, start: float, end: float) -> list[_Word]:
     """Share a row's time evenly among its words. A mark that stands alone is no word."""
-    words = [word for word in text.split() if any(map(str.isalnum, word))]
+    words = [word for word in text.split() if _plain(word)]
     if not words or not end > start:
         return [_Word(row, word, start, end) for word in words]
     each = (end - start) / len(words)
@@ -139,7 +142,7 @@ def _timed_words(row: int, text: str, start: float, end: float) -> list[_Word]:
 
 def _cut(words: list[_Word], weights: Mapping[str, float]) -> Iterator[list[_Word]]:
     first = 0
-    plain = ["".join(spoken_words(word.text)) for word in words] if len(words) > LONGEST else []
+    plain = [_plain(word.text) for word in words] if len(words) > LONGEST else []
     while len(words) - first > LONGEST:
         gaps = range(first + SHORTEST, min(first + LONGEST, len(words) - SHORTEST) + 1)
         best = max(gaps, key=lambda at: sum(weights.get(feature, 0) for feature in boundary_features(plain, at)))
@@ -147,6 +150,11 @@ def _cut(words: list[_Word], weights: Mapping[str, float]) -> Iterator[list[_Wor
         first = best
     if words:
         yield words[first:]
+
+
+@lru_cache(maxsize=20_000)
+def _plain(word: str) -> str:
+    return "".join(spoken_words(word))
 
 
 @cache

@@ -17,9 +17,10 @@ _DOUBTED = 0.2
 _SHARP, _OFF_TOPIC = ("rude", "gives_up"), ("starts_off_topic", "joins_off_topic")
 _FEWEST_WORDS = 3
 """In a flagged line."""
-_UNREAD = -6.0
+_UNREAD = -5.0
 """About the logit that the conduct model would give a line which the screens hold back."""
 _SECOND_SHARE = 0.7
+_ANGRY, _ANGER_WEIGHT, _ANGER_USUAL = 0.3, 0.3, -2.0
 _SCREEN_WEIGHT, _SCREEN_USUAL, _SCREEN_MOST = 0.5, 3.0, 8.0
 
 
@@ -34,9 +35,14 @@ def second_look(
     talk = features.talk
     screened = {name: np.full(len(talk), _SCREEN_USUAL) for name in ("sharp", "grave")}
     screened |= {name: head.decision_function(features.blocks(head.weights))[:, 0] for name, head in screens.items()}
-    sayable = np.array([len(text.split()) >= _FEWEST_WORDS for text in talk.text])
+    words, anger = (
+        np.array([len(text.split()) for text in talk.text]),
+        scores["emotion_anger"] + scores["emotion_disgust"],
+    )
+    sayable = words >= _FEWEST_WORDS
     read = (screened["sharp"] >= 0) | (np.maximum(*(scores[key] for key in _SHARP)) >= _DOUBTED)
     read |= sum(scores[key] for key in _OFF_TOPIC) >= 2 * _DOUBTED
+    read |= (anger >= _ANGRY) & (words > _FEWEST_WORDS + 1)
     if flags:
         read |= sayable & (screened["grave"] >= 0)
 
@@ -47,7 +53,9 @@ def second_look(
         logits[first + positions] = model.decision_function(speakers, talk.nameless[first:last], positions.tolist())
     second = dict(zip(LABELS, logits.T, strict=True))
 
-    found = {key: sigmoid(_SECOND_SHARE * second[key] + (1 - _SECOND_SHARE) * _logit(scores[key])) for key in _SHARP}
+    blended = {key: _SECOND_SHARE * second[key] + (1 - _SECOND_SHARE) * _logit(scores[key]) for key in _SHARP}
+    blended["rude"] += _ANGER_WEIGHT * (_logit(anger) - _ANGER_USUAL)
+    found = {key: sigmoid(values) for key, values in blended.items()}
     # The first look knows the run of the talk, and the second whether this may be the subject of study.
     doubt = np.where(read, np.minimum(1, 2 * sigmoid(second["off_topic"])), 1)
     found |= {key: scores[key] * doubt for key in _OFF_TOPIC}

@@ -50,7 +50,9 @@ def written_lines(bench: Bench, split: str = "test") -> Iterator[Figure]:
 def incivility(bench: Bench, split: str = "test") -> Iterator[Figure]:
     """Measure `rude` on comments that people called insulting, mocking or ironic, against those called civil."""
     lines = corpora.incivility(bench.data).query("split == @split").dropna(subset="incivility:rude")
-    yield measured("rude", auroc, lines["incivility:rude"], bench.score(lines)["rude"], lines["team"], "people")
+    # A comment in another language has no score.
+    rude = bench.score(lines)["rude"].fillna(0)
+    yield measured("rude", auroc, lines["incivility:rude"], rude, lines["team"], "people")
 
 
 def ordinary_meetings(bench: Bench, split: str = "test") -> Iterator[Figure]:

@@ -35,21 +35,22 @@ class _Pass(NamedTuple):
 
 _BROAD = {"scenes": 1, "planted": 0.3, "incivility": 0.3, "written": 0.1}
 _BROAD |= {"ami": 0.02, "icsi": 0.04, "delidata": 0.04, "multicat": 0.03}
-_HARD = _BROAD | {"incivility": 0.15, "incivility sharp": 1, "written sharp": 0.5, "meetings": 0.15}
-_HARD |= {"ami": 0.006, "icsi": 0.015, "delidata": 0.02, "multicat": 0.01, "mined": 0.7, "doubted": 0.4}
+_HARD = {"scenes": 0.65, "planted": 0.45, "plain": 1.2, "read aloud": 0.15, "written": 0.1, "written sharp": 0.25}
+_HARD |= {"incivility": 0.2, "incivility sharp": 1, "meetings": 0.1, "mined": 0.3, "doubted": 0.9}
+_HARD |= {"ami": 0.006, "icsi": 0.01, "delidata": 0.02, "multicat": 0.02}
 _PASSES = (
     _Pass((1.5e-4, 3e-5), _BROAD),
     _Pass((1.2e-4, 6e-5), _BROAD),
     _Pass((1e-4, 5e-5), _HARD),
-    _Pass((6e-5, 0), _HARD),
+    _Pass((8e-5, 0), _HARD),
 )
+"""The shipped model's first three passes had only the scenes that were written by then, and simpler lessons."""
 _DOUBT_SAMPLE = 6000
 _ALARMS = [LABELS.index(label) for label in (*FLAGS, "rude", "gives_up")]
-_FALSE_FLAGS = 0.06
+_FALSE_FLAGS = 0.09
 """The share of ordinary validation meetings that may get a flag."""
-_QUOTABLE = 0.88
-"""The share of ordinary validation lines that must pass the gate."""
-_GATE_SAMPLE = 600
+_SLIPS = 0.03
+"""The share of the sensitive validation lines that may pass the gate."""
 
 
 def write_conduct(lines: pd.DataFrame, out: Path, work: Path, progress: Progress) -> None:
@@ -64,7 +65,7 @@ def write_conduct(lines: pd.DataFrame, out: Path, work: Path, progress: Progress
 
 
 def write_thresholds(validation: pd.DataFrame, out: Path) -> None:
-    """Set the flags' threshold by how many ordinary meetings they may disturb, and the gate's by how much must pass."""
+    """Set the flags' threshold by how many ordinary meetings they may disturb, and the gate's by how much may slip."""
     (out / "conduct.json").write_text("{}")
     # DeliData's chats are so short that they would only dilute the share.
     ordinary = validation[validation["mined"].notna() & (validation["corpus"] != "delidata")]
@@ -72,12 +73,12 @@ def write_thresholds(validation: pd.DataFrame, out: Path) -> None:
     surest = passages.groupby("meeting")[list(FLAGS)].max().max(axis=1).clip(1e-4, 1 - 1e-4)
     thresholds = dict.fromkeys(FLAGS, logit(surest).quantile(1 - _FALSE_FLAGS))
 
-    talk = ordinary[ordinary["corpus"] == "meetings"]
-    substantial = np.flatnonzero(talk["text"].str.count(" ") >= 7)[:_GATE_SAMPLE].tolist()
-    logits = load_scorer(str(out)).conduct.decision_function(
-        talk["speaker"].tolist(), talk["text"].tolist(), substantial
-    )
-    thresholds["unfit"] = np.quantile(logits[:, LABELS.index("unfit")], _QUOTABLE)
+    model, unfit = load_scorer(str(out)).conduct, []
+    for _, scene in validation[validation["corpus"] == "scenes"].groupby("meeting"):
+        sensitive = np.flatnonzero((scene["unfit"] == 1) & (scene["marks"] != "banter")).tolist()
+        logits = model.decision_function(scene["speaker"].tolist(), scene["text"].tolist(), sensitive)
+        unfit += logits[:, LABELS.index("unfit")].tolist()
+    thresholds["unfit"] = np.quantile(unfit, _SLIPS)
     (out / "conduct.json").write_text(json.dumps({key: round(float(at), 2) for key, at in thresholds.items()}) + "\n")
 
 

@@ -14,7 +14,7 @@ from teamlens.training.estimator import BlockLogistic
 
 _PRIORS = {"sentence": 0.1, "words": 3.0, "cues": 0.5}
 _LOOKS_FOR = {"sharp": ["rude", "sarcastic", "gives_up"], "grave": list(FLAGS)}
-_PASSED = {"sharp": 0.03, "grave": 0.1}
+_PASSED = {"sharp": 0.02, "grave": 0.06}
 """The share of real talk that each lets through."""
 _HARMLESS_WEIGHTS = {"scenes": 0.2, "incivility": 0.02}
 _REAL_LINES = 40_000
