@@ -62,10 +62,10 @@ KINDS = {
     "asks_suggestions": _strength("Invites ideas", cited=True),
     "offers_help": _strength("Volunteers", cited=True),
     "encourages": _strength("Encourages"),
-    "asks_to_confirm": _strength("Checks understanding"),
+    "asks_to_confirm": _strength("Checks understanding", cited=True),
     "proposes_solution": _strength("Makes proposals", cited=True),
-    "reports_results": _strength("Shares results"),
-    "talks_concepts": _strength("Explains ideas"),
+    "reports_results": _strength("Shares results", cited=True),
+    "talks_concepts": _strength("Explains ideas", cited=True),
     "states_constraints": _strength("Keeps the brief in view"),
     "shared_floor": _strength("Talk is evenly shared", "team"),
     "takes_part": _strength("Takes part"),  # No longer raised, but meetings stored earlier may have it.

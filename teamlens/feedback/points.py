@@ -64,8 +64,7 @@ def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> li
 def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], student: str) -> list[Point]:
     if not all(analysis.meeting.separated for analysis in analyses):
         return []
-    # Whoever may be struggling is not chased for work. The instructor will write to them herself.
-    spared = any(flag.kind == "distress" and flag.speaker == student for a in analyses for flag in a.flags)
+    spared = may_be_struggling(analyses, student)
     earlier = [task for task in _reported(analyses, history) if task.owner == student]
     points = [
         Point(task.status, _own_words(task), lines=[task, *filter(None, [task.update])])
@@ -81,6 +80,11 @@ def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], st
     if topics and student not in _unpraised(analyses):
         points.append(Point("topics", values={"topics": topics, "even": _has_even_share(analyses, student)}))
     return _distinct(points)
+
+
+def may_be_struggling(analyses: Sequence[Analysis], student: str) -> bool:
+    """Say whether a student should be asked for nothing. The instructor will write to them herself."""
+    return any(flag.kind == "distress" and flag.speaker == student for a in analyses for flag in a.flags)
 
 
 def _has_even_share(analyses: Sequence[Analysis], student: str) -> bool:
@@ -102,7 +106,7 @@ def _clearest(items: Sequence[Entry], kind: str) -> list[Entry]:
     usable = [
         item
         for item in items
-        if item.clarity >= {"task": CLEAR, "idea": PLAIN + 0.1, "decision": PLAIN + 0.1}.get(kind, PLAIN)
+        if item.clarity >= {"task": CLEAR, "idea": PLAIN + 0.17, "decision": PLAIN + 0.17}.get(kind, PLAIN)
         and item.confidence >= _SURE[kind]
     ]
     return sorted(usable, key=lambda item: -item.clarity * item.confidence)
@@ -192,6 +196,7 @@ def _exchanges(analyses: Sequence[Analysis]) -> list[Point]:
         *(Point("idea", [idea], speaker=idea.speaker, lines=[reply]) for idea, reply in ideas),
         *(Point("question", f.quotes, speaker=f.speaker) for f in shown if f.kind.startswith("asks_")),
         *(Point("proposal", f.quotes, speaker=f.speaker) for f in shown if f.kind == "proposes_solution"),
+        *(Point("reason", f.quotes, speaker=f.speaker) for f in shown if f.kind in ("gives_reasons", "talks_concepts")),
     ][:1]
 
 

@@ -12,13 +12,21 @@ from teamlens.course.quote import Quote
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.brief import Brief
 from teamlens.feedback.compose import compose, given_name
-from teamlens.feedback.points import Point
+from teamlens.feedback.points import Point, may_be_struggling
 from teamlens.prompts import Prompts
 
 _SHARES = ((0.85, "nearly all"), (0.71, "about three quarters"), (0.62, "about two thirds"), (0.54, "more than half"),
            (0.46, "about half"), (0.0, "a large part"))  # fmt: skip
 _LISTS = ("decision", "task", "open")
 """The points that a team's message lists under headings, in this order."""
+_WAYS_ON = {
+    "open": "open",
+    "task": "task",
+    **dict.fromkeys(("uptake", "idea", "proposal", "proposes_solution", "credit"), "idea"),
+    **dict.fromkeys(("question", "answer", "asks_questions", "asks_to_confirm"), "question"),
+    **dict.fromkeys(("reason", "gives_reasons", "talks_concepts", "answers_questions", "reports_results"), "point"),
+}
+"""The step that follows from each kind of point, where there is no concern. The first that a message has decides."""
 _OF_LAST_TIME = ("progress", "done", "in_progress", "not_done")
 _NOT_COVERED = "The talk is not in English, so this draft gives no advice. Write your own, or use an LLM."
 
@@ -38,7 +46,9 @@ class Wording:
 
     def __init__(self, brief: Brief, prompts: Prompts, course: CourseContext, take: int = 0) -> None:
         self.brief, self._prompts, self.course, self.take = brief, prompts, course, take
-        topics = brief.analyses[-1].summary.topics
+        # A team is told only the topics of its brief, which leave out the subject of any missed task.
+        told = next((point.values["topics"] for point in brief.points if point.key == "topics"), [])
+        self._topics = topics = told or (brief.analyses[-1].summary.topics if brief.addressee else [])
         self._known = {
             "meeting": "this meeting" if len(brief.analyses) == 1 else "this week's meetings",
             "concern": brief.concern is not None,
@@ -57,7 +67,7 @@ class Wording:
     def draft(self) -> Feedback:
         """Say what is known, as far as the course's length allows, and ask for a change only if there is a reason."""
         brief, notice = self.brief, self._notice()
-        said = self._fitting(self.course.words - len(notice.text.split()) - (25 if brief.concern else 0))
+        said = self._fitting(self.course.words - len(notice.text.split()) - 20)
         step, better = self._step([point for point, _ in said]), self._better()
         opening = next(
             (text for point, text in said if point.key == "topics"), "" if brief.check_in else self._thanks()
@@ -122,7 +132,7 @@ class Wording:
         return "\n\n".join(filter(None, blocks))
 
     def _thanks(self) -> str:
-        return self.say("thanks", topics=self.brief.analyses[-1].summary.topics[:2])
+        return self.say("thanks", topics=self._topics[:2])
 
     @property
     def _example(self) -> Quote | None:
@@ -143,13 +153,19 @@ class Wording:
         return Claim(text=text, lines=concern.quotes)
 
     def _step(self, points: Sequence[Point]) -> str:
-        """Give the concern's step, though never last time's; or else one that the minutes call for."""
+        """Give the concern's step, though never last time's; or else one that follows from the points."""
         brief, keys = self.brief, {point.key for point in points}
         if brief.concern:
             return self.say(f"{brief.focus}.step", unlike=brief.follow_up.step if brief.follow_up else "")
         if "not_done" in keys or any(point.values.get("not_done") for point in points):
             return self.say("step_for.not_done")
-        return self.say("step_for.open") if "open" in keys else ""
+        if brief.addressee and may_be_struggling(brief.analyses, brief.addressee):
+            return ""
+        # This is a way on from what was said, and claims no fault.
+        hung_on = next((key for key in _WAYS_ON if key in keys), "topic")
+        if hung_on == "topic" and not self._topics:
+            return ""
+        return self.say(f"step_for.{_WAYS_ON.get(hung_on, hung_on)}")
 
     def _better(self) -> str:
         """Say that the last step has worked, if it has. Of any other outcome there is nothing worth saying."""

@@ -97,10 +97,12 @@ def test_a_students_message_quotes_nobody_else():
 
 
 @pytest.mark.parametrize("addressee", ["", ADA])
-def test_no_change_is_asked_for_without_a_reason(addressee):
-    message = draft(ORDINARY, addressee)
-    assert not (message.step or message.focus)
-    assert not re.search("next time|next meeting", message.text.lower())
+def test_without_a_concern_the_step_follows_from_what_was_said_or_there_is_none(addressee):
+    plain = [row[:2] for row in ORDINARY if "?" not in row[1]]
+    assert not draft(plain, addressee).step
+    message = draft(plain, addressee, summary=Summary(topics=["brakes", "frame"]))
+    assert "brakes" in message.step
+    assert not (message.focus or message.concern)
 
 
 def test_a_student_who_was_rude_is_not_praised_and_nor_is_the_team():

@@ -1,5 +1,6 @@
 """Find what each speaker did well, with words that show it to a reader."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,9 +9,10 @@ import numpy as np
 
 from teamlens.analysis.findings.evidence import Evidence, Excerpts
 from teamlens.analysis.gate import quotable
+from teamlens.classifiers.lexicon import usual_part
 from teamlens.classifiers.minutes.clarity import Citation, clarities, smoothness
 from teamlens.classifiers.minutes.fillers import trim
-from teamlens.classifiers.minutes.remarks import stems
+from teamlens.classifiers.minutes.remarks import is_content, stems
 from teamlens.classifiers.spoken import split_sentences, spoken_words
 from teamlens.course.cps import INDICATORS, SHOWS
 from teamlens.course.findings import KINDS, STRENGTHS, Finding
@@ -19,12 +21,18 @@ from teamlens.course.quote import Quote
 from teamlens.course.text import count
 from teamlens.course.utterances import Role
 
-_CANDIDATES = 12
+_CANDIDATES = 16
 """Sentences of each speaker that are weighed."""
 _SHOWN = [kind for kind in STRENGTHS if kind in INDICATORS]
 _ASKED = 0.8
 """The chance given to a question or an answer, which is known by its form."""
 _DEPENDENT = frozenset({"because", "cause", "cuz", "cos", "since", "which", "or", "like", "that", "just"})
+_RUNS_ON = 16
+_NEW_CLAUSE = re.compile(
+    r",? (?:so|but|and|and then|like|okay|yeah|i mean),? (?=(?:i|we|you|the|what|why|how|maybe)\b)", re.I
+)
+_HINT = 0.3
+"""The probability from which a line is weighed. Its sentence must then show the strength by itself."""
 _DETAILS = {
     "asks_questions": "asked a question that got a reply",
     "answers_questions": "answered a teammate's question",
@@ -52,7 +60,9 @@ def strengths(evidence: Evidence) -> list[Finding]:
     weighed = dict(zip(cited, clarities(cited), strict=True))
     rated = [(min(weighed[citation] for citation in shown.citations), shown) for shown in found]
     findings: dict[str | None, Finding] = {}
-    for clarity, shown in sorted(rated, key=lambda pair: (not KINDS[pair[1].kind].told_to, -pair[0])):
+    for clarity, shown in sorted(
+        rated, key=lambda pair: (not KINDS[pair[1].kind].told_to, -pair[0] - 0.15 * _on_topic(evidence, pair[1]))
+    ):
         speaker = shown.quotes[0].speaker if evidence.meeting.separated else None
         wanted = clarity >= PLAIN and speaker not in findings
         if wanted and all(quotable(evidence.lines, [quote.line for quote in shown.quotes])):
@@ -71,7 +81,7 @@ def showings(evidence: Evidence) -> Iterator[Showing]:
     def sentences(position: int) -> list[Quote]:
         if not excerpts.welcome[position] or excerpts.names_someone(position):
             return []
-        whole = [text for text in map(trim, split_sentences(excerpts.texts[position])) if _stands_alone(text, said)]
+        whole = [text for text in map(trim, _clauses(excerpts.texts[position])) if _stands_alone(text, said)]
         return [excerpts.quote(position).model_copy(update={"text": text}) for text in whole]
 
     for place, position in enumerate(order):
@@ -81,9 +91,9 @@ def showings(evidence: Evidence) -> Iterator[Showing]:
             shown[:, position].max(),
         )
         asks = excerpts.texts[position].endswith("?")
-        for quote in sentences(position) if asks or chance >= SHOWS else ():
+        for quote in sentences(position) if asks or chance >= _HINT else ():
             if not quote.text.endswith("?"):
-                found[speaker] += [Showing(kind, float(chance), [quote])] if chance >= SHOWS else []
+                found[speaker] += [Showing(kind, float(chance), [quote])] if chance >= _HINT else []
             elif excerpts.texts[position].endswith(quote.text) and (
                 reply := _reply(excerpts, order[place : place + 4])
             ):
@@ -93,13 +103,36 @@ def showings(evidence: Evidence) -> Iterator[Showing]:
                     if stems(answer.text) & stems(quote.text) and not answer.text.endswith("?"):
                         found[answer.speaker].append(Showing("answers_questions", _ASKED, [answer, quote]))
     for own_showings in found.values():
-        yield from sorted(own_showings, key=lambda one: -smoothness(one.quotes[0].text))[:_CANDIDATES]
+        yield from sorted(own_showings, key=lambda one: -_promise(evidence, one))[:_CANDIDATES]
+
+
+def _promise(evidence: Evidence, shown: Showing) -> float:
+    """Guess cheaply how well a sentence will read."""
+    text = shown.quotes[0].text
+    return smoothness(text) + 3 * shown.chance + text.endswith("?") + _on_topic(evidence, shown)
+
+
+def _on_topic(evidence: Evidence, shown: Showing) -> bool:
+    topics = {topic for person in evidence.participants for topic in person.topics}
+    return any(stems(topic) & stems(shown.quotes[0].text) for topic in topics)
+
+
+def _clauses(text: str) -> Iterator[str]:
+    """Yield each sentence or, of one that runs on, each main clause."""
+    for sentence in split_sentences(text):
+        yield from _NEW_CLAUSE.split(sentence) if sentence.count(" ") > _RUNS_ON else [sentence]
 
 
 def _stands_alone(text: str, said: Counter[str]) -> bool:
     """Say whether a sentence is a main clause of fair length, on something that the meeting comes back to."""
     words = spoken_words(text)
-    return len(words) >= 6 and words[0] not in _DEPENDENT and sum(said[stem] > 1 for stem in stems(text)) >= 2
+    if (
+        len(words) < 6
+        or words[0] in _DEPENDENT
+        or (text[0].islower() and usual_part(words[0]) == "v" and is_content(words[0]))
+    ):
+        return False
+    return sum(said[stem] > 1 for stem in stems(text)) >= 2
 
 
 def _reply(excerpts: Excerpts, positions: list[int]) -> int | None:
