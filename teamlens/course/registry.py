@@ -25,6 +25,8 @@ class KnownMeeting(BaseModel):
     meeting: Meeting
     """As it was last read."""
     sketch: list[int] = []
+    arrived: int = 0
+    """That of the file that it was read from."""
     filed_under: str = ""
     """The team that its table or folder named."""
     former_teams: list[str] = []

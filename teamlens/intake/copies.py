@@ -50,7 +50,15 @@ class PartWords:
         part, head = self.part, self.part.lines[:20]
         timed = sum(not math.isnan(time) for line in head for time in (line.start, line.end)) / len(head)
         length = _length(part) * (1 + timed / 10)
-        return bool(self.names), bool(part.labels), not part.transcript.by_account, length, -len(part.path.name)
+        read_before = bool(part.earlier and part.earlier.meeting.files[:1] == [str(part.path)])
+        return (
+            bool(self.names),
+            bool(part.labels),
+            not part.transcript.by_account,
+            length,
+            read_before,
+            -len(part.path.name),
+        )
 
 
 def are_copies(one: PartWords, other: PartWords) -> bool:

@@ -115,6 +115,7 @@ class _Reader:
     def read(self) -> CourseReading:
         parts = cut(self._files.transcripts, self._settings.reading)
         self._meetings.recognise(parts)
+        parts = self._meetings.drop_outdated(parts)
         moved, saved_over = {}, []
         if not self._partial:
             saved_over = self._meetings.saved_over(parts)

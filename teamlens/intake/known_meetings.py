@@ -81,12 +81,35 @@ class KnownMeetings:
         """Yield the meetings that the last reading had, and no file has now."""
         return (one for one in self.all if not one.gone and one.meeting.uid not in self._found)
 
+    def drop_outdated(self, parts: list[Part]) -> list[Part]:
+        """Leave out older copies of a meeting whose newest version was saved over, so that its corrections stand."""
+        copies: dict[str, list[Part]] = defaultdict(list)
+        for part in parts:
+            if part.earlier and part.whole:
+                copies[part.earlier.meeting.uid].append(part)
+        replaced, outdated = _replaced(parts), set()
+        for one in (one for one in self.all if one.lines or replaced.intersection(one.meeting.files[:1])):
+            own = copies[one.meeting.uid]
+            if own and all(part.reports[0].arrived < one.arrived for part in own):
+                del self._found[one.meeting.uid]
+                outdated.update(own)
+                for part in own:
+                    part.reports[
+                        0
+                    ].skipped = f"It is an older version of {one.meeting.name}, which is kept in the store."
+        return [part for part in parts if part not in outdated]
+
     def saved_over(self, parts: list[Part]) -> list[KnownMeeting]:
         """List the meetings whose file now holds only other meetings."""
-        replaced = {str(part.path) for part in parts} - {str(part.path) for part in parts if part.in_place}
+        replaced = _replaced(parts)
         return [
             one for one in self.unfound() if replaced.intersection(one.meeting.files[:1]) and not one.meeting.by_voice
         ]
+
+
+def _replaced(parts: list[Part]) -> set[str]:
+    """Find the files that hold none of the meetings that they held before."""
+    return {str(part.path) for part in parts} - {str(part.path) for part in parts if part.in_place}
 
 
 def _at_another_time(one: KnownMeeting, part: Part) -> bool:

@@ -73,12 +73,15 @@ class CourseLines:
 def _remembered(sources: MeetingFiles, rows: list[Row], withheld: int) -> KnownMeeting:
     part, earlier, meeting = sources.parts[0], sources.earlier, sources.meeting()
     meeting.withheld = withheld
-    known = KnownMeeting(meeting=meeting, sketch=sources.sketch, filed_under=part.filed_under)
+    known = KnownMeeting(
+        meeting=meeting, sketch=sources.sketch, arrived=part.reports[0].arrived, filed_under=part.filed_under
+    )
     if earlier:
         teams = dict.fromkeys([*earlier.former_teams, earlier.meeting.team])
         known.former_teams = [team for team in teams if team != meeting.team]
     if earlier and part.kept:
-        known.meeting, known.filed_under = _as_before(meeting, earlier.meeting), earlier.filed_under
+        known.meeting = _as_before(meeting, earlier.meeting)
+        known.filed_under, known.arrived = earlier.filed_under, earlier.arrived
         if earlier.lines or meeting.files[:1] != earlier.meeting.files[:1]:
             known.lines = [
                 KeptLine(speaker=speaker, start=start, end=end, text=text, medium=medium)

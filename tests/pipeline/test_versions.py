@@ -93,6 +93,20 @@ def test_a_correction_wins_over_a_longer_copy(term, copy, when):
     assert result.changes == ["m of Red was corrected, and is now read from m.csv."]
 
 
+def test_a_correction_outlasts_its_file_being_saved_over_though_an_older_copy_remains(tmp_path):
+    term = Term(tmp_path)
+    for name in ("m.csv", "backup/first.csv"):
+        term.meeting(name, FIRST)
+    term.roster()
+    term.run()
+    term.meeting("m.csv", FIRST[1:])
+    term.run()
+    term.meeting("m.csv", said(RED, 2))
+    for minutes in (5, 10):
+        assert len(term.run(window_minutes=minutes).intake.meetings) == 2
+        assert FIRST[1][1] in texts(term) and FIRST[0][1] not in texts(term)
+
+
 def test_two_versions_that_arrive_together_are_asked_about_and_no_deleted_line_is_read(term):
     term.meeting("red 2026-09-14 - Copy.vtt", FIRST)
     term.meeting("red 2026-09-14.vtt", FIRST[:4] + FIRST[5:])
