@@ -49,6 +49,8 @@ class Registry(BaseModel):
     """How often the folder has been read. Files' ages are counted in these."""
     teams: list[KnownTeam] = []
     meetings: list[KnownMeeting] = []
+    recent_teams: dict[str, list[str]] = {}
+    """The ids of each student's teams since the last run, whose meetings may not have been read yet."""
     versions: dict[str, int] = {}
     """For each content that a file has had, when it first arrived."""
 

@@ -15,12 +15,12 @@ from teamlens.intake.meetings import MeetingFiles
 class Membership:
     """The teams as earlier readings had them. A roster says who is in a team now, but not since when."""
 
-    def __init__(self, earlier: list[Student], meetings: list[KnownMeeting], teams: KnownTeams) -> None:
+    def __init__(self, meetings: list[KnownMeeting], teams: KnownTeams) -> None:
         self._teams = teams
         self._last: dict[str, set[str]] = defaultdict(set)
-        for person in earlier:
-            for team in person.teams:
-                self._last[teams.now(team)].add(person.uid)
+        for uid, recent in teams.recent.items():
+            for team in recent:
+                self._last[teams.now(team)].add(uid)
         self._meetings: dict[str, list[KnownMeeting]] = defaultdict(list)
         for known in sorted(meetings, key=lambda known: natural_key(known.meeting.week)):
             if known.expected and known.meeting.week:

@@ -212,7 +212,7 @@ class _Reader:
 
     def _resolve(self, gathered: list[MeetingFiles], speakers: Speakers) -> tuple[CourseLines, list[KnownMeeting]]:
         teams = self._enrolment.teams
-        self._membership = Membership(self._earlier_people, self._known.registry.meetings, teams)
+        self._membership = Membership(self._known.registry.meetings, teams)
         for sources in gathered:
             former = [sources.earlier.meeting.team, *sources.earlier.former_teams] if sources.earlier else []
             for part in sources.parts:
@@ -255,6 +255,12 @@ class _Reader:
         teams, registry = self._enrolment.teams, self._registry
         present = [*(team for person in everyone for team in person.teams), *(known.meeting.team for known in found)]
         registry.teams = teams.register(present, registry)
+        team_uids = {team.name: team.uid for team in registry.teams}
+        recent = teams.recent if self._hold else {}
+        registry.recent_teams = {
+            uid: [team_uids[teams.now(name)] for name in own if teams.now(name) in team_uids]
+            for uid, own in recent.items()
+        }
         uids = {known.meeting.uid for known in found}
         registry.meetings = found + [
             _gone(one, teams.now(one.meeting.team))
@@ -267,7 +273,7 @@ class _Reader:
             people=[person for person in everyone if not person.left or person.opted_out],
             former=[person for person in everyone if person.left and not person.opted_out],
             mentioned=self._known.forgotten.mentioned((row[3] for row in lines.rows), names),
-            team_uids={team.name: team.uid for team in registry.teams},
+            team_uids=team_uids,
             first_day=self._settings.course.first_day,
             files=[*self._files.reports, *self._enrolment.reports, *self._enrolment.check_opt_outs(speakers.matched)],
             questions=speakers.questions,

@@ -53,7 +53,7 @@ def enrol(
     has_roster = people.has_students(roster)
     said_here = {id(person) for person in roster if person.opted_out}
     left = [person for person in students.follow_rows(roster, earlier) if has_roster or person.opted_out]
-    teams = KnownTeams(known.registry.teams, earlier, roster)
+    teams = KnownTeams(known.registry, earlier, roster)
     forgotten = _forgotten_rows(roster, teams, known)
     everyone = [*roster, *left]
     people.tell_apart(everyone)

@@ -9,11 +9,19 @@ from teamlens.intake.parts import Part
 
 
 class KnownTeams:
-    def __init__(self, known: list[KnownTeam], earlier: list[Student], roster: list[Student]) -> None:
+    def __init__(self, registry: Registry, earlier: list[Student], roster: list[Student]) -> None:
         """`roster` has the rows as they are now, each with the id that it had among the `earlier` people, if any."""
-        self._known = known
+        self._known = registry.teams
+        names = {team.uid: team.name for team in registry.teams}
+        self.recent = {
+            person.uid: list(
+                dict.fromkeys([*person.teams, *(names[t] for t in registry.recent_teams.get(person.uid, ()))])
+            )
+            for person in earlier
+        }
+        """By a student's id: their teams since the last run, as those were called at the last reading."""
         self._listed = {team for person in roster for team in person.teams}
-        before = self._before = {person.uid: person.team for person in earlier if person.listed and not person.left}
+        before = {person.uid: person.team for person in earlier if person.listed and not person.left}
         moves = Counter((before[p.uid], p.team) for p in roster if p.uid and before.get(p.uid) and p.team)
         self.renamed: dict[str, str] = {}
         """Each new name, by the name that the team had at the last reading."""
@@ -46,9 +54,9 @@ class KnownTeams:
     def now(self, name: str) -> str:
         return self.renamed.get(name, name)
 
-    def last_team(self, person: Student) -> list[str]:
-        """The team that a student had at the last reading or, if none, those that they have now."""
-        return [self.now(team)] if (team := self._before.get(person.uid)) else person.teams
+    def recent_teams(self, person: Student) -> list[str]:
+        """List a student's teams now, and those that they have had since the last run."""
+        return list(dict.fromkeys([*person.teams, *map(self.now, self.recent.get(person.uid, ()))]))
 
     def are_new(self, names: Iterable[str | None]) -> bool:
         return all(name and name not in self._former for name in names)

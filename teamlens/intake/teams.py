@@ -39,7 +39,7 @@ class Teams:
         named = [team for place in places if place and (team := self._listed_as(place))]
         earlier = self.earlier_team(part) if part.whole else ""
         votes, leaders = self._votes(part, lambda person: person.teams)
-        if len(leaders) != 1 and len(before := self._votes(part, self.known.last_team)[1]) == 1:
+        if len(leaders) != 1 and len(before := self._votes(part, self.known.recent_teams)[1]) == 1:
             leaders = before  # it was held before the roster's latest change
         if len(leaders) == 1:
             part.team = leaders[0]

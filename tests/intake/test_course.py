@@ -272,7 +272,7 @@ def test_activity_logs_and_repositories_are_no_meetings(course, tmp_path):
         (folder / ".git").mkdir(parents=True)
     intake, _ = course(files)
     assert len(intake.meetings) == 1
-    assert {report.path for report in intake.files if "teamlens quality" in report.skipped} == {
+    assert {report.path for report in intake.files if "shown beside tasks" in report.skipped} == {
         "events.csv",
         "red/code",
     }

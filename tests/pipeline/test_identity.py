@@ -43,6 +43,15 @@ def test_when_a_namesake_leaves_his_label_waits_and_the_other_gets_none_of_his_m
     assert {(row[1], row[3]) for row in namesakes.merged() if "kim@" in row[3]} == {("Blue", "Bluekim@example.edu")}
 
 
+def test_a_meeting_from_before_namesakes_swapped_waits_though_a_send_came_between(namesakes):
+    namesakes.meeting("red 2026-09-21.vtt", said((*RED, ALEX), "red 2"))
+    namesakes.change("Redkim@example.edu", team="Blue")
+    namesakes.change("Bluekim@example.edu", team="Red")
+    namesakes.send()
+    namesakes.run()
+    assert {who for _, meeting, who, _ in namesakes.lines() if meeting == "red 2026-09-21"} == {*RED, ALEX}
+
+
 def test_namesakes_who_swap_teams_are_asked_about_and_never_swapped(namesakes):
     namesakes.change("Redkim@example.edu", team="Blue")
     namesakes.change("Bluekim@example.edu", team="Red")
