@@ -10,12 +10,15 @@ from teamlens.course.minutes import CLEAR, PLAIN, Idea, Item, Task
 from teamlens.course.names import name_words
 from teamlens.course.quote import Quote
 from teamlens.course.records import Analysis
-from teamlens.course.utterances import Role
+from teamlens.feedback.follow_up import habit_rate
 
 Entry = TypeVar("Entry", bound=Item)
 
-_SURE = {"decision": 0.65, "task": 0.7, "open": 0.8, "idea": 0.55, "outcome": 0.7, "status": 0.6}
+_SURE = {"decision": 0.65, "task": 0.85, "open": 0.8, "idea": 0.55, "outcome": 0.7, "status": 0.6}
 """Students are told less than the minutes list, since they cannot check it against the transcript."""
+_HABITS = ("proposes_solution", "gives_reasons", "talks_concepts", "asks_to_confirm", "reports_results")
+_OFTEN = 4
+"""The passages from which a student is told that they did something several times."""
 
 
 @dataclass(frozen=True)
@@ -74,11 +77,12 @@ def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], st
     tasks = [task for analysis in analyses for task in analysis.summary.tasks if task.owner == student]
     points += [Point("task", [task]) for task in _clearest(tasks, "task") if task.speaker == student][:2]
     if student not in _unpraised(analyses) and not any(task.status == "not_done" for task in earlier):
-        points += _contributions(analyses, student)
+        points += [*_habit(analyses, student), *_contributions(analyses, student)]
     own = [person for analysis in analyses for person in analysis.participants if person.speaker == student]
-    topics = list(dict.fromkeys(topic for person in own for topic in person.topics))[:2]
+    # A phrase says more than a single word.
+    topics = sorted(dict.fromkeys(topic for person in own for topic in person.topics), key=lambda t: " " not in t)[:2]
     if topics and student not in _unpraised(analyses):
-        points.append(Point("topics", values={"topics": topics, "even": _has_even_share(analyses, student)}))
+        points.append(Point("topics", values={"topics": topics}))
     return _distinct(points)
 
 
@@ -87,10 +91,11 @@ def may_be_struggling(analyses: Sequence[Analysis], student: str) -> bool:
     return any(flag.kind == "distress" and flag.speaker == student for a in analyses for flag in a.flags)
 
 
-def _has_even_share(analyses: Sequence[Analysis], student: str) -> bool:
-    """Say whether a student had about an even share of the talk in every one of the meetings."""
-    shares = [{p.speaker: p.share or 0 for p in a.participants if p.role == Role.STUDENT} for a in analyses]
-    return all(len(own) > 2 and 0.7 <= own.get(student, 0) * len(own) <= 1.35 for own in shares)
+def _habit(analyses: Sequence[Analysis], student: str) -> list[Point]:
+    """Name what a student did most, beside the team. Counts over a meeting are surer than any one line's label."""
+    rates = {key: (habit_rate(analyses, student, key), habit_rate(analyses, "", key)) for key in _HABITS}
+    shares = {key: own[0] / team[0] for key, (own, team) in rates.items() if own and team and own[0] >= _OFTEN}
+    return [Point(f"habit.{max(shares, key=shares.__getitem__)}")] if shares else []
 
 
 def _stems(text: str) -> set[str]:

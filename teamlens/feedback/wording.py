@@ -25,6 +25,9 @@ _WAYS_ON = {
     **dict.fromkeys(("uptake", "idea", "proposal", "proposes_solution", "credit"), "idea"),
     **dict.fromkeys(("question", "answer", "asks_questions", "asks_to_confirm"), "question"),
     **dict.fromkeys(("reason", "gives_reasons", "talks_concepts", "answers_questions", "reports_results"), "point"),
+    "habit.proposes_solution": "habit_idea",
+    "habit.asks_to_confirm": "habit_question",
+    **dict.fromkeys(("habit.gives_reasons", "habit.talks_concepts", "habit.reports_results"), "habit_point"),
 }
 """The step that follows from each kind of point, where there is no concern. The first that a message has decides."""
 _OF_LAST_TIME = ("progress", "done", "in_progress", "not_done")
@@ -51,7 +54,6 @@ class Wording:
         self._topics = topics = told or (brief.analyses[-1].summary.topics if brief.addressee else [])
         self._known = {
             "meeting": "this meeting" if len(brief.analyses) == 1 else "this week's meetings",
-            "concern": brief.concern is not None,
             "topic": topics[0] if topics else "",
         }
 
@@ -100,26 +102,28 @@ class Wording:
         """Word as many points as there is room for, and always the first. A list of tasks is never cut short."""
         said: list[tuple[Point, str]] = []
         for point in () if self.brief.check_in else self.brief.points:
-            text = self._sentence(point, again=any(point.key == other.key for other, _ in said))
+            text = self._sentence(point, {other.key for other, _ in said})
             continues = point.key == "task" and bool(said) and said[-1][0].key == "task"
             if not said or continues or len(text.split()) <= room:
                 said.append((point, text))
                 room -= len(text.split())
         return said
 
-    def _sentence(self, point: Point, *, again: bool) -> str:
+    def _sentence(self, point: Point, before: set[str]) -> str:
         quotes, name = list(point.quotes), given_name(point.speaker or "")
         if self.brief.concern and point.key != "task":
             name = ""  # beside a concern, to name one member would hint at who is not meant
         values: dict[str, Any] = {
             "name": name,
             "own": bool(quotes) and quotes[0].speaker == point.speaker,
-            "again": again,
+            "again": point.key in before,
             "quote": "",
         }
         if quotes:
             values |= {"quote": quoted(quotes[0]), "ending": ending(quotes[0]), "reply": ending(quotes[-1])}
-        return self.say(f"says.{point.key}", **values, **point.values)
+        return self.say(
+            "says.example" if f"habit.{point.key}" in before else f"says.{point.key}", **values, **point.values
+        )
 
     def _body(self, said: Sequence[tuple[Point, str]]) -> str:
         lists = () if self.brief.addressee else _LISTS

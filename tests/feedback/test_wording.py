@@ -206,3 +206,9 @@ def test_any_number_of_earlier_tasks_is_counted():
     then.summary.tasks = [Task(**line(n, ADA, "I'll do it."), status="done" if n else "not_done") for n in range(10)]
     brief = make_brief("q", [now], "", [], None, [then])
     assert "9 done and one still to do" in Wording(brief, PROMPTS, CourseContext()).draft().text
+
+
+def test_a_student_is_told_what_they_did_most_and_only_if_it_was_several_times():
+    rows = [(who, text, "gives_reasons" if who == BRAM or n == 0 else None) for n, (who, text) in enumerate(talk())]
+    assert "Several times you gave the reason" in draft(rows, BRAM).text
+    assert "Several times" not in draft(rows, ADA).text

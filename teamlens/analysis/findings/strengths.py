@@ -132,7 +132,8 @@ def _stands_alone(text: str, said: Counter[str]) -> bool:
         or (text[0].islower() and usual_part(words[0]) == "v" and is_content(words[0]))
     ):
         return False
-    return sum(said[stem] > 1 for stem in stems(text)) >= 2
+    times = sorted((said[stem] for stem in stems(text)), reverse=True)
+    return len(times) > 1 and times[1] > 1 and times[0] >= min(2 + said.total() // 500, 8)
 
 
 def _reply(excerpts: Excerpts, positions: list[int]) -> int | None:

@@ -16,6 +16,8 @@ from teamlens.classifiers.scoring import load_scorer
 from teamlens.classifiers.spoken import spoken_words
 
 _MOST_PARTS, _MOST_WORDS = 3, 29
+_ASIDES = ("off_topic", "rude", "goemotions:amusement", "goemotions:annoyance", "ami:be-negative")
+"""A hint of any of these, in words read alone, and to quote them could seem mocking."""
 _POINTERS = frozenset({"this", "that", "these", "those", "it", "them", "they", "one", "ones", "here", "there", "thing"})
 
 
@@ -38,6 +40,7 @@ def clarities(citations: Sequence[Citation]) -> list[float]:
         for one, own in zip(readable, clues, strict=True)
         # A line may show an indicator where the sentence that is cut from it does not.
         if one.kind not in encoder.cues or own["cue"][encoder.cues.index(one.kind)] >= _cue_scale(0)
+        if max(own["cue"][encoder.cues.index(cue)] for cue in _ASIDES) < _cue_scale(-1.5)
     }
     return [chances.get(one, 0) for one in citations]
 
