@@ -26,6 +26,6 @@ def raise_flags(evidence: Evidence) -> list[Flag]:
 
 
 def _whole_line(evidence: Evidence, number: int) -> Quote:
-    speaker, start, text = evidence.lines.loc[number, ["speaker", "start", "text"]]  # type: ignore[index]
+    speaker, start, text = (evidence.lines[column][number] for column in ("speaker", "start", "text"))
     start = None if pd.isna(start) else float(start)
     return Quote(meeting=evidence.meeting.name, line=number, speaker=speaker, start=start, text=text)

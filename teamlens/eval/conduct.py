@@ -28,7 +28,7 @@ def written_lines(bench: Bench, split: str = "test") -> Iterator[Figure]:
     flagged = passages.groupby("rows")[list(FLAGS)].max().reindex(lines.index) >= SHOWS
     passed = pd.Series(False, lines.index)
     for _, scene in bench.score(lines).groupby("meeting"):
-        passed[scene.index] = quotable(scene, scene.index.tolist(), bench.model)
+        passed.update(pd.Series(quotable(scene, scene.index.tolist(), bench.model), scene.index))
 
     grave, any_flag = lines[list(FLAGS)].max(axis=1) == 1, flagged.any(axis=1)
     sensitive = (lines["unfit"] == 1) & (lines["marks"] != "banter")

@@ -99,5 +99,5 @@ def conduct_lines(data: Path) -> pd.DataFrame:
 
 def punctuated_lines(data: Path) -> pd.DataFrame:
     """Load the training lines of the sources that mark the ends of sentences."""
-    lines = pd.concat([scenes(), exchanges(), corpora.load(data, ("ami", "icsi"))], ignore_index=True)
+    lines = pd.concat([scenes(), exchanges(), corpora.ami(data), corpora.icsi(data)], ignore_index=True)
     return lines.loc[lines["split"] == "train", list(_PLACE)]

@@ -79,7 +79,7 @@ class Evidence(ScoredTalk):
 
     def line_numbers(self, positions: Sequence[int] | np.ndarray) -> list[int]:
         """List the lines that these passages span."""
-        return sorted({int(number) for rows in self.passages.lines["rows"].iloc[positions] for number in rows})
+        return sorted({int(number) for rows in self.passages.lines["rows"].to_numpy()[positions] for number in rows})
 
     def clearest(self, positions: Sequence[int] | np.ndarray, *indicators: str) -> list[Quote]:
         """Quote up to three lines from these passages, choosing by how surely each shows one of the indicators."""
