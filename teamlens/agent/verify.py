@@ -88,15 +88,18 @@ def _evidence(transcript: Transcript, sentences: Sequence[Sentence]) -> list[int
     """Rank the lines by their use to the check.
 
     The cited lines come first, then their neighbours. A claim that something never happened can only be refuted
-    elsewhere, so the meeting's end follows, and the lines that share a sentence's rarer words.
+    elsewhere, so the lines that share a sentence's rarer words follow, and the meeting's end.
     """
     cited = [number for sentence in sentences for number in sentence.lines]
     words = {number: _stems(line) for number, line in transcript.lines.items()}
     spread = Counter(chain(*words.values()))
 
     def alike(sentence: Sentence) -> list[int]:
-        own = _stems(sentence.text)
-        return sorted(words, key=lambda number: -sum(1 / spread[word] for word in own & words[number]))[:4]
+        own = _stems(sentence.text) & spread.keys()
+        closest = sorted(words, key=lambda number: -sum(1 / spread[word] for word in own & words[number]))[:4]
+        uncited = own.difference(*(words[number] for number in transcript.real([*sentence.lines, *closest])))
+        rarest = sorted(uncited, key=lambda word: (spread[word], word))[:2]
+        return [*closest[:2], *(next(n for n in words if word in words[n]) for word in rarest), *closest[2:]]
 
     related = [number for number in chain(*zip_longest(*map(alike, sentences))) if number]
     ending = list(transcript.lines)[:-9:-1]
