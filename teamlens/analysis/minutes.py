@@ -124,7 +124,8 @@ class MinuteTaker:
         """Find where someone else put an idea forward first, to no response, and was then not credited with it."""
         remarks, words = self.remarks, self._stems
         for at in np.flatnonzero(self.chances["idea"][: max(later - 2, 0)] >= _HINTED).tolist():
-            if len(words[at] & words[later]) < 2:
+            # The very same words are a quotation, or a line that the transcript has twice.
+            if len(words[at] & words[later]) < 2 or remarks.words[at] == remarks.words[later]:
                 continue
             # Words that the talk keeps coming back to are its subject, and show no borrowing.
             shared = [word for word in words[at] & words[later] if sum(word in said for said in words[:later]) <= 3]

@@ -52,10 +52,12 @@ def test_every_shipped_file_is_rebuilt_and_the_result_scores(tmp_path, monkeypat
     monkeypatch.setattr(distil, "TEACHER", distil.STUDENT)
     monkeypatch.setattr(distil, "_TEACHER_FROZEN_LAYERS", 2)
     monkeypatch.setattr(forest, "_INNER_FOLDS", 2)
+    # The minutes need whole meetings, and have a test of their own.
+    monkeypatch.setattr("teamlens.training.rebuild.write_minutes_model", lambda *_: None)
     rebuild(DATA, tmp_path / "model", tmp_path / "work", Progress())
     assert {path.name for path in (tmp_path / "model").iterdir()} == {
         "arousal.json",
-        *(p.name for p in SHIPPED.iterdir()),
+        *(p.name for p in SHIPPED.iterdir() if not p.name.startswith("minutes")),
     }
     write_meeting(tmp_path / "meeting.csv", talk())
     scores = score(tmp_path / "meeting.csv", classifier=str(tmp_path / "model"))
