@@ -57,7 +57,9 @@ def second_look(
     blended["rude"] += _ANGER_WEIGHT * (_logit(anger) - _ANGER_USUAL)
     found = {key: sigmoid(values) for key, values in blended.items()}
     # The first look knows the run of the talk, and the second whether this may be the subject of study.
-    doubt = np.where(read, np.minimum(1, 2 * sigmoid(second["off_topic"])), 1)
+    # Small talk comes in runs, so its opinion is averaged over the neighbours that it read.
+    agrees, opinions = talk.mean_of(np.column_stack([read * sigmoid(second["off_topic"]), read]), -2, -1, 0, 1, 2).T
+    doubt = np.where(read, np.minimum(1, 2 * agrees / np.maximum(opinions, 1e-9)), 1)
     found |= {key: scores[key] * doubt for key in _OFF_TOPIC}
     if flags:
         lift = _SCREEN_WEIGHT * (np.minimum(screened["grave"], _SCREEN_MOST) - _SCREEN_USUAL)
