@@ -15,13 +15,10 @@ import pandas as pd
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
-from teamlens.course.intake import Intake
-from teamlens.course.roster import Student
 from teamlens.course.utterances import cue_time
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
 from teamlens.pipeline import Course
-from teamlens.store import Store
 from teamlens.training import corpora
 
 TEAMS, WEEKS, LINES = 400, 12, 400
@@ -44,6 +41,11 @@ _KEYS = (
     ("open a meeting", _ESCAPE + "j", "m", 20),
 )
 """What is timed, the keys that lead up to it each time, its key or keys, and how often."""
+_COPIES = (
+    """INSERT INTO meetings SELECT ?1, meeting, json_set(glance, '$.meeting.team', ?1), judgment,
+       json_set(analysis, '$.meeting.team', ?1), lines FROM meetings WHERE team = 'Team 1' """,
+    "INSERT INTO searchable SELECT ?1, meeting, words FROM searchable WHERE team = 'Team 1'",
+)
 _MONDAY = datetime.date(2026, 9, 7)
 
 
@@ -87,26 +89,26 @@ def _meetings(bench: Bench) -> list[pd.DataFrame]:
 
 
 def _large_course(folder: Path, meetings: Sequence[pd.DataFrame], model: str | None) -> None:
-    """One team's term is run in earnest and then stored under every team's name, with all but its last week sent."""
+    """Run one team's term in earnest, mark all but its last week as sent, and copy its rows for every other team."""
     weeks = [
-        lines[:LINES].assign(team="Team", meeting=f"week{n + 1}", date=_MONDAY + datetime.timedelta(weeks=n))
+        lines[:LINES].assign(team="Team 1", meeting=f"week{n + 1}", date=_MONDAY + datetime.timedelta(weeks=n))
         for n, lines in enumerate(meetings)
     ]
-    with TemporaryDirectory() as other, Course(other, level="both", all_periods=True, classifier=model) as one:
-        one.run(tables=[pd.concat(weeks)])
-        analyses, messages = one.meetings(), one.feedback()
-        tables = [one.store.meetings.lines("Team", analysis.meeting.name) for analysis in analyses]
-    intake = Intake()
-    with Store(folder, create=True) as store, store.database.transaction():
-        for team in (f"Team {n + 1}" for n in range(TEAMS)):
-            intake.people += [Student(name=person.speaker, team=team) for person in analyses[-1].participants]
-            for analysis, table in zip(analyses, tables, strict=True):
-                intake.meetings.append(analysis.meeting.model_copy(update={"team": team}))
-                store.meetings.save(analysis.model_copy(update={"meeting": intake.meetings[-1]}), table)
-            for item in messages:
-                status = Status.DRAFT if item.meeting == analyses[-1].meeting.name else Status.SENT
-                store.feedback.add(item.model_copy(update={"team": team, "status": status}))
-        store.meetings.save_intake(intake)
+    with Course(folder, level="both", all_periods=True, classifier=model) as course:
+        intake, store = course.run(tables=[pd.concat(weeks)]).intake, course.store
+        people, held, messages = list(intake.people), list(intake.meetings), course.feedback()
+        with store.database.transaction():
+            store.database.query("DELETE FROM feedback")
+            for team in (f"Team {n + 1}" for n in range(TEAMS)):
+                for item in messages:
+                    status = Status.DRAFT if item.meeting == held[-1].name else Status.SENT
+                    store.feedback.add(item.model_copy(update={"team": team, "status": status}))
+            for team in (f"Team {n + 1}" for n in range(1, TEAMS)):
+                intake.people += [person.model_copy(update={"team": team}) for person in people]
+                intake.meetings += [meeting.model_copy(update={"team": team}) for meeting in held]
+                for statement in _COPIES:
+                    store.database.query(statement, team)
+            store.meetings.save_intake(intake)
 
 
 def _retraining(folder: Path) -> Iterator[Figure]:
