@@ -51,6 +51,8 @@ class Registry(BaseModel):
     meetings: list[KnownMeeting] = []
     recent_teams: dict[str, list[str]] = {}
     """The ids of each student's teams since the last run, whose meetings may not have been read yet."""
+    undecided: list[str] = []
+    """The signatures of transcripts that fit two teams, and wait to be put in the folder of one."""
     versions: dict[str, int] = {}
     """For each content that a file has had, when it first arrived."""
 

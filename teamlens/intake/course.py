@@ -34,6 +34,7 @@ from teamlens.store.known import Known
 
 MAX_LABELS = 500
 
+_TWO_TEAMS = "Its speakers fit two teams, as some have just moved. Put it in a folder named after its team."
 _SEVERAL_TEAMS = "Its speakers are from several teams. If it is one team's, put it in a folder named after that team."
 
 
@@ -167,7 +168,8 @@ class _Reader:
             (known_teams.now(k.meeting.team), k.meeting.name, k.meeting.uid) for k in self._known.registry.meetings
         ]
         meetings.give_names(gathered, taken)
-        _report_left_out(gathered, unplaced)
+        _report_left_out(gathered, unplaced, teams.undecided)
+        self._registry.undecided = sorted(teams.undecided)
         gathered = [sources for sources in self._not_forgotten(gathered) if sources.earlier or not self._hold]
         for sources in (ordered := meetings.in_order(gathered)):
             sources.uid = sources.earlier.meeting.uid if sources.earlier else self._registry.issue("m")
@@ -329,9 +331,9 @@ def _before_recordings(parts: list[Part], unplaced: set[Part], speakers: Speaker
     return [*gathered, *(MeetingFiles([part]) for part in unplaced)]
 
 
-def _report_left_out(gathered: list[MeetingFiles], unplaced: set[Part]) -> None:
+def _report_left_out(gathered: list[MeetingFiles], unplaced: set[Part], undecided: set[str]) -> None:
     used = {id(report) for sources in gathered for part in sources.parts for report in part.reports}
-    left_out = [(part, _SEVERAL_TEAMS) for part in unplaced]
+    left_out = [(part, _TWO_TEAMS if part.signature in undecided else _SEVERAL_TEAMS) for part in unplaced]
     left_out += [
         (copy, meetings.why_not_read(copy, sources.parts[0])) for sources in gathered for copy in sources.copies
     ]

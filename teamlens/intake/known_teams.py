@@ -11,7 +11,7 @@ from teamlens.intake.parts import Part
 class KnownTeams:
     def __init__(self, registry: Registry, earlier: list[Student], roster: list[Student]) -> None:
         """`roster` has the rows as they are now, each with the id that it had among the `earlier` people, if any."""
-        self._known = registry.teams
+        self._known, self.undecided = registry.teams, set(registry.undecided)
         names = {team.uid: team.name for team in registry.teams}
         self.recent = {
             person.uid: list(

@@ -147,6 +147,8 @@ class Speakers:
         if answer:
             return self._answered(label, answer, part, meeting)
         match, title = self._directory.match(label), names.title_role(label)
+        if self._marks.has("may have spoken", part.meeting_uid, label):
+            return self._ask(label, part, meeting, self._candidates(label, self._then(part)))
         if names.is_bot(label) and not any(name_words(self.people[at].name) == name_words(label) for at in match.full):
             return self._other(label, label, Role.STAFF, part.team)
         then, now = self._then(part), self._members[part.team] | self._members[""]
@@ -290,7 +292,10 @@ class Speakers:
     def _ask(self, label: str, part: Part, meeting: str, candidates: set[int], *, once: bool = False) -> Attribution:
         match, anonymous = self._directory.match(label), names.is_anonymous(label)
         by_name = set() if anonymous else candidates & (match.full | match.partial)
+        if part.meeting_uid and any(self.people[at].name in self._forgotten for at in by_name):
+            self._marks.add("may have spoken", part.meeting_uid, label)  # even once their row is gone
         withheld = any(self.people[at].opted_out for at in candidates)
+        withheld = withheld or self._marks.has("may have spoken", part.meeting_uid, label)
         withheld = withheld or (not by_name and self._may_hide_someone(part))
         self.matched |= {self.people[at].name for at in by_name or (set() if self.has_roster else candidates)}
         key = (part.team, meeting if anonymous or once else "", str(part.path) if anonymous else "", label)

@@ -18,6 +18,8 @@ class Teams:
     def __init__(self, speakers: Speakers, earlier: dict[str, str], known: KnownTeams) -> None:
         """`earlier` holds the team that the last run gave each file."""
         self._speakers, self._earlier, self.known = speakers, earlier, known
+        self.undecided: set[str] = set()
+        """The signatures of the parts whose team only the instructor can say."""
         self._former = known.by_former_name()
         self._listed = {team for person in speakers.people for team in person.teams}
         self._spellings: dict[tuple[str, ...], str] = {}
@@ -39,8 +41,14 @@ class Teams:
         named = [team for place in places if place and (team := self._listed_as(place))]
         earlier = self.earlier_team(part) if part.whole else ""
         votes, leaders = self._votes(part, lambda person: person.teams)
-        if len(leaders) != 1 and len(before := self._votes(part, self.known.recent_teams)[1]) == 1:
-            leaders = before  # it was held before the roster's latest change
+        recent = self._votes(part, self.known.recent_teams)[1]
+        if not part.earlier and self._is_undecided(part, leaders, recent):
+            part.team = next(iter(named), "")
+            if not part.team:
+                self.undecided.add(part.signature)
+            return bool(part.team)
+        if len(leaders) != 1 and len(recent) == 1:
+            leaders = recent  # it was held before the roster's latest change
         if len(leaders) == 1:
             part.team = leaders[0]
         elif hinted := [team for team in (*named, earlier) if team in (leaders or self._listed)]:
@@ -52,6 +60,11 @@ class Teams:
         else:
             part.team = self._place(part)
         return True
+
+    def _is_undecided(self, part: Part, leaders: list[str], recent: list[str]) -> bool:
+        """Whether its speakers fit two teams equally, one before the roster's latest change and one after."""
+        rivals = len(leaders) == 1 and self._listed.intersection(recent) - set(leaders)
+        return part.whole and bool(part.labels) and (bool(rivals) or part.signature in self.known.undecided)
 
     def earlier_team(self, part: Part) -> str:
         """The team that the last run gave this meeting or, failing that, its file."""

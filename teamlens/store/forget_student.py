@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.intake import Intake
+from teamlens.course.intake import Intake, SpeakerQuestion
 from teamlens.course.names import name_words
 from teamlens.course.registry import Registry
 from teamlens.course.roster import Student
@@ -85,6 +85,7 @@ def forget_student(store: Store, who: str, team: str | None, is_ordinary: Callab
     own_teams, registry, others = set(erased.teams), store.meetings.registry(), [p for p in people if p not in rows]
     with erasing(store, erased) as forgotten:
         forgotten.add(*request)
+        doubtful = _mark_waiting_labels(forgotten, rows, store.meetings.intake().questions, registry)
         _mark_student(forgotten, rows, others, registry, is_ordinary)
         # Where speakers were told apart by their voices, any line may be this student's.
         for meeting in (one.meeting for one in store.meetings.headlines() if one.meeting.team in own_teams):
@@ -100,7 +101,7 @@ def forget_student(store: Store, who: str, team: str | None, is_ordinary: Callab
             return redactors.get(name) or forgotten.redactor([name], spared)
 
         intake = store.meetings.intake()
-        table = _without_student(store, intake, registry, erased, names, redactor)
+        table = _without_student(store, intake, registry, erased, names | doubtful, redactor)
         _remove_from_intake(intake, rows, own_teams, redactor)
         intake.mentioned = sorted({*intake.mentioned, *forgotten.mentioned(table["text"], own_teams)})
         store.meetings.save_intake(intake, registry)
@@ -115,6 +116,23 @@ def forget_student(store: Store, who: str, team: str | None, is_ordinary: Callab
         changed = [meeting for meeting in intake.meetings if meeting.team in erased.teams]
         erased.remainder = intake.model_copy(update={"meetings": changed}), table
     return erased
+
+
+def _mark_waiting_labels(
+    forgotten: Forgotten, rows: list[Student], questions: list[SpeakerQuestion], registry: Registry
+) -> set[str]:
+    """Mark and return the waiting labels that may be theirs, so that none passes to a namesake unasked."""
+    names, uids = {row.name for row in rows}, {row.uid for row in rows}
+    waiting = [question for question in questions if not question.file and names.intersection(question.candidates)]
+    for question in waiting:
+        for known in registry.meetings:
+            if (
+                known.meeting.team == question.team
+                and uids.intersection(known.members)
+                and question.label not in known.labels
+            ):
+                forgotten.add("may have spoken", known.meeting.uid, question.label)
+    return {question.label for question in waiting}
 
 
 def _mark_student(
@@ -194,7 +212,7 @@ def _remove_from_intake(
     intake.questions = [one for one in intake.questions if redactor(one.team)(one.label) == one.label]
     for question in intake.questions:
         question.candidates = [name for name in question.candidates if name.casefold() not in labels]
-        question.samples = list(map(redactor(question.team), question.samples))
+        question.samples = [] if question.team in teams else list(map(redactor(question.team), question.samples))
     # The next reading writes again what is still to be said.
     intake.doubts = []
     others = {path for meeting in intake.meetings if meeting.team not in teams for path in meeting.files}

@@ -52,6 +52,21 @@ def test_a_meeting_from_before_namesakes_swapped_waits_though_a_send_came_betwee
     assert {who for _, meeting, who, _ in namesakes.lines() if meeting == "red 2026-09-21"} == {*RED, ALEX}
 
 
+def test_a_meeting_that_fits_two_teams_after_a_move_waits_until_it_is_filed(namesakes):
+    path = namesakes.meeting("2026-09-21.vtt", said((ADA, ALEX), "red 2"))
+    namesakes.change(ADA, team="Blue")
+    for minutes in (5, 10):
+        result = namesakes.run(window_minutes=minutes)
+        assert [report.path for report in result.intake.files if "fit two teams" in report.skipped] == [path.name]
+    (path.parent / "Red").mkdir()
+    path.rename(path.parent / "Red" / path.name)
+    namesakes.run()
+    assert {(team, who) for team, name, who, _ in namesakes.lines() if name == path.stem} == {
+        ("Red", ADA),
+        ("Red", f"{ALEX} (Redkim)"),
+    }
+
+
 def test_namesakes_who_swap_teams_are_asked_about_and_never_swapped(namesakes):
     namesakes.change("Redkim@example.edu", team="Blue")
     namesakes.change("Bluekim@example.edu", team="Red")
@@ -206,6 +221,22 @@ def test_a_forgotten_students_lines_do_not_come_back_as_his_namesakes(namesakes)
     namesakes.run()
     spoke_in = {meeting for _, meeting, speaker, _ in namesakes.lines() if speaker == ALEX}
     assert spoke_in == {"blue 2026-09-15", "red 2026-09-21"}
+
+
+def test_a_label_that_a_forgotten_student_shared_is_held_back_until_it_is_settled(namesakes):
+    namesakes.change("Bluekim@example.edu", team="Red")
+    rows = said((*RED, ALEX), "red 2")
+    namesakes.meeting("red 2026-09-21.vtt", rows)
+    namesakes.run()
+    namesakes.forget(student="Redkim@example.edu")
+    assert rows[3][1] not in namesakes.stored()
+    namesakes.remove("Redkim@example.edu")
+    [question] = namesakes.run().intake.questions
+    assert rows[3][1] not in namesakes.stored()
+    settle(namesakes.folder, question, ALEX)
+    namesakes.run()
+    his = {name for team, name, who, _ in namesakes.lines() if (team, who) == ("Red", ALEX)}
+    assert his == {"red 2026-09-21"}
 
 
 def test_a_forgotten_name_in_another_teams_talk_is_erased_or_still_hidden_from_an_llm(term):

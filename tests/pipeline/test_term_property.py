@@ -83,6 +83,19 @@ class World:
     def write(self, held):
         self.term.meeting(held.files[0], [(label, text) for _, label, text in held.lines])
 
+    def is_rightly_asked_about(self, held, reports):
+        """Its team cannot be known if its speakers have just moved, or all have namesakes."""
+        why = next((report.skipped for report in reports if report.path in held.files[:1]), "")
+        bearers = Counter(person.name for person in self.people)
+        return "fit two teams" in why or (
+            "several teams" in why and all(bearers[label] > 1 for _, label, _ in held.lines)
+        )
+
+    def file_under_its_team(self, held):
+        (self.term.folder / held.files[0]).unlink()
+        held.files[0] = f"{self.teams[held.team]}/week{held.week}.vtt"
+        self.write(held)
+
     # Events
 
     def meet(self):
@@ -191,6 +204,10 @@ class World:
     def run(self):
         result = self.term.run(all_periods=self.rng.random() < 0.3)
         self.changed.clear()
+        if asked := [held for held in self.meetings if self.is_rightly_asked_about(held, result.intake.files)]:
+            for held in asked:
+                self.file_under_its_team(held)
+            result = self.term.run()
         for held in self.meetings:
             held.read = True
         self.check_store(complete=True)
