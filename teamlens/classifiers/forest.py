@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -85,7 +86,8 @@ def save_forests(path: Path, forests: Mapping[str, Forest]) -> None:
 
 def load_forests(path: Path) -> dict[str, Forest]:
     about, arrays = load_arrays(path)
-    return {
-        code: Forest(vocabulary, categories, *[*(arrays[f"{n}.{name}"] for name in _ARRAYS), *cut])
-        for n, (code, vocabulary, categories, *cut) in enumerate(about["forests"])
-    }
+    forests = {}
+    for n, (code, vocabulary, categories, *cut) in enumerate(about["forests"]):
+        fields: list[Any] = [vocabulary, categories, *(arrays[f"{n}.{name}"] for name in _ARRAYS), *cut]
+        forests[code] = Forest(*fields)
+    return forests

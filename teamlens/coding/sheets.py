@@ -51,7 +51,7 @@ def passage_order(lines: pd.DataFrame, counted: pd.Series, wanted: int | None, s
     ]
     turn = pd.Series(luck, passages, float).groupby(level=0).rank(method="first")
     return pd.Series(
-        np.append(np.lexsort((luck, turn.to_numpy())).argsort(), -1)[passages.get_indexer(places)], lines.index
+        np.append(np.lexsort(np.array([luck, turn])).argsort(), -1)[passages.get_indexer(places)], lines.index
     )
 
 

@@ -85,7 +85,10 @@ def test_from_a_sample_to_a_model_by_the_command_line(transcript, tmp_path):
 def test_a_sample_knows_the_teams_and_holds_no_line_of_a_student_who_opted_out(tmp_path, whole_course):
     write_sample(tmp_path)
     (tmp_path / "teamlens.toml").write_text('[reading]\nopted_out = ["priya.raman@example.edu"]\n')
-    sample = draw_sample([tmp_path] if whole_course else sorted(tmp_path.glob("*/*")), 2000)
+    sample = draw_sample(
+        [tmp_path] if whole_course else [path for path in sorted(tmp_path.glob("*/*")) if path.parent.name != "logs"],
+        5000,
+    )
     assert sample["team"].nunique() == 6
     assert len(sample) > 700
     assert not sample["speaker"].str.contains("Priya").any()

@@ -13,7 +13,7 @@ from typing import Any, cast
 from teamlens.agent.client import REPLY_TOKENS, Client, estimate_tokens
 from teamlens.agent.failures import BadReply, LLMUnavailable, TooLong
 from teamlens.agent.judge import Judge, commonest, rated
-from teamlens.agent.pseudonyms import Pseudonyms
+from teamlens.agent.pseudonyms import Verbatim
 from teamlens.agent.run import run_with_client
 from teamlens.agent.transcript import Transcript
 from teamlens.course.progress import Progress
@@ -29,14 +29,11 @@ from teamlens.prompts import Prompts
 _CONTEXT_LINES, _CONTEXT_TOKENS = 2, 120
 
 
-class _Unmasked(Pseudonyms):
-    """Replaces no name, for a public corpus. Its words still cannot close the prompt's tags."""
+class _Unmasked(Verbatim):
+    """Names the speakers too, so that a name in the talk can be tied to its speaker."""
 
     def speaker(self, name: str) -> str:
         return self.hide(name) or "Unknown"
-
-    def hide(self, text: str) -> str:
-        return text.replace("<", "‹").replace(">", "›")
 
 
 @dataclass
@@ -102,7 +99,7 @@ class LLMExperiment:
     def _read_transcript(self, key: Key) -> Transcript:
         transcript = Transcript(self._talk.meetings[key].lines, self._talk.intake.everyone)
         if self._options.unmasked:
-            transcript.pseudonyms = _Unmasked([], [])
+            transcript.pseudonyms = _Unmasked()
         return transcript
 
     def _expected_tokens(self, condition: Condition, spans: Sequence[WindowSpan]) -> int:

@@ -23,7 +23,7 @@ from teamlens.eval.compare import saved
 from teamlens.eval.compare.asking import LLMExperiment
 from teamlens.eval.compare.comparison import RaterComparison
 from teamlens.eval.compare.conditions import DEFAULT, choose_providers, cross
-from teamlens.eval.compare.manifest import LLMRecord, Manifest, MeetingRecord, PromptTemplate, Provenance, RunOptions
+from teamlens.eval.compare.manifest import Manifest, MeetingRecord, PromptTemplate, Provenance, RunOptions
 from teamlens.eval.compare.offline import rate_offline
 from teamlens.eval.compare.ratings import as_table, in_order, is_own
 from teamlens.eval.compare.sampling import draw
@@ -117,7 +117,7 @@ def compare(
                 design=options,
                 window_minutes=settings.window_minutes,
                 codebook=book,
-                llms=_with_earlier_versions(records, target),
+                llms=records,
                 assignment=settings.course.assignment,
                 prompts={name: _prompt(template) for name, template in used.items()},
                 inputs=_provenance(talk),
@@ -163,18 +163,6 @@ def rescore(
 
 def _paths(sheets: dict[str, Table]) -> list[str]:
     return [str(Path(sheet).absolute()) for sheet in sheets.values() if not isinstance(sheet, pd.DataFrame)]
-
-
-def _with_earlier_versions(records: list[LLMRecord], folder: Path) -> list[LLMRecord]:
-    """Add the versions that gave the stored answers, which the last comparison in this folder knows."""
-    earlier = (
-        Manifest.model_validate_json((folder / saved.MANIFEST).read_bytes()).llms if saved.is_saved(folder) else []
-    )
-    for record in (record for record in records if record.cached):
-        record.versions = sorted(
-            set(record.versions).union(*(old.versions for old in earlier if old.place == record.place))
-        )
-    return records
 
 
 def _renewed(old: RaterComparison, talk: CourseTalk) -> RaterComparison:
