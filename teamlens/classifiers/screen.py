@@ -21,6 +21,8 @@ _UNREAD = -5.0
 """About the logit that the conduct model would give a line which the screens hold back."""
 _SECOND_SHARE = 0.7
 _ANGRY, _ANGER_WEIGHT, _ANGER_USUAL = 0.3, 0.3, -2.0
+_ANGRY_WORDS = 12
+"""Shorter lines that sound angry are many, and the other screens find the rude ones among them."""
 _SCREEN_WEIGHT, _SCREEN_USUAL, _SCREEN_MOST = 0.5, 3.0, 8.0
 
 
@@ -42,7 +44,7 @@ def second_look(
     sayable = words >= _FEWEST_WORDS
     read = (screened["sharp"] >= 0) | (np.maximum(*(scores[key] for key in _SHARP)) >= _DOUBTED)
     read |= sum(scores[key] for key in _OFF_TOPIC) >= 2 * _DOUBTED
-    read |= (anger >= _ANGRY) & (words > _FEWEST_WORDS + 1)
+    read |= (anger >= _ANGRY) & (words >= _ANGRY_WORDS)
     if flags:
         read |= sayable & (screened["grave"] >= 0)
 
