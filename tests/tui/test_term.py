@@ -10,6 +10,8 @@ from tests.support.review import MONDAY, reviewing
 
 OWLS, WRENS = ["Ada Quill", "Bram Oyelaran", "Cleo Vance"], ["Dara Finch", "Emil Roth", "Fay Okoro", "Gil Soto"]
 CLEO, GIL = OWLS[2], WRENS[3]
+SIZE = (160, 80)
+"""Room for all of a team's glance, however many findings the models see in this talk."""
 WORRY = "I haven't really been eating. Some days I think it'd be easier if I just didn't wake up."
 
 
@@ -52,12 +54,12 @@ async def test_four_weeks(tmp_path):
     with Course(folder) as course:
         course.run()
 
-    async with reviewing(folder, actor="Ines") as ines:
+    async with reviewing(folder, SIZE, actor="Ines") as ines:
         await ines.press("v", "D", *"Omar, Pia", "enter")
         await ines.rests()
         await ines.press("escape")
         await ines.sees("Week 1", "not finished: Omar", "Pia (")
-    async with reviewing(folder, actor="Omar") as omar:
+    async with reviewing(folder, SIZE, actor="Omar") as omar:
         await omar.sees("your 1 team", "Owls")
         await approve_and_send(omar)
         # In week 2 Cleo is away.
@@ -67,7 +69,7 @@ async def test_four_weeks(tmp_path):
         await omar.sees("2 of 3 heard", "Cleo Vance was not heard this time")
         await approve_and_send(omar)
         await omar.sees("not finished: Pia")
-    async with reviewing(folder, actor="Pia") as pia:
+    async with reviewing(folder, SIZE, actor="Pia") as pia:
         await approve_and_send(pia)
         # In week 3 Gil moves to the Owls, and Cleo is still away.
         enrol(folder, {"Owls": [*OWLS, GIL], "Wrens": WRENS[:3]})
@@ -78,7 +80,7 @@ async def test_four_weeks(tmp_path):
         await pia.sees("Gil Soto is no longer in the team")
         await pia.press("escape")
         await approve_and_send(pia)
-    async with reviewing(folder, actor="Omar") as omar:
+    async with reviewing(folder, SIZE, actor="Omar") as omar:
         await omar.sees("1 ! Not heard in two meetings (Cleo Vance)")
         await omar.press("1")
         await omar.sees("heard in 1 of 3 meetings", "To Cleo Vance, Week 3, waits for review")
@@ -90,7 +92,7 @@ async def test_four_weeks(tmp_path):
     # In week 4 Cleo is back, and Emil says something that must be read.
     meet(folder, "Owls", 4, [*OWLS, GIL])
     meet(folder, "Wrens", 4, WRENS[:3], [(WRENS[1], WORRY)])
-    async with reviewing(folder, actor="Ines") as ines:
+    async with reviewing(folder, SIZE, actor="Ines") as ines:
         await read_again(ines)
         await ines.sees("Week 4", "1 ⚑ Read this: someone may be struggling", "1 flag unread")
         await ines.press("enter", "A")
