@@ -52,7 +52,10 @@ def enrol(
     roster = current_roster(rosters, doubts)
     has_roster = people.has_students(roster)
     said_here = {id(person) for person in roster if person.opted_out}
-    left = [person for person in students.follow_rows(roster, earlier) if has_roster or person.opted_out]
+    # A forgotten student's row must not be taken for a new address of a namesake who has left.
+    addresses = {person.email for person in earlier if person.email}
+    rows = [person for person in roster if person.email in addresses or not known.forgotten.has_address(person)]
+    left = [person for person in students.follow_rows(rows, earlier) if has_roster or person.opted_out]
     teams = KnownTeams(known.registry, earlier, roster)
     forgotten = _forgotten_rows(roster, teams, known)
     everyone = [*roster, *left]

@@ -239,6 +239,15 @@ def test_a_label_that_a_forgotten_student_shared_is_held_back_until_it_is_settle
     assert his == {"red 2026-09-21"}
 
 
+def test_a_forgotten_students_row_is_not_taken_for_that_of_a_namesake_who_leaves(namesakes):
+    namesakes.change("Bluekim@example.edu", team="Red")
+    namesakes.run()
+    namesakes.forget(student="Redkim@example.edu")
+    namesakes.remove("Bluekim@example.edu")
+    namesakes.run()
+    assert "Redkim@" not in namesakes.stored()
+
+
 def test_a_forgotten_name_in_another_teams_talk_is_erased_or_still_hidden_from_an_llm(term):
     term.row(CLEO)["name"] = "Grace Vance"
     term.roster()
