@@ -17,7 +17,7 @@ class Withdrawal:
     erased: bool = False
     """Whether words left the store, which must then be shredded."""
     quoting: list[str] = field(default_factory=list)
-    """The ids of the messages that held their words and had copies in the outbox."""
+    """The messages, each by id and addressee, that held their words and had copies in the outbox."""
     outbox_files: int = 0
     """How many were deleted or lost rows."""
     reports: int = 0
@@ -41,7 +41,7 @@ def erase_opted_out(store: Store, earlier: Intake, intake: Intake) -> Withdrawal
             if not item.attempted:
                 continue
             if store.feedback.get(item.id).text != item.text and (files := store.generated.withdraw({item.id})):
-                done.quoting.append(item.id)
+                done.quoting.append(f"{item.id} (to {item.addressee or item.team})")
                 done.outbox_files += files
             for name in newcomers.keys() & item.to:
                 addresses = {one.address for one in store.deliveries.all(item.id) if one.recipient == name}

@@ -1,15 +1,29 @@
 """Take words out of a stored message, or the message out of the store."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
-from teamlens.course.feedback import Claim, Feedback, Status
+from teamlens.course.feedback import RULES, Claim, Feedback, Status
+from teamlens.course.names import name_words
 from teamlens.course.quote import Quote
+from teamlens.course.sketch import shingles
 from teamlens.store import Store
 from teamlens.store.forgotten import REMOVED
 from teamlens.store.messages import SYSTEM
 
 _TEXTS = ("text", "drafted_text", "step", "note")
+
+
+def _retells(item: Feedback, claim: Claim, line: Quote) -> bool:
+    """Whether a sentence gives a line away. An LLM's may put it in other words; one by rules can only quote or name."""
+    if item.drafted_by != RULES or line.text in claim.text:
+        return True
+    said = {word for token in claim.text.split() for word in name_words(token)}
+    quoted = any(passage.strip("…., ") in line.text for passage in re.findall("“([^”]+)”", claim.text))
+    return (
+        quoted or not said.isdisjoint(name_words(line.speaker)) or bool(shingles([claim.text]) & shingles([line.text]))
+    )
 
 
 def _without(item: Feedback, doomed: Callable[[Quote], bool], redact: Callable[[str], str]) -> Feedback:
@@ -18,7 +32,9 @@ def _without(item: Feedback, doomed: Callable[[Quote], bool], redact: Callable[[
     def kept(quotes: list[Quote]) -> list[Quote]:
         return [quote.model_copy(update={"text": redact(quote.text)}) for quote in quotes if not doomed(quote)]
 
-    retold = [claim for claim in item.claims if any(map(doomed, claim.lines))]
+    retold = [
+        claim for claim in item.claims if any(_retells(item, claim, line) for line in filter(doomed, claim.lines))
+    ]
     quoted = [*item.evidence, *(line for claim in retold for line in claim.lines)]
     passages = [claim.text for claim in retold] + [quote.text for quote in filter(doomed, item.evidence)]
     passages += [quote.text for quote in filter(doomed, quoted) if len(quote.text.split()) > 3]

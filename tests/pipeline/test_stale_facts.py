@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from teamlens import Course, Progress, TeamLensError
+from teamlens.course.feedback import Claim
 from teamlens.course.quote import Quote
 from teamlens.eval.scripted_llm import sensible, serve
 from teamlens.pipeline.locks import catch_up_lock
@@ -222,3 +223,17 @@ def test_a_run_waits_for_a_catch_up_that_outlasts_its_own_patience(term):
             running = pool.submit(term.run)
             assert not wait([running], timeout=1.5).done
         assert running.result().ok
+
+
+@pytest.mark.parametrize(("drafted_by", "stays"), [("rules", True), ("openai:model", False)])
+def test_a_sentence_that_rests_on_her_line_goes_only_if_it_may_retell_it(term, drafted_by, stays):
+    [item] = [item for item in term.run().drafted if item.addressee == ADA]
+    text, line = "We missed you last week.", Quote(meeting=item.meeting, line=3, speaker=CLEO, start=10, text=HERS[0])
+    with term.open() as course:
+        wording = {"text": text, "drafted_text": text, "evidence": [], "claims": [Claim(text=text, lines=[line])]}
+        course.approve(course.store.feedback.change(item, "teamlens", "redraft", drafted_by=drafted_by, **wording).id)
+    term.send()
+    term.change(CLEO, opted_out="yes")
+    changes = " ".join(term.run().changes)
+    assert ([row[5] for row in term.merged()] == [text], f"(to {ADA})" in changes) == (stays, not stays)
+    assert HERS[0] not in term.stored()
