@@ -106,8 +106,8 @@ async def test_a_message_leaves_the_evidence_in_view_on_a_small_terminal(folder)
         await user.press("enter")
         await user.sees("1 ! Sharp words")
         before = user.screen.splitlines()
-        await user.press("x", "u")
-        await user.sees("Undone.")
+        await user.press("u")
+        await user.sees("nothing to undo")
         assert user.screen.splitlines()[:-1] == before[:-1]
 
 

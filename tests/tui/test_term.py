@@ -91,14 +91,20 @@ async def test_four_weeks(tmp_path):
 
     # In week 4 Cleo is back, and Emil says something that must be read.
     meet(folder, "Owls", 4, [*OWLS, GIL])
-    meet(folder, "Wrens", 4, WRENS[:3], [(WRENS[1], WORRY)])
+    meet(
+        folder,
+        "Wrens",
+        4,
+        WRENS[:3],
+        list(zip(WRENS, ("Emil, are you okay? You look exhausted.", WORRY, "Oh, Emil. I'm so sorry."), strict=False)),
+    )
     async with reviewing(folder, SIZE, actor="Ines") as ines:
         await read_again(ines)
         await ines.sees("Week 4", "1 ⚑ Read this: someone may be struggling", "1 flag unread")
         await ines.press("enter", "A")
         await ines.sees("with an unread flag")
         await ines.press("n", "escape", "1")
-        await ines.sees("› ▌21 ")
+        await ines.sees("› ▌22 ")
         await ines.press("r")
         await ines.sees("Marked as read")
         await ines.press("escape", "home")
