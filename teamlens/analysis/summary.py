@@ -52,6 +52,8 @@ def summarise(evidence: Evidence, taker: MinuteTaker) -> Summary:
     """Write the minutes, and note for each participant the topics that they had most to say about."""
     summary, welcome = taker.summary(), _welcome_lines(evidence)
     _weigh(evidence, taker, summary)
+    for question in (item for item in summary.open_questions if item.line not in welcome):
+        question.clarity = 0
     phrases = _topics(evidence, taker, [at for at, line in enumerate(taker.remarks.line) if line in welcome])
     summary.topics = [phrase.text for phrase in phrases]
     for person in evidence.participants if evidence.meeting.separated else ():

@@ -148,7 +148,7 @@ def missed_tasks(weeks: Sequence[Analysis], tasks: Sequence[FollowedTask]) -> li
                     kind="missed_tasks",
                     speaker=owner,
                     confidence=min(followed.last_sureness(now) for followed in missed),
-                    detail=f"{count(number, 'task')} of {owner} were said not to be done. There may be a good reason.",
+                    detail=f"{count(number, 'thing')} that {owner} took on were said not to be done.",
                     lines=sorted({quote.line for quote in quotes if quote.meeting == weeks[-1].meeting.name}),
                     quotes=quotes,
                 )

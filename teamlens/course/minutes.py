@@ -13,7 +13,7 @@ IdeaOutcome = Literal["taken_up", "declined", "no_response"]
 
 CLEAR = 0.4
 """The least clarity of words that a message may quote. Only those that reach it are put to the gate."""
-PLAIN = 0.5
+PLAIN = 0.62
 """The clarity that most quotes need. That of a task needs only `CLEAR`, as its owner knows what it means."""
 
 

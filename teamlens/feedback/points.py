@@ -17,7 +17,7 @@ Entry = TypeVar("Entry", bound=Item)
 _SURE = {"decision": 0.65, "task": 0.85, "open": 0.8, "idea": 0.55, "outcome": 0.7, "status": 0.6}
 """Students are told less than the minutes list, since they cannot check it against the transcript."""
 _HABITS = ("proposes_solution", "gives_reasons", "talks_concepts", "asks_to_confirm", "reports_results")
-_OFTEN = 4
+_OFTEN = 3
 """The passages from which a student is told that they did something several times."""
 
 
@@ -41,6 +41,13 @@ def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> li
     decisions = _clearest([item for summary in summaries for item in summary.decisions], "decision")
     questions = _clearest([item for summary in summaries[-1:] for item in summary.open_questions], "open")
     tasks = _clearest([task for summary in summaries for task in summary.tasks if task.owner], "task")
+    # Nothing is quoted of someone who may have mistreated a teammate, nor of the job left to one who was passed over.
+    accused = _unpraised(analyses, "rudeness")
+    slighted = {f.speaker for analysis in analyses for f in analysis.standing if f.kind == "idea_passed_over"}
+    decisions = [item for item in decisions if item.speaker not in accused]
+    tasks = [t for t in tasks if t.speaker not in accused and (t.speaker == t.owner or t.owner not in slighted)]
+    subjects = {stem for summary in summaries for topic in summary.topics for stem in _stems(topic)}
+    questions = [item for item in questions if item.speaker not in accused and _stems(item.text) & subjects]
     # Each owner has a task listed before anyone has a second.
     firsts = list({task.owner: task for task in reversed(tasks)}.values())
     # To name the subject of a missed task would be to name its owner.
@@ -48,15 +55,15 @@ def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> li
         stem for a in history for task in a.summary.tasks if task.status == "not_done" for stem in _stems(task.text)
     }
     topics = list(
-        dict.fromkeys(topic for summary in summaries for topic in summary.topics if not _stems(topic) & missed)
+        dict.fromkeys(topic for summary in summaries for topic in telling(summary.topics) if not _stems(topic) & missed)
     )[:3]
     points = [
         *_progress(_reported(analyses, history)),
-        *([Point("topics", values={"topics": topics})] if len(topics) > 1 else []),
+        *([Point("topics", values={"topics": topics})] if topics else []),
         *(Point("decision", [item]) for item in decisions[:1]),
         *(Point("task", [task], speaker=task.owner) for task in firsts),
         *(Point("open", [item]) for item in questions[:1]),
-        *_exchanges(analyses),
+        *(_exchanges(analyses) or _team_habit(analyses)),
         *(Point("decision", [item]) for item in decisions[1:3]),
     ]
     if not _troubled(analyses) and all(any(f.kind == "shared_floor" for f in a.standing) for a in analyses):
@@ -80,15 +87,28 @@ def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], st
         points += [*_habit(analyses, student), *_contributions(analyses, student)]
     own = [person for analysis in analyses for person in analysis.participants if person.speaker == student]
     # A phrase says more than a single word.
-    topics = sorted(dict.fromkeys(topic for person in own for topic in person.topics), key=lambda t: " " not in t)[:2]
+    topics = sorted(
+        dict.fromkeys(topic for person in own for topic in telling(person.topics)), key=lambda t: " " not in t
+    )[:2]
     if topics and student not in _unpraised(analyses):
         points.append(Point("topics", values={"topics": topics}))
     return _distinct(points)
 
 
+def telling(topics: Sequence[str]) -> list[str]:
+    """Keep the topics that say something alone: a phrase, or a long term."""
+    return [topic for topic in topics if " " in topic or len(topic) >= 9]
+
+
 def may_be_struggling(analyses: Sequence[Analysis], student: str) -> bool:
     """Say whether a student should be asked for nothing. The instructor will write to them herself."""
     return any(flag.kind == "distress" and flag.speaker == student for a in analyses for flag in a.flags)
+
+
+def is_strained(analyses: Sequence[Analysis]) -> bool:
+    """Say whether a tip on good discussion would be out of place, as someone may be mistreated or in distress."""
+    flagged = any(flag.kind in ("distress", "harassment") for analysis in analyses for flag in analysis.flags)
+    return flagged or any(finding.kind == "rudeness" for analysis in analyses for finding in analysis.standing)
 
 
 def _habit(analyses: Sequence[Analysis], student: str) -> list[Point]:
@@ -98,20 +118,25 @@ def _habit(analyses: Sequence[Analysis], student: str) -> list[Point]:
     return [Point(f"habit.{max(shares, key=shares.__getitem__)}")] if shares else []
 
 
+def _team_habit(analyses: Sequence[Analysis]) -> list[Point]:
+    counts = (habit_rate(analyses, "", key) or (0, 0) for key in ("proposes_solution", "gives_reasons"))
+    return [Point("habit")] if not _troubled(analyses) and all(times >= 2 * _OFTEN for times, _ in counts) else []
+
+
 def _stems(text: str) -> set[str]:
     return {word[:5] for word in name_words(text) if len(word) > 3}
 
 
 def _own_words(task: Task) -> list[Task]:
     """Give the task as a quote for its owner, if it is in their own words and those read well."""
-    return [task] if task.speaker == task.owner and task.clarity >= PLAIN else []
+    return [task] if task.speaker == task.owner and task.clarity >= CLEAR + 0.1 else []
 
 
 def _clearest(items: Sequence[Entry], kind: str) -> list[Entry]:
     usable = [
         item
         for item in items
-        if item.clarity >= {"task": CLEAR, "idea": PLAIN + 0.17, "decision": PLAIN + 0.17}.get(kind, PLAIN)
+        if item.clarity >= {"task": CLEAR, "idea": PLAIN + 0.08, "decision": PLAIN + 0.08}.get(kind, PLAIN)
         and item.confidence >= _SURE[kind]
     ]
     return sorted(usable, key=lambda item: -item.clarity * item.confidence)
@@ -153,16 +178,16 @@ def _progress(reported: Sequence[Task]) -> Iterator[Point]:
         )
 
 
-def _unpraised(analyses: Sequence[Analysis]) -> set[str | None]:
+def _unpraised(analyses: Sequence[Analysis], *kinds: str) -> set[str | None]:
     """Find the students whom praise would seem to excuse. None stands for the team as a whole."""
-    kinds = ("rudeness", "missed_tasks")
+    kinds = kinds or ("rudeness", "missed_tasks")
     flagged = {flag.speaker for a in analyses for flag in a.flags if flag.kind in ("harassment", "integrity")}
     return flagged | {f.speaker for analysis in analyses for f in analysis.standing if f.kind in kinds}
 
 
 def _troubled(analyses: Sequence[Analysis]) -> bool:
     """Say whether praise for the way that the team talks could ring false to one of its members."""
-    kinds = ("rudeness", "idea_passed_over", "no_plan")
+    kinds = ("rudeness", "idea_passed_over", "no_plan", "few_reasons")
     return any(f.kind in kinds for a in analyses for f in a.standing) or any(
         flag.kind in ("harassment", "integrity") for analysis in analyses for flag in analysis.flags
     )
@@ -209,8 +234,9 @@ def _contributions(analyses: Sequence[Analysis], student: str) -> list[Point]:
     """Pick one thing that a student did: if there is one, something that had a consequence."""
     ideas = [idea for analysis in analyses for idea in analysis.summary.ideas if idea.speaker == student]
     standing = any(f.kind == "idea_passed_over" and f.speaker == student for a in analyses for f in a.standing)
+    passed_over = [(idea, idea.repeated) for idea in ideas if standing and idea.repeated]
     credits = [
-        Point("credit", [i], lines=[i.repeated]) for i in ideas if standing and i.repeated and i.clarity >= CLEAR
+        Point("credit", [idea] if idea.clarity >= CLEAR else [], lines=[idea, again]) for idea, again in passed_over
     ]
     taken = [Point("idea", [i], lines=[i.response]) for i in _taken_up(analyses) if i.speaker == student and i.response]
     shown = [Point(f.kind, f.quotes[:1], lines=f.quotes[1:]) for f in _strengths(analyses) if f.speaker == student]

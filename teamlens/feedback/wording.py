@@ -12,7 +12,7 @@ from teamlens.course.quote import Quote
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.brief import Brief
 from teamlens.feedback.compose import compose, given_name
-from teamlens.feedback.points import Point, may_be_struggling
+from teamlens.feedback.points import Point, is_strained, telling
 from teamlens.prompts import Prompts
 
 _SHARES = ((0.85, "nearly all"), (0.71, "about three quarters"), (0.62, "about two thirds"), (0.54, "more than half"),
@@ -51,7 +51,7 @@ class Wording:
         self.brief, self._prompts, self.course, self.take = brief, prompts, course, take
         # A team is told only the topics of its brief, which leave out the subject of any missed task.
         told = next((point.values["topics"] for point in brief.points if point.key == "topics"), [])
-        self._topics = topics = told or (brief.analyses[-1].summary.topics if brief.addressee else [])
+        self._topics = topics = told or (telling(brief.analyses[-1].summary.topics) if brief.addressee else [])
         self._known = {
             "meeting": "this meeting" if len(brief.analyses) == 1 else "this week's meetings",
             "topic": topics[0] if topics else "",
@@ -163,11 +163,11 @@ class Wording:
             return self.say(f"{brief.focus}.step", unlike=brief.follow_up.step if brief.follow_up else "")
         if "not_done" in keys or any(point.values.get("not_done") for point in points):
             return self.say("step_for.not_done")
-        if brief.addressee and may_be_struggling(brief.analyses, brief.addressee):
+        if is_strained(brief.analyses):
             return ""
         # This is a way on from what was said, and claims no fault.
         hung_on = next((key for key in _WAYS_ON if key in keys), "topic")
-        if hung_on == "topic" and not self._topics:
+        if hung_on == "topic" and not any(analysis.summary.topics for analysis in brief.analyses):
             return ""
         return self.say(f"step_for.{_WAYS_ON.get(hung_on, hung_on)}")
 

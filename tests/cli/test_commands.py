@@ -22,6 +22,10 @@ def test_the_demo_runs_the_sample_and_prints_its_drafts_without_a_terminal(tmp_p
     assert "no LLM was used" in done.stdout
     exported = json.loads(teamlens("export", tmp_path / "demo", "--json").stdout)
     assert len(exported["meetings"]) == 18
+    raised = {finding["kind"] for meeting in exported["meetings"] for finding in meeting["findings"]}
+    assert {"absent", "missed_tasks", "no_plan", "idea_passed_over"} <= raised
+    assert any(flag["kind"] == "distress" for flag in exported["meetings"][14]["flags"])
+    assert any(task["activity"] for meeting in exported["meetings"] for task in meeting["summary"]["tasks"])
     assert sum(item["level"] == "team" for item in exported["feedback"]) == 6
     assert all(item["id"] in done.stdout for item in exported["feedback"])
     meeting, message = exported["meetings"][0], exported["feedback"][0]

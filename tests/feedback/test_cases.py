@@ -70,6 +70,8 @@ def test_an_idea_is_not_credited_to_the_teammate_who_repeated_it(run):
     assert [quote.speaker for quote in finding.quotes[:2]] == ["Amina Yusuf", "Connor Walsh"]
     assert all("traffic light" in quote.text for quote in finding.quotes[:2])
     assert drafts[""].focus == "idea_passed_over"
+    assert "first to suggest" in drafts["Amina Yusuf"].text
+    assert "“Amina" not in drafts[""].text
     assert "traffic light" not in drafts["Connor Walsh"].text + drafts[""].text
 
 

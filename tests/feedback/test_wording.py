@@ -41,7 +41,7 @@ def line(number, speaker, text):
 
 
 MINUTES = Summary(
-    topics=["frame", "brakes", "motor mount"],
+    topics=["steel frame", "tubing supplier", "motor mount", "map"],
     decisions=[Item(**line(3, CLEO, "We are going with the uh steel frame."))],
     open_questions=[Item(**line(9, ADA, "Who supplies the tubing?"))],
     tasks=[
@@ -75,7 +75,7 @@ def test_a_teams_message_takes_up_the_concern_and_points_at_nobody(kind):
 def test_a_teams_message_gives_the_minutes_that_are_sure_and_read_well():
     message = draft(ORDINARY, summary=MINUTES, words=160)
     for said in (
-        "frame, brakes and motor mount",
+        "steel frame, tubing supplier and motor mount",
         "- “We are going with the … steel frame.”",
         "- Bram: “I'll order the wheels by Friday.”",
         "- “Cleo, can you test the brakes?”",
@@ -100,8 +100,8 @@ def test_a_students_message_quotes_nobody_else():
 def test_without_a_concern_the_step_follows_from_what_was_said_or_there_is_none(addressee):
     plain = [row[:2] for row in ORDINARY if "?" not in row[1]]
     assert not draft(plain, addressee).step
-    message = draft(plain, addressee, summary=Summary(topics=["brakes", "frame"]))
-    assert "brakes" in message.step
+    message = draft(plain, addressee, summary=Summary(topics=["disc brakes", "frame"]))
+    assert "disc brakes" in message.step
     assert not (message.focus or message.concern)
 
 
@@ -212,3 +212,8 @@ def test_a_student_is_told_what_they_did_most_and_only_if_it_was_several_times()
     rows = [(who, text, "gives_reasons" if who == BRAM or n == 0 else None) for n, (who, text) in enumerate(talk())]
     assert "Several times you gave the reason" in draft(rows, BRAM).text
     assert "Several times" not in draft(rows, ADA).text
+
+
+def test_beside_rudeness_nothing_of_the_accused_is_quoted_and_nobody_gets_a_tip():
+    assert "order the wheels" not in draft(MEETINGS["rudeness"], summary=MINUTES, words=400).text
+    assert not draft(MEETINGS["rudeness"], CLEO, summary=MINUTES).step
