@@ -82,7 +82,8 @@ class Teams:
         teams = {self._speakers.people[at].team for who in found for at in who}
         if self.known.now(earlier.meeting.team) not in self._listed and len(teams) == 1 and self.known.are_new(teams):
             return False  # the first roster had no real teams, but sections, say
-        members = sum(any(self._speakers.people[at].uid in earlier.expected for at in who) for who in found)
+        then = earlier.members if earlier.expected else []
+        members = sum(any(self._speakers.people[at].uid in then for at in who) for who in found)
         return members > 0 and 2 * members >= len(found)
 
     def _listed_as(self, name: str) -> str:
