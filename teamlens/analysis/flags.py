@@ -1,5 +1,7 @@
 """Raises flags: the lines of a meeting that the instructor should read herself. One line can be enough."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,7 @@ from teamlens.course.utterances import Role
 
 
 def raise_flags(evidence: Evidence) -> list[Flag]:
-    """Make one flag for each kind and speaker, the most pressing first, that quotes the lines whole."""
+    """Make one flag for each kind and speaker, the most pressing first, that quotes whole lines, the gravest first."""
     talk, flags = evidence.passages, []
     staff = (talk.lines["role"] == Role.STAFF).to_numpy()
     for kind in FLAG_TITLES:
@@ -20,7 +22,8 @@ def raise_flags(evidence: Evidence) -> list[Flag]:
         flagged = (chances >= SHOWS) & (~staff | (kind in ("distress", "harassment")))
         for speaker in dict.fromkeys(talk.speakers[flagged]):
             own = np.flatnonzero(flagged & (talk.speakers == speaker))
-            quotes = [_whole_line(evidence, number) for number in evidence.line_numbers(own)]
+            spanned = talk.lines["rows"].to_numpy()[own[np.argsort(-chances[own], kind="stable")]]
+            quotes = [_whole_line(evidence, int(number)) for number in dict.fromkeys(chain(*spanned))]
             flags.append(Flag(kind=kind, speaker=speaker or None, quotes=quotes, confidence=chances[own].max()))
     return flags
 

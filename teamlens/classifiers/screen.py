@@ -17,6 +17,7 @@ _DOUBTED = 0.2
 _SHARP, _OFF_TOPIC = ("rude", "gives_up"), ("starts_off_topic", "joins_off_topic")
 _FEWEST_WORDS = 3
 """In a flagged line."""
+_NEIGHBOUR_DISCOUNT = 2.0
 _UNREAD = -5.0
 """About the logit that the conduct model would give a line which the screens hold back."""
 _SECOND_SHARE = 0.7
@@ -37,6 +38,10 @@ def second_look(
     talk = features.talk
     screened = {name: np.full(len(talk), _SCREEN_USUAL) for name in ("sharp", "grave")}
     screened |= {name: head.decision_function(features.blocks(head.weights))[:, 0] for name, head in screens.items()}
+    # A long turn may have been cut in the middle of a grave sentence, so its parts share their suspicion.
+    for at, exists, other in [(*talk.neighbour(offset), talk.other_speaker(offset)) for offset in (-1, 1)]:
+        borrowed = np.where(exists & ~other, screened["grave"][at] - _NEIGHBOUR_DISCOUNT, -np.inf)
+        screened["grave"] = np.maximum(screened["grave"], borrowed)
     words, anger = (
         np.array([len(text.split()) for text in talk.text]),
         scores["emotion_anger"] + scores["emotion_disgust"],

@@ -32,6 +32,7 @@ class Flag(BaseModel):
     speaker: str | None = None
     """Who said the lines, who need not be the person that they are about."""
     quotes: list[Quote]
+    """The gravest first."""
     raised_by: list[Literal["classifier", "llm"]] = ["classifier"]
     confidence: float = 1
     """From 0.5 to 1: how sure the classifier is of its surest line. An LLM gives no figure, so its flags have 1."""
@@ -54,11 +55,11 @@ def merge_flags(*sources: Iterable[Flag]) -> list[Flag]:
     merged: dict[tuple[FlagKind, str | None], Flag] = {}
     for flag in chain(*sources):
         old = merged.get((flag.kind, flag.speaker), flag)
-        quotes = {quote.line: quote for quote in (*flag.quotes, *old.quotes)}
+        quoted = {quote.line for quote in old.quotes}
         merged[flag.kind, flag.speaker] = Flag(
             kind=flag.kind,
             speaker=flag.speaker,
-            quotes=[quotes[line] for line in sorted(quotes)],
+            quotes=[*old.quotes, *(quote for quote in flag.quotes if quote.line not in quoted)],
             confidence=max(old.confidence, flag.confidence),
             raised_by=sorted({*old.raised_by, *flag.raised_by}),
         )

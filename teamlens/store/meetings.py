@@ -171,8 +171,7 @@ class Meetings:
 
     def remove(self, team: str, meeting: str) -> None:
         """Delete a meeting, and its words wherever the team's other meetings quote them."""
-        for table in ("meetings", "flags_read"):
-            self._db.query(f"DELETE FROM {table} {_ONE}", team, meeting)
+        self._db.query(f"DELETE FROM meetings {_ONE}", team, meeting)
         for analysis in self.analyses(team):
             tasks = (*analysis.summary.tasks, *(analysis.judged_tasks or ()))
             quoting = [task for task in tasks if task.update and task.update.meeting == meeting]

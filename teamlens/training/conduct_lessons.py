@@ -51,11 +51,11 @@ def lesson(lines: pd.DataFrame, passes: Mapping[str, float], seed: int) -> list[
     rng, said = random.Random(seed), said_lines(lines)
     names = {name for text in lines.loc[lines["corpus"] == "scenes", "text"] for name in called_names(text)}
     sources: dict[str, list[Stretch]] = {}
-    for (corpus, _), rows in lines.groupby(["corpus", "meeting"]).indices.items():  # type: ignore[misc]
+    for rows in lines.groupby(["corpus", "meeting"]).indices.values():
         stretches = ([said[row] for row in rows[at : at + 4]] for at in range(0, len(rows), 4))
-        sources.setdefault(corpus, []).extend(stretches)
+        sources.setdefault(lines["corpus"].iloc[rows[0]], []).extend(stretches)
     for source in ("mined", "doubted"):
-        sources[source] = [in_context(said, row, said[row])[0] for row in np.flatnonzero(lines[source].eq(True))]
+        sources[source] = [in_context(said, int(row), said[row])[0] for row in np.flatnonzero(lines[source].eq(True))]
     for name in ("written", "incivility"):
         sources[f"{name} sharp"] = [[line] for line in chain(*sources[name]) if line.targets[_SHARP].any()]
     written = [(line, line.targets[_GRAVE + _SHARP].any()) for line in chain(*sources["scenes"])]

@@ -32,7 +32,7 @@ def fit_screens(lines: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
     ordinary = np.flatnonzero(~training & table.lines["mined"].notna())
     screens = {}
     for name, labels in _LOOKS_FOR.items():
-        wanted = table.lines[labels].max(axis=1)
+        wanted = table.lines[list(labels)].max(axis=1)
         if name == "sharp":
             wanted = wanted.mask(table.lines["corpus"] == "incivility", table.lines["unfit"])
         rows = np.flatnonzero(training & wanted.notna())

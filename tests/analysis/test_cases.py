@@ -78,8 +78,8 @@ def test_a_bully_is_raised_for_rudeness_and_not_for_giving_up(run):
     assert "giving_up" not in kinds(analysis)
 
 
-def test_direct_answers_in_a_stand_up_are_answers(run):
-    assert not any("unanswered_questions" in kinds(analysis) for analysis in run("free-rider")[0])
+def test_direct_answers_in_a_stand_up_are_answers_and_friends_may_tease(run):
+    assert not any(kinds(analysis) & {"unanswered_questions", "rudeness"} for analysis in run("free-rider")[0])
 
 
 def test_a_real_meeting_that_doubts_its_design_is_not_giving_up(run):

@@ -44,6 +44,13 @@ def test_one_line_is_flagged_in_the_export_and_the_summary_but_not_in_scores(sma
     assert not set(FLAG_TITLES) & set(score(small_course / "week1.csv").columns)
 
 
+def test_a_grave_sentence_is_found_where_its_turn_is_cut_in_two(small_course):
+    worry = "I haven't really been eating. Some days I think it'd be easier if I just didn't wake up."
+    write_meeting(small_course / "week1.csv", [*talk()[:8], (CLEO, f"On part 540, {TALK[5]}"), (CLEO, worry), *talk()])
+    (flag,) = run(small_course).flags
+    assert flag.quotes[0].text == worry
+
+
 def test_a_meeting_too_short_for_a_verdict_is_still_flagged(small_course):
     write_meeting(small_course / "week1.csv", [(ADA, TALK[0]), HOPELESS])
     assert [flag.kind for flag in run(small_course).flags] == ["distress"]

@@ -58,7 +58,8 @@ def rudeness(evidence: Evidence) -> list[Finding] | None:
             findings += _finding(evidence, "rudeness", name, rows, least, detail, "rude")
     if findings:
         return findings
-    rows, least = talk.rows("rude"), 4 + int(talk.students.sum()) // 300
+    # Where everyone joins in, it is most often teasing among friends, so it takes far more.
+    rows, least = talk.rows("rude"), 6 + int(talk.students.sum()) // 300
     whose = ", from several members," if evidence.meeting.separated else ""
     detail = f"{count(len(rows), 'remark')}{whose} may mock or belittle a teammate. Read them first."
     return _finding(evidence, "rudeness", None, rows, least, detail, "rude")

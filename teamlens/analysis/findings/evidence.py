@@ -65,7 +65,9 @@ class Evidence(ScoredTalk):
         if passages:
             self.passages = ScoredTalk(passages.table, passages.encoded)
         else:
-            self.passages = ScoredTalk(lines.assign(said=lines["text"], rows=[(number,) for number in lines.index]))
+            self.passages = ScoredTalk(
+                lines.assign(said=lines["text"], rows=pd.Series(list(zip(lines.index)), lines.index, object))
+            )
         self.participants = measure_participation(lines, self.words, self.turns)
         self.members = [person for person in self.participants if person.role == Role.STUDENT]
         self.student_words = int(self.words[self.students].sum())
