@@ -60,7 +60,7 @@ KINDS = {
     "gives_reasons": _strength("Gives reasons", cited=True),
     "builds_on_ideas": _strength("Builds on ideas"),
     "asks_suggestions": _strength("Invites ideas", cited=True),
-    "offers_help": _strength("Volunteers", cited=True),
+    "offers_help": _strength("Volunteers"),
     "encourages": _strength("Encourages"),
     "asks_to_confirm": _strength("Checks understanding", cited=True),
     "proposes_solution": _strength("Makes proposals", cited=True),

@@ -82,7 +82,8 @@ def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], st
         if not (spared and task.status == "not_done")
     ][:1]
     tasks = [task for analysis in analyses for task in analysis.summary.tasks if task.owner == student]
-    points += [Point("task", [task]) for task in _clearest(tasks, "task") if task.speaker == student][:2]
+    if student not in _unpraised(analyses, "rudeness"):
+        points += [Point("task", [task]) for task in _clearest(tasks, "task") if task.speaker == student][:2]
     if student not in _unpraised(analyses) and not any(task.status == "not_done" for task in earlier):
         points += [*_habit(analyses, student), *_contributions(analyses, student)]
     own = [person for analysis in analyses for person in analysis.participants if person.speaker == student]

@@ -50,7 +50,7 @@ class Wording:
     def __init__(self, brief: Brief, prompts: Prompts, course: CourseContext, take: int = 0) -> None:
         self.brief, self._prompts, self.course, self.take = brief, prompts, course, take
         # A team is told only the topics of its brief, which leave out the subject of any missed task.
-        told = next((point.values["topics"] for point in brief.points if point.key == "topics"), [])
+        told: list[str] = next((point.values["topics"] for point in brief.points if point.key == "topics"), [])
         self._topics = topics = told or (telling(brief.analyses[-1].summary.topics) if brief.addressee else [])
         self._known = {
             "meeting": "this meeting" if len(brief.analyses) == 1 else "this week's meetings",

@@ -160,7 +160,7 @@ def test_a_file_that_breaks_keeps_its_meeting_and_one_that_is_removed_does_not(c
 
 def test_opting_out_later_erases_the_students_words(small_course):
     secret = "I'll paint the zeppelin turquoise by Friday."
-    write_meeting(small_course / "week1.csv", [(who, secret if who == CLEO else text) for who, text in talk()])
+    write_meeting(small_course / "week1.csv", [*talk(), (BRAM, "Who does what?"), (CLEO, secret)])
     with Course(small_course, level="both") as course:
         course.run()
         assert secret in live(course)[CLEO].text

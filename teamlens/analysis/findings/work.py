@@ -1,5 +1,7 @@
 """Concerns that rest on the minutes: a meeting with no plan, and a member whose ideas are passed over."""
 
+from collections import Counter
+
 import numpy as np
 
 from teamlens.analysis.findings.evidence import Evidence
@@ -40,9 +42,11 @@ def idea_passed_over(evidence: Evidence, taker: MinuteTaker) -> list[Finding] | 
     """Find students whose ideas keep getting no response, or are taken up only from someone else."""
     if evidence.meeting.withheld or not evidence.meeting.shows_shares:
         return None
-    findings = []
+    # Words that a meeting has several times over are read out or transcribed twice, and are nobody's idea.
+    findings, times = [], Counter(taker.remarks.text)
+    ideas = [idea for at, idea in taker.ideas.items() if times[taker.remarks.text[at]] == 1]
     for member in evidence.members:
-        own = [idea for idea in taker.ideas.values() if idea.speaker == member.speaker]
+        own = [idea for idea in ideas if idea.speaker == member.speaker]
         ignored = [idea for idea in own if idea.outcome == "no_response" and idea.outcome_confidence >= _IGNORED]
         if repeated := [idea for idea in own if idea.repeated]:
             detail = f"An idea of {member.speaker} was taken up only when a teammate said it again."
