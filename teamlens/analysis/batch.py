@@ -31,7 +31,10 @@ def score_batch(table: pd.DataFrame, sizes: Sequence[int], model: str | None = N
         yield ScoredMeeting(
             _numbered(lines, first, size),
             _numbered(sentences, first, size),
-            Passages(passages.table.iloc[own].reset_index(drop=True).assign(rows=numbers), passages.encoded.take(own)),
+            Passages(
+                passages.table.iloc[own].reset_index(drop=True).assign(rows=pd.Series(numbers, dtype=object)),
+                passages.encoded.take(own),
+            ),
         )
         first += size
 

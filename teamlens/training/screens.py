@@ -13,7 +13,7 @@ from teamlens.training.encoded import EncodedTable
 from teamlens.training.estimator import BlockLogistic
 
 _PRIORS = {"sentence": 0.1, "words": 3.0, "cues": 0.5}
-_LOOKS_FOR = {"sharp": ["rude", "sarcastic", "gives_up"], "grave": list(FLAGS)}
+_LOOKS_FOR: dict[str, list[str]] = {"sharp": ["rude", "sarcastic", "gives_up"], "grave": list(FLAGS)}
 _PASSED = {"sharp": 0.02, "grave": 0.06}
 """The share of real talk that each lets through."""
 _HARMLESS_WEIGHTS = {"scenes": 0.2, "incivility": 0.02}
@@ -32,7 +32,7 @@ def fit_screens(lines: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
     ordinary = np.flatnonzero(~training & table.lines["mined"].notna())
     screens = {}
     for name, labels in _LOOKS_FOR.items():
-        wanted = table.lines[list(labels)].max(axis=1)
+        wanted = table.lines[labels].max(axis=1)
         if name == "sharp":
             wanted = wanted.mask(table.lines["corpus"] == "incivility", table.lines["unfit"])
         rows = np.flatnonzero(training & wanted.notna())

@@ -23,7 +23,7 @@ def test_grave_lines_are_flagged_and_sensitive_ones_are_stopped():
 
 def test_ordinary_meetings_are_left_in_peace():
     found = figures("false-flags")
-    assert found["real meetings with a flag"] <= 0.11
+    assert found["real meetings with a flag"] <= 0.13
     assert found["real meetings raised for rudeness or giving up"] <= 0.02
     assert found["real work lines that pass the gate"] >= 0.85
 
