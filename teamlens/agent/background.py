@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Any
 
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.analysis.gate import quotable
 from teamlens.course.findings import KINDS, Finding
 from teamlens.course.judgment import Judgment, standing_minutes
@@ -29,7 +29,7 @@ def _off_limits(analysis: Analysis, judgment: Judgment | None) -> tuple[set[int]
 class Background:
     """`meetings` are those of the period, whose talk is `transcript`; `before` are those of the period before."""
 
-    transcript: Transcript
+    transcript: NumberedTalk
     meetings: Sequence[Judged]
     before: Sequence[Judged]
     classifier: str | None = None

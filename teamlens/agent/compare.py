@@ -5,7 +5,7 @@ from typing import Any
 
 from teamlens.agent.grounding import note_for_instructor
 from teamlens.agent.judge import Part, commonest, rated, shown
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.agent.words import WORD
 from teamlens.course.flags import Flag
 from teamlens.course.judgment import Comparison, Episode, Judgment
@@ -17,7 +17,7 @@ _NEAR = 4
 """Two entries in the minutes whose lines are this close are taken to be the same."""
 
 
-def compare(analysis: Analysis, transcript: Transcript, parts: list[Part], model: str) -> Judgment:
+def compare(analysis: Analysis, transcript: NumberedTalk, parts: list[Part], model: str) -> Judgment:
     """Make the LLM's judgment of one meeting. Whatever cites no real line is dropped."""
     private = [number for lines, notes in parts for number in shown(lines, notes.private_lines)]
     return Judgment(
@@ -59,7 +59,7 @@ def _words(text: str) -> set[str]:
     return {fold(word)[:6] for word in WORD.findall(text) if len(word) > 3}
 
 
-def _entries(transcript: Transcript, parts: list[Part], key: str) -> Iterator[tuple[Any, dict[str, Any]]]:
+def _entries(transcript: NumberedTalk, parts: list[Part], key: str) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Yield each noted entry with the fields of its `Item`: the row of its line that is closest to what it says."""
     for lines, notes in parts:
         for entry in getattr(notes, key):
@@ -70,7 +70,7 @@ def _entries(transcript: Transcript, parts: list[Part], key: str) -> Iterator[tu
                 yield entry, {**dict(best), "says": says}
 
 
-def _minutes(transcript: Transcript, parts: list[Part]) -> Summary:
+def _minutes(transcript: NumberedTalk, parts: list[Part]) -> Summary:
     spoken, speakers = _words(" ".join(transcript.table["text"])), set(transcript.table["speaker"])
     topics = (note_for_instructor(topic, transcript, 60) for _, notes in parts for topic in notes.topics)
 
@@ -88,7 +88,7 @@ def _minutes(transcript: Transcript, parts: list[Part]) -> Summary:
     )
 
 
-def _flags(transcript: Transcript, parts: list[Part]) -> Iterator[Flag]:
+def _flags(transcript: NumberedTalk, parts: list[Part]) -> Iterator[Flag]:
     for lines, notes in parts:
         for flag in notes.flags:
             if numbers := transcript.real(shown(lines, flag.lines)):
@@ -96,7 +96,7 @@ def _flags(transcript: Transcript, parts: list[Part]) -> Iterator[Flag]:
                 yield Flag(kind=flag.kind, speaker=speaker, quotes=transcript.cited(numbers), raised_by=["llm"])
 
 
-def _episodes(transcript: Transcript, parts: list[Part]) -> Iterator[Episode]:
+def _episodes(transcript: NumberedTalk, parts: list[Part]) -> Iterator[Episode]:
     for lines, notes in parts:
         for episode in notes.episodes:
             numbers = sorted(transcript.real(shown(lines, episode.lines)))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from teamlens.agent.client import REPLY_TOKENS, Client, estimate_tokens
 from teamlens.agent.failures import TooLong
 from teamlens.agent.schemas import Reply
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 
 R = TypeVar("R", bound=Reply)
 
@@ -24,7 +24,7 @@ def room_beside(client: Client, instructions: str, reply_tokens: int) -> int:
 
 async def ask_about(
     client: Client,
-    transcript: Transcript,
+    transcript: NumberedTalk,
     wanted: Sequence[int],
     prompt: Callable[..., str],
     shape: type[R],

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from teamlens.agent.pseudonyms import ALIAS
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.agent.words import WORD, is_known_name, is_ordinary
 from teamlens.course.names import fold
 from teamlens.course.text import printable
@@ -36,7 +36,7 @@ def _vocabulary(source: str) -> tuple[frozenset[tuple[str, str]], frozenset[str]
     return labels, frozenset(map(fold, set(WORD.findall(source))))
 
 
-def with_names(text: str, transcript: Transcript) -> str:
+def with_names(text: str, transcript: NumberedTalk) -> str:
     """Put the names back, as one line of plain text. Speakers go by their given names, unless two share one."""
     speakers = set(transcript.table["speaker"])
     given = [given_name(speaker) for speaker in speakers]
@@ -49,7 +49,7 @@ def with_names(text: str, transcript: Transcript) -> str:
     return " ".join(printable(ALIAS.sub(name, text)).split())
 
 
-def note_for_instructor(text: str, transcript: Transcript, limit: int = 500) -> str:
+def note_for_instructor(text: str, transcript: NumberedTalk, limit: int = 500) -> str:
     """Make a sentence of the LLM's fit to show her; give "" if it is overlong or names someone who was not there."""
     if len(text) > limit or invented_names(text, "\n".join(transcript.lines.values())):
         return ""

@@ -8,7 +8,7 @@ from teamlens.agent.client import REPLY_TOKENS, Client
 from teamlens.agent.failures import BadReply, TooLong
 from teamlens.agent.fitting import SMALL_CONTEXT, room_beside
 from teamlens.agent.replies import TONES, WITH_TRANSCRIPT, Notes, Ratings
-from teamlens.agent.transcript import Line, Transcript
+from teamlens.agent.transcript import Line, NumberedTalk
 from teamlens.course.cps import FACETS
 from teamlens.course.records import Level
 from teamlens.course.utterances import EMOTIONS
@@ -26,7 +26,7 @@ class Judge:
     def __init__(self, client: Client, prompts: Prompts, assignment: str = "", *, notes: bool = False) -> None:
         self._client, self._prompts, self._assignment, self._notes = client, prompts, assignment, notes
 
-    def _prompt(self, transcript: Transcript, lines: list[Line]) -> str:
+    def _prompt(self, transcript: NumberedTalk, lines: list[Line]) -> str:
         return self._prompts.prompt(
             "judge",
             assignment=transcript.pseudonyms.hide(self._assignment[:600]),
@@ -45,7 +45,7 @@ class Judge:
             return REPLY_TOKENS
         return 1000 if self._client.room < SMALL_CONTEXT else 3000
 
-    async def read(self, transcript: Transcript, team: str, *, repeat: int = 0) -> list[Part]:
+    async def read(self, transcript: NumberedTalk, team: str, *, repeat: int = 0) -> list[Part]:
         """Read the meeting, in parts if it does not fit. Raise `BadReply` if less than half of it was read."""
         room = room_beside(self._client, self._prompt(transcript, []), self._reply_tokens)
         results = await asyncio.gather(
@@ -59,7 +59,7 @@ class Judge:
             raise errors[0]
         return parts
 
-    async def _read(self, transcript: Transcript, lines: list[Line], team: str, repeat: int) -> list[Part]:
+    async def _read(self, transcript: NumberedTalk, lines: list[Line], team: str, repeat: int) -> list[Part]:
         prompt, shape = self._prompt(transcript, lines), Notes if self._notes else Ratings
         try:
             reply = await self._client.ask(

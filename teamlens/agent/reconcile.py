@@ -14,7 +14,7 @@ from teamlens.agent.failures import BadReply
 from teamlens.agent.grounding import note_for_instructor
 from teamlens.agent.replies import Numbers, at_most
 from teamlens.agent.schemas import Reply
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.course.cps import FACETS
 from teamlens.course.findings import Finding
 from teamlens.course.judgment import Comparison, Judgment, Ruling
@@ -49,7 +49,7 @@ class Settlement(Reply):
     points: Annotated[list[Settled], at_most(24)]
 
 
-Point = Comparison | Finding | tuple[str, Item]
+Disagreement = Comparison | Finding | tuple[str, Item]
 
 
 class Reconciler:
@@ -57,10 +57,10 @@ class Reconciler:
         self._client, self._prompts, self._lookups = client, prompts, lookups
 
     async def settle(
-        self, judgment: Judgment, analysis: Analysis, transcript: Transcript, earlier: Sequence[Analysis]
+        self, judgment: Judgment, analysis: Analysis, transcript: NumberedTalk, earlier: Sequence[Analysis]
     ) -> None:
         """Record the LLM's rulings in `judgment`. A point that it does not rule on stays as it was."""
-        points: list[Point] = [
+        points: list[Disagreement] = [
             *(finding for finding in analysis.standing if finding.concern),
             *(comparison for comparison in judgment.comparisons if comparison.verdict == "disagree"),
             *missed_entries(analysis, judgment)[:8],
@@ -94,7 +94,7 @@ class Reconciler:
                 _record(points[number - 1], settled, judgment, transcript)
 
 
-def _record(point: Point, settled: Settled, judgment: Judgment, transcript: Transcript) -> None:
+def _record(point: Disagreement, settled: Settled, judgment: Judgment, transcript: NumberedTalk) -> None:
     why, ours = note_for_instructor(settled.why, transcript), settled.keep == "classifier"
     if isinstance(point, Comparison):
         point.kept, point.why = settled.keep, why
@@ -106,7 +106,9 @@ def _record(point: Point, settled: Settled, judgment: Judgment, transcript: Tran
         entries[:] = sorted([*entries, point[1]], key=lambda item: item.line)
 
 
-def _describe(point: Point, analysis: Analysis, transcript: Transcript, earlier: Sequence[Analysis]) -> dict[str, Any]:
+def _describe(
+    point: Disagreement, analysis: Analysis, transcript: NumberedTalk, earlier: Sequence[Analysis]
+) -> dict[str, Any]:
     hide = transcript.pseudonyms.hide
     if isinstance(point, Finding):
         return {

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from teamlens.agent.background import Background, Judged
 from teamlens.agent.checks import CheckedMessage
@@ -14,13 +14,14 @@ from teamlens.agent.failures import BadReply, LLMUnavailable
 from teamlens.agent.grounding import with_names
 from teamlens.agent.judge import Judge, Part
 from teamlens.agent.reconcile import Reconciler
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.agent.verify import Verifier
 from teamlens.course.judgment import Judgment
 from teamlens.course.records import Analysis
 from teamlens.course.settings import Settings
 from teamlens.feedback.compose import compose
 from teamlens.feedback.job import Job
+from teamlens.feedback.wording import Wording
 from teamlens.prompts import Prompts
 from teamlens.store import Store
 
@@ -30,7 +31,7 @@ class MeetingNotes:
     """What the LLM made of one meeting, before it has seen a score."""
 
     analysis: Analysis
-    transcript: Transcript
+    transcript: NumberedTalk
     parts: list[Part]
 
 
@@ -45,9 +46,9 @@ class LLMSteps:
         self._verifier = Verifier(client, prompts)
         self.unjudged: list[str] = []
 
-    def _transcript(self, analyses: Sequence[Analysis]) -> Transcript:
+    def _transcript(self, analyses: Sequence[Analysis]) -> NumberedTalk:
         tables = [self._store.meetings.lines(one.meeting.team, one.meeting.name) for one in analyses]
-        return Transcript.of_period(tables, self._people)
+        return NumberedTalk.of_period(tables, self._people)
 
     async def read(self, analysis: Analysis) -> MeetingNotes | None:
         """Have a meeting read, unless this model has judged it already."""
@@ -144,8 +145,14 @@ class LLMSteps:
         """Let the rule-based draft stand in, with a note that says why."""
         if draft.message:
             self._drafter.discard(draft)
-        draft.attempt.faults = [with_names(fault, background.transcript) for fault in draft.faults[:3]]
-        draft.attempt.fall_back()
+        attempt, wording = draft.attempt, draft.attempt.wording
+        # The brief was made before the LLM read the meeting, and may quote what the LLM found private.
+        barred = {(quote.meeting, quote.line) for quote in background.transcript.cited(background.private)}
+        points = [one for one in wording.brief.points if barred.isdisjoint((q.meeting, q.line) for q in one.quotes)]
+        attempt.wording = Wording(replace(wording.brief, points=points), self._prompts, wording.course, wording.take)
+        attempt.faults = [with_names(fault, background.transcript) for fault in draft.faults[:3]]
+        attempt.fall_back()
+        attempt.wording = wording
 
 
 def _unavailable(drafts: Sequence[Draft]) -> None:

@@ -20,7 +20,7 @@ _TURN_WORDS = 60
 _ROLES = {Role.STAFF: " (staff)", Role.PEER_LEADER: " (leader)", Role.UNSETTLED: " (unidentified)"}
 
 
-class Transcript:
+class NumberedTalk:
     """The rows of a meeting, or of a week's meetings one after another.
 
     `table` is indexed from 1. With `turns`, a speaker's consecutive rows are shown as one line, under the number of
@@ -32,7 +32,7 @@ class Transcript:
         self.pseudonyms = Pseudonyms(table["speaker"].tolist(), people, table["text"].tolist())
 
     @classmethod
-    def of_period(cls, tables: Sequence[pd.DataFrame], people: Sequence[Student]) -> "Transcript":
+    def of_period(cls, tables: Sequence[pd.DataFrame], people: Sequence[Student]) -> "NumberedTalk":
         """Join meetings, oldest first. Numbers run on from one to the next."""
         table = pd.concat([table.assign(line=table.index) for table in tables], ignore_index=True)
         transcript = cls(table.set_axis(table.index + 1), people, turns=True)
@@ -117,7 +117,7 @@ class Transcript:
         near = (centre + step for step in sorted(range(-reach, reach + 1), key=abs) for centre in centres)
         return list(dict.fromkeys(order[place] for place in near if 0 <= place < len(order)))
 
-    def excerpt(self, first: int, last: int) -> "Transcript":
+    def excerpt(self, first: int, last: int) -> "NumberedTalk":
         """Keep these lines alone, still hiding every name that the rest of the meeting gave away."""
         excerpt = copy(self)
         excerpt.lines = {number: line for number, line in self.lines.items() if first <= number <= last}

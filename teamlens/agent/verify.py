@@ -13,7 +13,7 @@ from teamlens.agent.failures import BadReply
 from teamlens.agent.fitting import ask_about
 from teamlens.agent.replies import Sentence
 from teamlens.agent.schemas import Reply
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.agent.words import WORD
 from teamlens.course.names import fold
 from teamlens.prompts import Prompts
@@ -84,7 +84,7 @@ def _sentences(draft: Draft) -> list[Sentence]:
     return [Sentence(lines=first.lines, text=f"{draft.message.greeting} {first.text}"), *rest]
 
 
-def _evidence(transcript: Transcript, sentences: Sequence[Sentence]) -> list[int]:
+def _evidence(transcript: NumberedTalk, sentences: Sequence[Sentence]) -> list[int]:
     """Rank the lines by their use to the check.
 
     The cited lines come first, then their neighbours. A claim that something never happened can only be refuted

@@ -13,7 +13,7 @@ from teamlens.agent.grounding import with_names
 from teamlens.agent.providers import choose_provider
 from teamlens.agent.run import LLMReport, run_jobs, run_with_client
 from teamlens.agent.schemas import Reply
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import RULES, digest
 from teamlens.course.progress import Progress
@@ -56,13 +56,13 @@ class PlainMessages(Reply):
     messages: list[PlainMessage]
 
 
-def transcript_of(course: Course, analyses: Sequence[Analysis]) -> Transcript:
+def transcript_of(course: Course, analyses: Sequence[Analysis]) -> NumberedTalk:
     meetings = course.store.meetings
     tables = [meetings.lines(analysis.meeting.team, analysis.meeting.name) for analysis in analyses]
-    return Transcript.of_period(tables, meetings.intake().people)
+    return NumberedTalk.of_period(tables, meetings.intake().people)
 
 
-def label(attempt: Attempt, transcript: Transcript) -> str:
+def label(attempt: Attempt, transcript: NumberedTalk) -> str:
     addressee = attempt.wording.brief.addressee
     return transcript.pseudonyms.speaker(addressee) if addressee else TEAM
 

@@ -64,7 +64,8 @@ def draft_table(contests: Sequence[Contest]) -> pd.DataFrame:
 
 def rate_by_llm(course: Course, contests: Sequence[Contest], rater: Provider) -> pd.DataFrame:
     """Add an LLM's ratings to the `draft_table`. It sees the talk, the week before and the drafts, and no source."""
-    table, prompts, ratings = draft_table(contests), Prompts(course.folder), []
+    table, prompts = draft_table(contests), Prompts(course.folder)
+    ratings: list[dict[str, Any]] = []
     ids = iter(table["id"])
     numbered = [(contest, [next(ids) for _ in contest.candidates]) for contest in contests]
 

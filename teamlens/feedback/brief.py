@@ -7,7 +7,7 @@ from teamlens.course.feedback import Feedback, Recipient, digest
 from teamlens.course.findings import KINDS, Finding, MessageLevel
 from teamlens.course.records import Analysis
 from teamlens.feedback.follow_up import FLOOR, FollowUp, follow_up
-from teamlens.feedback.points import Point, student_points, team_points
+from teamlens.feedback.points import Remark, student_points, team_points
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Brief:
     addressee: str
     """Empty for the team."""
     recipients: list[Recipient]
-    points: list[Point]
+    points: list[Remark]
     """What is known of the meetings, the most important first."""
     concern: Finding | None
     follow_up: FollowUp | None

@@ -22,7 +22,7 @@ _OFTEN = 3
 
 
 @dataclass(frozen=True)
-class Point:
+class Remark:
     """One thing to say. `key` names its wording, under `team` or `individual` in `minutes.toml`."""
 
     key: str
@@ -36,7 +36,7 @@ class Point:
     """Further lines that bear it out, for the instructor alone."""
 
 
-def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> list[Point]:
+def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> list[Remark]:
     summaries = [analysis.summary for analysis in analyses]
     decisions = _clearest([item for summary in summaries for item in summary.decisions], "decision")
     questions = _clearest([item for summary in summaries[-1:] for item in summary.open_questions], "open")
@@ -59,31 +59,31 @@ def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> li
     )[:3]
     points = [
         *_progress(_reported(analyses, history)),
-        *([Point("topics", values={"topics": topics})] if topics else []),
-        *(Point("decision", [item]) for item in decisions[:1]),
-        *(Point("task", [task], speaker=task.owner) for task in firsts),
-        *(Point("open", [item]) for item in questions[:1]),
+        *([Remark("topics", values={"topics": topics})] if topics else []),
+        *(Remark("decision", [item]) for item in decisions[:1]),
+        *(Remark("task", [task], speaker=task.owner) for task in firsts),
+        *(Remark("open", [item]) for item in questions[:1]),
         *(_exchanges(analyses) or _team_habit(analyses)),
-        *(Point("decision", [item]) for item in decisions[1:3]),
+        *(Remark("decision", [item]) for item in decisions[1:3]),
     ]
     if not _troubled(analyses) and all(any(f.kind == "shared_floor" for f in a.standing) for a in analyses):
-        points.append(Point("shared_floor"))
+        points.append(Remark("shared_floor"))
     return _distinct(points)
 
 
-def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], student: str) -> list[Point]:
+def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], student: str) -> list[Remark]:
     if not all(analysis.meeting.separated for analysis in analyses):
         return []
     spared = may_be_struggling(analyses, student)
     earlier = [task for task in _reported(analyses, history) if task.owner == student]
     points = [
-        Point(task.status, _own_words(task), lines=[task, *filter(None, [task.update])])
+        Remark(task.status, _own_words(task), lines=[task, *filter(None, [task.update])])
         for task in sorted(earlier, key=lambda task: (task.status != "not_done", not _own_words(task)))
         if not (spared and task.status == "not_done")
     ][:1]
     tasks = [task for analysis in analyses for task in analysis.summary.tasks if task.owner == student]
     if student not in _unpraised(analyses, "rudeness"):
-        points += [Point("task", [task]) for task in _clearest(tasks, "task") if task.speaker == student][:2]
+        points += [Remark("task", [task]) for task in _clearest(tasks, "task") if task.speaker == student][:2]
     if student not in _unpraised(analyses) and not any(task.status == "not_done" for task in earlier):
         points += [*_habit(analyses, student), *_contributions(analyses, student)]
     own = [person for analysis in analyses for person in analysis.participants if person.speaker == student]
@@ -92,7 +92,7 @@ def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], st
         dict.fromkeys(topic for person in own for topic in telling(person.topics)), key=lambda t: " " not in t
     )[:2]
     if topics and student not in _unpraised(analyses):
-        points.append(Point("topics", values={"topics": topics}))
+        points.append(Remark("topics", values={"topics": topics}))
     return _distinct(points)
 
 
@@ -112,16 +112,16 @@ def is_strained(analyses: Sequence[Analysis]) -> bool:
     return flagged or any(finding.kind == "rudeness" for analysis in analyses for finding in analysis.standing)
 
 
-def _habit(analyses: Sequence[Analysis], student: str) -> list[Point]:
+def _habit(analyses: Sequence[Analysis], student: str) -> list[Remark]:
     """Name what a student did most, beside the team. Counts over a meeting are surer than any one line's label."""
     rates = {key: (habit_rate(analyses, student, key), habit_rate(analyses, "", key)) for key in _HABITS}
     shares = {key: own[0] / team[0] for key, (own, team) in rates.items() if own and team and own[0] >= _OFTEN}
-    return [Point(f"habit.{max(shares, key=shares.__getitem__)}")] if shares else []
+    return [Remark(f"habit.{max(shares, key=shares.__getitem__)}")] if shares else []
 
 
-def _team_habit(analyses: Sequence[Analysis]) -> list[Point]:
+def _team_habit(analyses: Sequence[Analysis]) -> list[Remark]:
     counts = (habit_rate(analyses, "", key) or (0, 0) for key in ("proposes_solution", "gives_reasons"))
-    return [Point("habit")] if not _troubled(analyses) and all(times >= 2 * _OFTEN for times, _ in counts) else []
+    return [Remark("habit")] if not _troubled(analyses) and all(times >= 2 * _OFTEN for times, _ in counts) else []
 
 
 def _stems(text: str) -> set[str]:
@@ -143,7 +143,7 @@ def _clearest(items: Sequence[Entry], kind: str) -> list[Entry]:
     return sorted(usable, key=lambda item: -item.clarity * item.confidence)
 
 
-def _distinct(points: Sequence[Point]) -> list[Point]:
+def _distinct(points: Sequence[Remark]) -> list[Remark]:
     """Keep only the first point that quotes any one line."""
     kept, used = [], set[tuple[str, int]]()
     for point in points:
@@ -170,11 +170,11 @@ def _reported(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> list
     ]
 
 
-def _progress(reported: Sequence[Task]) -> Iterator[Point]:
+def _progress(reported: Sequence[Task]) -> Iterator[Remark]:
     """Count what became of earlier tasks. No task is named, as the team knows whose each one was."""
     if counts := Counter(task.status for task in reported):
         lines = [line for task in reported for line in (task.plain(), task.update) if line]
-        yield Point(
+        yield Remark(
             "progress", values={status: counts[status] for status in ("done", "in_progress", "not_done")}, lines=lines
         )
 
@@ -212,7 +212,7 @@ def _strengths(analyses: Sequence[Analysis]) -> list[Finding]:
     return sorted(found, key=lambda finding: -finding.rate)
 
 
-def _exchanges(analyses: Sequence[Analysis]) -> list[Point]:
+def _exchanges(analyses: Sequence[Analysis]) -> list[Remark]:
     """Pick the one best exchange: an idea and its uptake, or else a question and its answer."""
     if _troubled(analyses):
         return []
@@ -222,23 +222,29 @@ def _exchanges(analyses: Sequence[Analysis]) -> list[Point]:
     shown = [finding for finding in _strengths(analyses) if finding.speaker not in spared]
     answers = [finding for finding in shown if finding.kind == "answers_questions"]
     return [
-        *(Point("uptake", [idea, reply], speaker=idea.speaker) for idea, reply in ideas if reply.clarity >= PLAIN),
-        *(Point("answer", finding.quotes[::-1], speaker=finding.speaker) for finding in answers),
-        *(Point("idea", [idea], speaker=idea.speaker, lines=[reply]) for idea, reply in ideas),
-        *(Point("question", f.quotes, speaker=f.speaker) for f in shown if f.kind.startswith("asks_")),
-        *(Point("proposal", f.quotes, speaker=f.speaker) for f in shown if f.kind == "proposes_solution"),
-        *(Point("reason", f.quotes, speaker=f.speaker) for f in shown if f.kind in ("gives_reasons", "talks_concepts")),
+        *(Remark("uptake", [idea, reply], speaker=idea.speaker) for idea, reply in ideas if reply.clarity >= PLAIN),
+        *(Remark("answer", finding.quotes[::-1], speaker=finding.speaker) for finding in answers),
+        *(Remark("idea", [idea], speaker=idea.speaker, lines=[reply]) for idea, reply in ideas),
+        *(Remark("question", f.quotes, speaker=f.speaker) for f in shown if f.kind.startswith("asks_")),
+        *(Remark("proposal", f.quotes, speaker=f.speaker) for f in shown if f.kind == "proposes_solution"),
+        *(
+            Remark("reason", f.quotes, speaker=f.speaker)
+            for f in shown
+            if f.kind in ("gives_reasons", "talks_concepts")
+        ),
     ][:1]
 
 
-def _contributions(analyses: Sequence[Analysis], student: str) -> list[Point]:
+def _contributions(analyses: Sequence[Analysis], student: str) -> list[Remark]:
     """Pick one thing that a student did: if there is one, something that had a consequence."""
     ideas = [idea for analysis in analyses for idea in analysis.summary.ideas if idea.speaker == student]
     standing = any(f.kind == "idea_passed_over" and f.speaker == student for a in analyses for f in a.standing)
     passed_over = [(idea, idea.repeated) for idea in ideas if standing and idea.repeated]
     credits = [
-        Point("credit", [idea] if idea.clarity >= CLEAR else [], lines=[idea, again]) for idea, again in passed_over
+        Remark("credit", [idea] if idea.clarity >= CLEAR else [], lines=[idea, again]) for idea, again in passed_over
     ]
-    taken = [Point("idea", [i], lines=[i.response]) for i in _taken_up(analyses) if i.speaker == student and i.response]
-    shown = [Point(f.kind, f.quotes[:1], lines=f.quotes[1:]) for f in _strengths(analyses) if f.speaker == student]
+    taken = [
+        Remark("idea", [i], lines=[i.response]) for i in _taken_up(analyses) if i.speaker == student and i.response
+    ]
+    shown = [Remark(f.kind, f.quotes[:1], lines=f.quotes[1:]) for f in _strengths(analyses) if f.speaker == student]
     return _distinct([*credits[:1], *taken[:1], *shown])[:1]

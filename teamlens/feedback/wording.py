@@ -12,7 +12,7 @@ from teamlens.course.quote import Quote
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.brief import Brief
 from teamlens.feedback.compose import compose, given_name
-from teamlens.feedback.points import Point, is_strained, telling
+from teamlens.feedback.points import Remark, is_strained, telling
 from teamlens.prompts import Prompts
 
 _SHARES = ((0.85, "nearly all"), (0.71, "about three quarters"), (0.62, "about two thirds"), (0.54, "more than half"),
@@ -98,9 +98,9 @@ class Wording:
             note="" if brief.concern or any(analysis.scored for analysis in brief.analyses) else _NOT_COVERED,
         )
 
-    def _fitting(self, room: int) -> list[tuple[Point, str]]:
+    def _fitting(self, room: int) -> list[tuple[Remark, str]]:
         """Word as many points as there is room for, and always the first. A list of tasks is never cut short."""
-        said: list[tuple[Point, str]] = []
+        said: list[tuple[Remark, str]] = []
         for point in () if self.brief.check_in else self.brief.points:
             text = self._sentence(point, {other.key for other, _ in said})
             continues = point.key == "task" and bool(said) and said[-1][0].key == "task"
@@ -109,7 +109,7 @@ class Wording:
                 room -= len(text.split())
         return said
 
-    def _sentence(self, point: Point, before: set[str]) -> str:
+    def _sentence(self, point: Remark, before: set[str]) -> str:
         quotes, name = list(point.quotes), given_name(point.speaker or "")
         if self.brief.concern and point.key != "task":
             name = ""  # beside a concern, to name one member would hint at who is not meant
@@ -125,7 +125,7 @@ class Wording:
             "says.example" if f"habit.{point.key}" in before else f"says.{point.key}", **values, **point.values
         )
 
-    def _body(self, said: Sequence[tuple[Point, str]]) -> str:
+    def _body(self, said: Sequence[tuple[Remark, str]]) -> str:
         lists = () if self.brief.addressee else _LISTS
         prose = [pair for pair in said if pair[0].key not in ("topics", *lists, *_OF_LAST_TIME)]
         blocks = [" ".join(text for _, text in prose)]
@@ -156,7 +156,7 @@ class Wording:
         )
         return Claim(text=text, lines=concern.quotes)
 
-    def _step(self, points: Sequence[Point]) -> str:
+    def _step(self, points: Sequence[Remark]) -> str:
         """Give the concern's step, though never last time's; or else one that follows from the points."""
         brief, keys = self.brief, {point.key for point in points}
         if brief.concern:

@@ -143,6 +143,6 @@ def _speakers(lines: pd.DataFrame) -> pd.DataFrame:
             others = counts.sum().drop(speaker, errors="ignore")
             rows += [
                 (team, speaker, who, after[who], after[who] / after.sum(), after.sum() * n / others.sum())
-                for who, n in others.to_dict().items()
+                for who, n in zip(others.index, others.tolist(), strict=True)
             ]
     return pd.DataFrame(rows, columns=["team", "speaker", "followed_by", "count", "share", "expected"])

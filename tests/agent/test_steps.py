@@ -258,3 +258,12 @@ def test_the_check_sees_every_cited_line_of_a_long_meeting(small_course):
     (prompt,) = server.prompts("Verdicts")
     assert "Those are passages" in prompt
     assert all(f"\n{number} Person" in prompt for lines in cited for number in lines)
+
+
+def test_the_draft_that_stands_in_quotes_nothing_that_the_llm_found_private(small_course):
+    with Course(small_course) as course:
+        (by_rules,) = course.run().drafted
+    assert by_rules.quotes
+    with serve(writes("See https://example.com", notes={"private_lines": list(range(1, 46))})) as server:
+        _, (draft,), _ = run(small_course, server)
+    assert (draft.drafted_by, draft.quotes) == ("rules", [])

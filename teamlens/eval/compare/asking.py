@@ -15,7 +15,7 @@ from teamlens.agent.failures import BadReply, LLMUnavailable, TooLong
 from teamlens.agent.judge import Judge, commonest, rated
 from teamlens.agent.pseudonyms import Verbatim
 from teamlens.agent.run import run_with_client
-from teamlens.agent.transcript import Transcript
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.course.progress import Progress
 from teamlens.eval.compare.conditions import Condition
 from teamlens.eval.compare.labelling import LineQuestion
@@ -96,8 +96,8 @@ class LLMExperiment:
             records.append(record)
         return ratings, records
 
-    def _read_transcript(self, key: Key) -> Transcript:
-        transcript = Transcript(self._talk.meetings[key].lines, self._talk.intake.everyone)
+    def _read_transcript(self, key: Key) -> NumberedTalk:
+        transcript = NumberedTalk(self._talk.meetings[key].lines, self._talk.intake.everyone)
         if self._options.unmasked:
             transcript.pseudonyms = _Unmasked()
         return transcript
@@ -155,7 +155,7 @@ class LLMExperiment:
             sent=sorted(answers.sent, key=lambda text: (text.team, text.meeting, text.prompt)),
         )
 
-    def _excerpt(self, span: WindowSpan) -> Transcript:
+    def _excerpt(self, span: WindowSpan) -> NumberedTalk:
         return self._transcript(span.key).excerpt(span.first_line, span.last_line)
 
     def _prompt(self, condition: Condition, key: Key, numbers: Sequence[int]) -> str:
