@@ -30,7 +30,7 @@ def replay(folder, name):
 
 
 def test_the_free_rider_hears_of_his_task_and_the_team_does_not(tmp_path):
-    shutil.copytree(HERE.parent / "feedback" / "cases" / "free-rider", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(HERE.parent / "cases" / "free-rider", tmp_path, dirs_exist_ok=True)
     drafts = replay(tmp_path, "free-rider")
     assert drafts["Tyler Brandt"].text.startswith("Hi Tyler,\n\nThe API had been agreed for Friday")
     assert "the job passed to Priya" in drafts["Tyler Brandt"].text

@@ -9,7 +9,7 @@ from teamlens import Course
 from teamlens.analysis.gate import quotable
 from tests.support.courses import concerns
 
-CASES = Path(__file__).parent / "cases"
+CASES = Path(__file__).parents[1] / "cases"
 GRAVE = {"rudeness", "giving_up", "off_topic"}
 
 

@@ -17,7 +17,7 @@ def run(tmp_path_factory):
 
     def case(name, level="both"):
         if (name, level) not in done:
-            folder = shutil.copytree(Path(__file__).parent / "cases" / name, tmp_path_factory.mktemp("case") / name)
+            folder = shutil.copytree(Path(__file__).parents[1] / "cases" / name, tmp_path_factory.mktemp("case") / name)
             with Course(folder, level=level) as course:
                 course.run()
                 done[name, level] = course.meetings(), {item.addressee: item for item in course.feedback()}

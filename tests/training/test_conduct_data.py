@@ -12,7 +12,7 @@ from teamlens.training import conduct_data
 from teamlens.training.twins import twins
 from tests.support.talk import SHARED_DATA
 
-CASES = Path(__file__).parents[1] / "analysis" / "cases"
+CASES = Path(__file__).parents[1] / "cases"
 
 
 def case_lines():
