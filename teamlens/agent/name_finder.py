@@ -25,6 +25,7 @@ _STRANGER_AS_WORD = 2.0
 _SURE = 4.0
 
 _RUN = re.compile(f"[{UNSPACED}]+")
+_GREETING = re.compile(r"\b(?:thanks|thank you|hi|hey|hello|sorry|bye) $", re.IGNORECASE)
 _TITLE = re.compile(r"\b(?:(?:mrs?|dr|prof)\.?|professor|mister) $", re.IGNORECASE)
 
 _Language = Literal["English", "other", "unclear"]
@@ -107,6 +108,9 @@ class NameFinder:
         speaks = mention.how == "exact" and not mention.owners.isdisjoint(self._speakers)
         before = word.match.string[max(0, word.match.start() - 2) : word.match.start()]
         if said.istitle() and re.fullmatch(r"[\w,] ", before) and (speaks or entry.english < 13):
+            return True
+        greeted = _GREETING.search(word.match.string, max(0, word.match.start() - 12), word.match.start())
+        if greeted and (speaks or entry.english < 13):
             return True
         if speaks:
             return word.score > _SPEAKER_AS_WORD

@@ -53,6 +53,7 @@ def names():
         ("call +1 (555) 010-4477 or 07700900123", "call Phone1 or Phone2"),
         ("wokonkwo is his login", "Name1 is his login"),
         ("it is in zoe_draft", "it is in Person3 _draft"),
+        ("thanks will, ask Zoë", "thanks Person1, ask Person3"),
         ("thanks bill", "thanks Person1"),
         ("ask munioz or okonkow", "ask Person2 or Person1"),
         ("my id is s4412 and github is zli99", "my id is Account1 and github is Account2"),
