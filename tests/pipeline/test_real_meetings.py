@@ -12,7 +12,7 @@ from tests.support.command import teamlens
 from tests.support.local_llm import local_llm
 
 pytestmark = pytest.mark.shared
-DATA = Path(__file__).parents[2] / "shared" / "data"
+DATA = Path(__file__).parents[3] / "shared" / "data"
 
 
 def bare(name):
