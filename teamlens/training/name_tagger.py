@@ -232,7 +232,7 @@ def _fit_network(ids: np.ndarray, traits: np.ndarray, labels: np.ndarray, words:
         optimiser.step()
         schedule.step()
     learned = {f"{name}{at}": value for at, layer in enumerate(layers) for name, value in layer.named_parameters()}
-    learned["embeddings"] = embeddings.weight  # type: ignore[assignment]
+    learned["embeddings"] = embeddings.weight
     return {name: value.detach().numpy().astype("float16") for name, value in learned.items()}
 
 
@@ -253,8 +253,8 @@ def train_name_tagger(data: Path, scowl: Path, terms: Path) -> None:
     weights = {"vocabulary": np.array([*CLASSES, *common]), "spelling": _fit_spelling(fillers, entries)}
     tagger, examples = NameTagger(weights), []
     for pattern in patterns:
-        if line := _fill(pattern, fillers):
-            tokens, names, listed = zip(*line, strict=True)
+        if filled := _fill(pattern, fillers):
+            tokens, names, listed = zip(*filled, strict=True)
             places, ids, traits = tagger.features(tokens, listed)
             examples.append((ids, traits, np.array(names, dtype=float)[places]))
     ids, traits, labels = map(np.concatenate, zip(*examples, strict=True))
