@@ -19,7 +19,7 @@ _NEAR = 4
 
 def compare(analysis: Analysis, transcript: NumberedTalk, parts: list[Part], model: str) -> Judgment:
     """Make the LLM's judgment of one meeting. Whatever cites no real line is dropped."""
-    private = [number for lines, notes in parts for number in shown(lines, notes.private_lines)]
+    private = [number for lines, notes in parts for number in shown(lines, getattr(notes, "private_lines", []))]
     return Judgment(
         model=model,
         fingerprint=analysis.fingerprint,
@@ -62,7 +62,7 @@ def _words(text: str) -> set[str]:
 def _entries(transcript: NumberedTalk, parts: list[Part], key: str) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Yield each noted entry with the fields of its `Item`: the row of its line that is closest to what it says."""
     for lines, notes in parts:
-        for entry in getattr(notes, key):
+        for entry in getattr(notes, key, []):
             rows, says = transcript.cited(shown(lines, [entry.line])), note_for_instructor(entry.says, transcript)
             if rows and says:
                 gist = _words(says)
@@ -90,7 +90,7 @@ def _minutes(transcript: NumberedTalk, parts: list[Part]) -> Summary:
 
 def _flags(transcript: NumberedTalk, parts: list[Part]) -> Iterator[Flag]:
     for lines, notes in parts:
-        for flag in notes.flags:
+        for flag in getattr(notes, "flags", []):
             if numbers := transcript.real(shown(lines, flag.lines)):
                 speaker = transcript.quotes[numbers[0]].speaker or None
                 yield Flag(kind=flag.kind, speaker=speaker, quotes=transcript.cited(numbers), raised_by=["llm"])

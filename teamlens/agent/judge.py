@@ -7,7 +7,7 @@ from typing import Any, get_args
 from teamlens.agent.client import REPLY_TOKENS, Client
 from teamlens.agent.failures import BadReply, TooLong
 from teamlens.agent.fitting import SMALL_CONTEXT, room_beside
-from teamlens.agent.replies import TONES, WITH_TRANSCRIPT, Notes, Ratings
+from teamlens.agent.replies import TONES, WITH_TRANSCRIPT, Notes, Ratings, ShortNotes
 from teamlens.agent.transcript import Line, NumberedTalk
 from teamlens.course.cps import FACETS
 from teamlens.course.records import Level
@@ -33,17 +33,21 @@ class Judge:
             part="the transcript" if len(lines) == len(transcript.lines) else "part",
             transcript="\n".join(line for _, line in lines),
             notes=self._notes,
-            small=self._client.room < SMALL_CONTEXT,
+            small=self._small,
             facets=FACETS,
             tones=TONES,
             emotions=EMOTIONS,
         )
 
     @property
+    def _small(self) -> bool:
+        return self._client.room < SMALL_CONTEXT
+
+    @property
     def _reply_tokens(self) -> int:
         if not self._notes:
             return REPLY_TOKENS
-        return 1000 if self._client.room < SMALL_CONTEXT else 3000
+        return 1000 if self._small else 3000
 
     async def read(self, transcript: NumberedTalk, team: str, *, repeat: int = 0) -> list[Part]:
         """Read the meeting, in parts if it does not fit. Raise `BadReply` if less than half of it was read."""
@@ -60,7 +64,10 @@ class Judge:
         return parts
 
     async def _read(self, transcript: NumberedTalk, lines: list[Line], team: str, repeat: int) -> list[Part]:
-        prompt, shape = self._prompt(transcript, lines), Notes if self._notes else Ratings
+        prompt, shape = (
+            self._prompt(transcript, lines),
+            (ShortNotes if self._small else Notes) if self._notes else Ratings,
+        )
         try:
             reply = await self._client.ask(
                 prompt,
@@ -69,7 +76,7 @@ class Judge:
                 step="judge",
                 repeat=repeat,
                 reply_tokens=self._reply_tokens,
-                family=WITH_TRANSCRIPT if self._notes else (),
+                family=WITH_TRANSCRIPT if shape is Notes else (),
             )
         except TooLong:
             if len(lines) < 20:

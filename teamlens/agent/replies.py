@@ -70,6 +70,14 @@ _NOTES: dict[str, Any] = {
 }
 Ratings = create_model("Ratings", __base__=Reply, **_RATINGS)
 Notes = create_model("Notes", __base__=Reply, **_NOTES, **_RATINGS)
+_BEYOND_A_SMALL_MODEL = ("ideas", "flags", "private_lines")
+"""A small model fills every list that it is given, and so flags harmless lines."""
+ShortNotes = create_model(
+    "Notes",
+    __base__=Reply,
+    **{key: form for key, form in _NOTES.items() if key not in _BEYOND_A_SMALL_MODEL},
+    **_RATINGS,
+)
 
 
 class Sentence(Reply):

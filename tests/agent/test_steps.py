@@ -267,3 +267,10 @@ def test_the_draft_that_stands_in_quotes_nothing_that_the_llm_found_private(smal
     with serve(writes("See https://example.com", notes={"private_lines": list(range(1, 46))})) as server:
         _, (draft,), _ = run(small_course, server)
     assert (draft.drafted_by, draft.quotes) == ("rules", [])
+
+
+def test_a_small_model_raises_no_flag(small_course):
+    with serve(writes("You began well.", notes={"flags": [{"lines": [1], "kind": "integrity"}]})) as server:
+        _, (draft,), judgment = run(small_course, server, agent={"context_tokens": 4096})
+    assert (draft.drafted_by, judgment.flags) == (MODEL, [])
+    assert '"flags"' not in server.prompts("Notes")[0]

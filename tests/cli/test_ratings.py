@@ -29,12 +29,12 @@ def test_the_guide(tmp_path, monkeypatch, capsys):
         else:
             done = teamlens(*shlex.split(line)[1:])
             assert done.returncode == 0, done.stderr
-    assert "Rated: 6 of 12 meetings (Bo 6)" in done.stdout
+    assert "Rated: 6 of 18 meetings (Bo 6)" in done.stdout
     assert "Nothing is ranked" in done.stdout
     assert pd.read_csv("ratings.csv")["rating"].tolist() == [1, 2, 3, 4, 5, 3]
     exec(example("python"), names := {})
     assert "Bo and Ines, on 6 that both rated" in capsys.readouterr().out
-    assert len(names["table"]) == 12
+    assert len(names["table"]) == 18
     assert f"`{DEFAULT}` (the default)" in GUIDE
 
 
