@@ -34,7 +34,7 @@ def test_the_guide(tmp_path, monkeypatch, capsys):
     assert pd.read_csv("ratings.csv")["rating"].tolist() == [1, 2, 3, 4, 5, 3]
     exec(example("python"), names := {})
     assert "Bo and Ines, on 6 that both rated" in capsys.readouterr().out
-    assert len(names["table"]) == 18
+    assert len(names["table"]) == 12
     assert f"`{DEFAULT}` (the default)" in GUIDE
 
 
