@@ -162,4 +162,5 @@ def _plot(curves: dict[str, dict[str, np.ndarray]]) -> str:
         for strategy, run in runs.items():
             panels[outcome][strategy] = plots.Curve(*zip(*map(mean_interval, run.T), strict=True))
     caption = f"Rank correlation on unseen teams, by the number of ratings: mean of {len(run)} seeds, with its 95% band"
-    return plots.standalone(plots.curves(panels, range(WARM_UP, WARM_UP + run.shape[1]), caption))
+    longest = max(run.shape[1] for runs in curves.values() for run in runs.values())
+    return plots.standalone(plots.curves(panels, range(WARM_UP, WARM_UP + longest), caption))

@@ -111,7 +111,7 @@ def strip(groups: Mapping[str, Collection[float]], caption: str) -> Markup:
 
 
 def curves(panels: Mapping[str, Mapping[str, Curve]], xs: Sequence[float], caption: str) -> Markup:
-    """Plot named lines with their bands over `xs`, in a panel for each title."""
+    """Plot named lines with their bands over `xs`, in a panel for each title. A line may end early."""
     across, down, steps = (48.0, 480.0), (50.0, 230.0), _ticks(xs)
 
     def panel(title: str, lines: Mapping[str, Curve]) -> Iterator[Markup]:
@@ -122,7 +122,7 @@ def curves(panels: Mapping[str, Mapping[str, Curve]], xs: Sequence[float], capti
 
         def points(values: Sequence[float]) -> list[str]:
             return [
-                f"{place(x, (steps[0], steps[-1]), *across):.1f},{y(v):.1f}" for x, v in zip(xs, values, strict=True)
+                f"{place(x, (steps[0], steps[-1]), *across):.1f},{y(v):.1f}" for x, v in zip(xs, values, strict=False)
             ]
 
         yield tag("text", title, x=8, y=20, font_weight="bold")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from teamlens.eval.active_learning import KnownOutcome, simulate, study
+from teamlens.eval.active_learning import KnownOutcome, _plot, simulate, study
 from teamlens.eval.bench import Bench
 from teamlens.eval.studies import run_study
 from teamlens.ratings.model import RatingModel, standardise
@@ -44,3 +44,9 @@ def test_it_finds_a_planted_relation_and_none_where_there_is_none_and_draws_both
 def test_the_default_is_the_winner_on_real_outcomes(tmp_path):
     figures = run_study("active-learning", Bench(SHARED_DATA, work=tmp_path)).set_index("what")
     assert figures["value"].filter(like="all outcomes").idxmax() == f"all outcomes: {DEFAULT}"
+
+
+def test_an_outcome_with_few_meetings_gets_a_shorter_curve():
+    runs = np.random.default_rng(0).random((3, 10))
+    picture = ElementTree.fromstring(_plot({"many": {"random": runs}, "few": {"random": runs[:, :4]}}))
+    assert [len(line.get("points").split()) for line in picture.iterfind(".//{*}polyline")] == [10, 4]
