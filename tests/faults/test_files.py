@@ -13,6 +13,11 @@ from tests.faults.term import add_meeting, begin_review, messages, outcome, writ
 LONG = [pytest.param(change, marks=pytest.mark.long) for change in ("grows", "is emptied", "vanishes")]
 
 
+def meetings(folder):
+    """Less their ids, which follow the order in which they were first read."""
+    return [meeting | {"meeting_id": None} for meeting in outcome(folder)[0]]
+
+
 @pytest.mark.parametrize("change", ["is half written", "is reworded", *LONG])
 def test_the_next_run_makes_up_for_a_file_that_changed_during_this_one(copy, change):
     """It changes as it or the file after it is opened, at each such moment in turn."""
@@ -44,7 +49,7 @@ def test_the_next_run_makes_up_for_a_file_that_changed_during_this_one(copy, cha
         if after != during:
             path.write_bytes(after)
         succeed("run", folder)
-        assert outcome(folder)[0] == outcome(calm)[0], moment
+        assert meetings(folder) == meetings(calm), moment
         assert sorted(messages(folder).values()) == sorted(messages(calm).values()), moment
         assert approved.items() <= messages(folder).items()
     assert moment >= 2
