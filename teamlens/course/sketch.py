@@ -4,6 +4,7 @@ import heapq
 import string
 import zlib
 from collections.abc import Iterable
+from itertools import islice
 
 SIZE = 32
 SAME_MEETING = 0.3
@@ -11,13 +12,21 @@ SAME_MEETING = 0.3
 _RUN = 5
 """Words. Two meetings share hardly any run of five. Two recognisers that agree on 85% of words share 0.85^5, or 44%."""
 _FEWEST = 8
+_LINES_AT_ONCE = 2000
 _PUNCTUATION = string.punctuation.encode()
 
 
 def shingles(texts: Iterable[str]) -> set[int]:
     """Hash every run of five words, without regard to case, punctuation or the breaks between lines."""
-    words = " ".join(texts).lower().replace("’", "").encode(errors="replace").translate(None, _PUNCTUATION).split()
-    return {zlib.crc32(b" ".join(words[at : at + _RUN])) for at in range(max(len(words) - _RUN + 1, 1))}
+    hashes: set[int] = set()
+    words: list[bytes] = []
+    remaining = iter(texts)
+    # As a list, the words of a whole file would take many times its size in memory.
+    while lines := list(islice(remaining, _LINES_AT_ONCE)):
+        said = " ".join(lines).lower().replace("’", "").encode(errors="replace").translate(None, _PUNCTUATION)
+        words = words[1 - _RUN :] + said.split()
+        hashes.update(zlib.crc32(b" ".join(words[at : at + _RUN])) for at in range(len(words) - _RUN + 1))
+    return hashes or {zlib.crc32(b" ".join(words))}
 
 
 def sketch(hashes: set[int]) -> list[int]:
