@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from teamlens.agent.name_tagger import is_word_token, shipped_tagger, tokenize
-from teamlens.agent.roster_names import UNSPACED, Mention, RosterNames
+from teamlens.agent.roster_names import UNSPACED, NameSpan, RosterNames
 from teamlens.agent.words import is_compound, is_cut_short, is_latin, is_misspelt, is_phrase, look_up, romanise, tag
 
 # The tagger's log odds above which a word is replaced, by what else is known of it. Chosen on validation teams.
@@ -36,7 +36,7 @@ class _Scored(NamedTuple):
 
     match: re.Match[str]
     score: float
-    mention: Mention | None
+    mention: NameSpan | None
 
 
 class NameFinder:
@@ -95,7 +95,7 @@ class NameFinder:
         for key, uses in scores.items():
             self._uses.setdefault(key, (fmean(uses), len(uses)))
 
-    def _on_roster(self, word: _Scored, mention: Mention, language: _Language) -> bool:
+    def _on_roster(self, word: _Scored, mention: NameSpan, language: _Language) -> bool:
         said, entry = word.match[0], look_up(word.match[0])
         if len(said) < 2:
             return False

@@ -35,7 +35,7 @@ mohammed mo, muhammad mo, mohamed mo"""
 """Short forms that `nicknames`, which is English, lacks."""
 
 
-class Mention(NamedTuple):
+class NameSpan(NamedTuple):
     """Whose name a word may be, and how it differs from the roster's spelling."""
 
     how: Literal["exact", "nickname", "similar"]
@@ -145,22 +145,22 @@ class RosterNames:
         sounded = len(piece) <= 4 and len(key) >= 5
         return self._written.get(fold(piece)) or (self._sounds.get(_sound(key)) if sounded else None)
 
-    def _find(self, word: str) -> Mention | None:
+    def _find(self, word: str) -> NameSpan | None:
         """Find whose name a word may be."""
         key, entry, latin = romanise(word), look_up(word), is_latin(word)
         if owners := self._written.get(fold(word)) or self._exact.get(key):
-            return Mention("exact", frozenset(owners))
+            return NameSpan("exact", frozenset(owners))
         if owners := self._short.get(key):
-            return Mention("nickname", frozenset(owners))
+            return NameSpan("nickname", frozenset(owners))
         if not latin and (owners := self._inflected(word) or self._sounds.get(_sound(key))):
-            return Mention("exact", frozenset(owners))
+            return NameSpan("exact", frozenset(owners))
         if len(key) < 3 or entry.is_word or (not entry.is_name and (entry.term or max(entry[:2]) >= 6)):
             return None
         if owners := self._sounds.get(_sound(key)) or self._exact.get(key.removesuffix("s")):
-            return Mention("exact", frozenset(owners))
+            return NameSpan("exact", frozenset(owners))
         owners = self._transliterated(key, latin) or self._similar(key)
         # A name in its own right, such as Mario beside Maria, is likelier another person's.
-        return Mention("similar", frozenset(() if entry.bearers >= 5 else owners)) if owners else None
+        return NameSpan("similar", frozenset(() if entry.bearers >= 5 else owners)) if owners else None
 
     def _inflected(self, word: str) -> set[str] | None:
         """Allow a case ending, or the particles that Arabic and Hebrew join to the front."""
