@@ -54,7 +54,10 @@ class Feedback(BaseModel):
     recipients: list[Recipient]
     """Empty while nobody can be sent it."""
     addressee: str = Field(
-        default_factory=lambda data: data["recipients"][0].name if data["level"] == "individual" else ""
+        # Pydantic 2.11 calls this even for a damaged record, whose fields are missing.
+        default_factory=lambda data: (
+            data["recipients"][0].name if data.get("level") == "individual" and data.get("recipients") else ""
+        )
     )
     """The student's name; empty for a message to the team."""
     status: Status = Status.DRAFT
