@@ -8,7 +8,7 @@ from typing import Any
 from teamlens.agent.background import Background
 from teamlens.agent.client import Client
 from teamlens.agent.failures import BadReply
-from teamlens.agent.fitting import SMALL_CONTEXT, ask_about
+from teamlens.agent.fitting import ask_about, is_small
 from teamlens.agent.replies import MESSAGES_AT_ONCE, WITH_TRANSCRIPT, Message, Messages
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.job import Attempt
@@ -42,7 +42,7 @@ class Drafter:
 
     @property
     def small(self) -> bool:
-        return self._client.room < SMALL_CONTEXT
+        return is_small(self._client)
 
     def batches(self, drafts: Sequence[Draft]) -> list[Sequence[Draft]]:
         """Group the drafts that share a call. A small model gets one at a time."""

@@ -10,8 +10,12 @@ from teamlens.agent.transcript import NumberedTalk
 
 R = TypeVar("R", bound=Reply)
 
-SMALL_CONTEXT = 8000
-"""With less room than this, a model is taken to be small, and is asked for less at a time."""
+_SMALL_CONTEXT = 8000
+
+
+def is_small(client: Client) -> bool:
+    """Say whether the model has so little room that it is taken to be small, and is asked for less at a time."""
+    return client.room < _SMALL_CONTEXT
 
 
 def room_beside(client: Client, instructions: str, reply_tokens: int) -> int:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from teamlens.agent.client import REPLY_TOKENS, Client
 from teamlens.agent.failures import BadReply, TooLong
-from teamlens.agent.fitting import SMALL_CONTEXT, room_beside
+from teamlens.agent.fitting import is_small, room_beside
 from teamlens.agent.replies import TONES, WITH_TRANSCRIPT, Notes, Ratings, ShortNotes
 from teamlens.agent.transcript import Line, NumberedTalk
 from teamlens.course.cps import FACETS
@@ -41,7 +41,7 @@ class Judge:
 
     @property
     def _small(self) -> bool:
-        return self._client.room < SMALL_CONTEXT
+        return is_small(self._client)
 
     @property
     def _reply_tokens(self) -> int:

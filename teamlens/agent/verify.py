@@ -12,7 +12,7 @@ from teamlens.agent.background import Background
 from teamlens.agent.client import Client
 from teamlens.agent.draft import Draft
 from teamlens.agent.failures import BadReply
-from teamlens.agent.fitting import SMALL_CONTEXT, ask_about
+from teamlens.agent.fitting import ask_about, is_small
 from teamlens.agent.replies import Sentence
 from teamlens.agent.schemas import Reply
 from teamlens.agent.transcript import NumberedTalk
@@ -64,7 +64,7 @@ class Verifier:
                 transcript,
                 _evidence(transcript, [sentence for _, (_, sentence) in numbered]),
                 partial(self._prompts.prompt, "verify", messages=messages, background=known, private=private),
-                _one_each(len(numbered)) if self._client.room < SMALL_CONTEXT else Verdicts,
+                _one_each(len(numbered)) if is_small(self._client) else Verdicts,
                 reply_tokens=200 + 50 * len(numbered),
                 most=transcript.size(n for _, (_, one) in numbered for n in one.lines) + _CONTEXT_TOKENS,
                 team=drafts[0].attempt.wording.brief.team,
