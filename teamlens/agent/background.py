@@ -14,7 +14,7 @@ from teamlens.course.minutes import Item, Task
 from teamlens.course.records import Analysis, word_shares
 from teamlens.course.utterances import Role
 from teamlens.feedback.brief import Brief
-from teamlens.feedback.compose import given_name
+from teamlens.feedback.compose import greeting_name
 
 Judged = tuple[Analysis, Judgment | None]
 
@@ -112,7 +112,7 @@ class Background:
     def nameable(self) -> set[str]:
         """The speakers whom a message may name: settled people with a real name."""
         people = (person for analysis, _ in self.meetings for person in analysis.participants)
-        return {person.speaker for person in people if person.role != Role.UNSETTLED and given_name(person.speaker)}
+        return {person.speaker for person in people if person.role != Role.UNSETTLED and greeting_name(person.speaker)}
 
     def facts(self, briefs: Sequence[Brief]) -> dict[str, Any]:
         """Give the values of the `background` prompt, with every name replaced."""

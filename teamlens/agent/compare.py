@@ -6,11 +6,10 @@ from typing import Any
 from teamlens.agent.grounding import note_for_instructor
 from teamlens.agent.judge import Part, commonest, rated, shown
 from teamlens.agent.transcript import NumberedTalk
-from teamlens.agent.words import WORD
 from teamlens.course.flags import Flag
 from teamlens.course.judgment import Comparison, Episode, Judgment
 from teamlens.course.minutes import Idea, Item, Summary, Task
-from teamlens.course.names import fold
+from teamlens.course.names import word_stems
 from teamlens.course.records import DIMENSIONS, Analysis
 
 _NEAR = 4
@@ -55,23 +54,19 @@ def _comparison(analysis: Analysis, dimension: str, parts: list[Part]) -> Compar
     return comparison
 
 
-def _words(text: str) -> set[str]:
-    return {fold(word)[:6] for word in WORD.findall(text) if len(word) > 3}
-
-
 def _entries(transcript: NumberedTalk, parts: list[Part], key: str) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Yield each noted entry with the fields of its `Item`: the row of its line that is closest to what it says."""
     for lines, notes in parts:
         for entry in getattr(notes, key, []):
             rows, says = transcript.cited(shown(lines, [entry.line])), note_for_instructor(entry.says, transcript)
             if rows and says:
-                gist = _words(says)
-                best = max(rows, key=lambda row: (len(_words(row.text) & gist), len(row.text)))
+                gist = word_stems(says)
+                best = max(rows, key=lambda row: (len(word_stems(row.text) & gist), len(row.text)))
                 yield entry, {**dict(best), "says": says}
 
 
 def _minutes(transcript: NumberedTalk, parts: list[Part]) -> Summary:
-    spoken, speakers = _words(" ".join(transcript.table["text"])), set(transcript.table["speaker"])
+    spoken, speakers = word_stems(" ".join(transcript.table["text"])), set(transcript.table["speaker"])
     topics = (note_for_instructor(topic, transcript, 60) for _, notes in parts for topic in notes.topics)
 
     def task(entry: Any, fields: dict[str, Any]) -> Task:
@@ -80,7 +75,7 @@ def _minutes(transcript: NumberedTalk, parts: list[Part]) -> Summary:
         return Task(**fields, owner=owner if owner and owner in speakers else None, due=due or None)
 
     return Summary(
-        topics=list(dict.fromkeys(topic for topic in topics if _words(topic) & spoken))[:5],
+        topics=list(dict.fromkeys(topic for topic in topics if word_stems(topic) & spoken))[:5],
         decisions=[Item(**fields) for _, fields in _entries(transcript, parts, "decisions")],
         open_questions=[Item(**fields) for _, fields in _entries(transcript, parts, "open_questions")],
         tasks=[task(entry, fields) for entry, fields in _entries(transcript, parts, "tasks")],

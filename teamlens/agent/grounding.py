@@ -8,7 +8,7 @@ from teamlens.agent.transcript import NumberedTalk
 from teamlens.agent.words import WORD, is_known_name, is_ordinary
 from teamlens.course.names import fold
 from teamlens.course.text import printable
-from teamlens.feedback.compose import given_name
+from teamlens.feedback.compose import greeting_name
 
 
 def invented_names(text: str, source: str, *, english: bool = True) -> list[str]:
@@ -39,11 +39,11 @@ def _vocabulary(source: str) -> tuple[frozenset[tuple[str, str]], frozenset[str]
 def with_names(text: str, transcript: NumberedTalk) -> str:
     """Put the names back, as one line of plain text. Speakers go by their given names, unless two share one."""
     speakers = set(transcript.table["speaker"])
-    given = [given_name(speaker) for speaker in speakers]
+    given = [greeting_name(speaker) for speaker in speakers]
 
     def name(match: re.Match[str]) -> str:
         original = transcript.pseudonyms.restore(match[0])
-        short = given_name(original)
+        short = greeting_name(original)
         return short if original in speakers and short and given.count(short) == 1 else original
 
     return " ".join(printable(ALIAS.sub(name, text)).split())

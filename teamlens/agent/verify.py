@@ -16,8 +16,7 @@ from teamlens.agent.fitting import ask_about, is_small
 from teamlens.agent.replies import Sentence
 from teamlens.agent.schemas import Reply
 from teamlens.agent.transcript import NumberedTalk
-from teamlens.agent.words import WORD
-from teamlens.course.names import fold
+from teamlens.course.names import word_stems
 from teamlens.prompts import Prompts
 
 _CONTEXT_TOKENS = 2000
@@ -101,11 +100,11 @@ def _evidence(transcript: NumberedTalk, sentences: Sequence[Sentence]) -> list[i
     elsewhere, so the lines that share a sentence's rarer words follow, and the meeting's end.
     """
     cited = [number for sentence in sentences for number in sentence.lines]
-    words = {number: _stems(line) for number, line in transcript.lines.items()}
+    words = {number: word_stems(line) for number, line in transcript.lines.items()}
     spread = Counter(chain(*words.values()))
 
     def alike(sentence: Sentence) -> list[int]:
-        own = _stems(sentence.text) & spread.keys()
+        own = word_stems(sentence.text) & spread.keys()
         closest = sorted(words, key=lambda number: -sum(1 / spread[word] for word in own & words[number]))[:4]
         uncited = own.difference(*(words[number] for number in transcript.real([*sentence.lines, *closest])))
         rarest = sorted(uncited, key=lambda word: (spread[word], word))[:2]
@@ -114,7 +113,3 @@ def _evidence(transcript: NumberedTalk, sentences: Sequence[Sentence]) -> list[i
     related = [number for number in chain(*zip_longest(*map(alike, sentences))) if number]
     ending = list(transcript.lines)[:-9:-1]
     return [*transcript.around(cited, 1), *related, *ending, *transcript.around([*cited, *related], 6)]
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:6] for word in WORD.findall(fold(text)) if len(word) > 3}

@@ -1,4 +1,4 @@
-"""Fold names, so that two spellings of one name compare equal."""
+"""Fold names and words, so that two spellings of one compare equal."""
 
 import re
 import unicodedata
@@ -16,4 +16,13 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=20_000)
 def name_words(name: str) -> tuple[str, ...]:
     """Split a name into its folded words, without punctuation."""
-    return tuple("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in fold(name[:200])).split())
+    return tuple(_folded_words(name[:200]))
+
+
+def word_stems(text: str, letters: int = 6) -> set[str]:
+    """Cut a text's folded words of four letters or more short, so that "record" and "Recording" are one."""
+    return {word[:letters] for word in _folded_words(text) if len(word) > 3}
+
+
+def _folded_words(text: str) -> list[str]:
+    return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in fold(text)).split()

@@ -19,7 +19,7 @@ _FIRST_LAST = re.compile(
 )
 
 
-def given_name(name: str) -> str:
+def greeting_name(name: str) -> str:
     """Give the name by which a message calls someone, or "" for a label such as "SPEAKER_01" or "B"."""
     if len(name) < 2 or re.search(r"[\d_@]", name) or is_anonymous(name):
         return ""

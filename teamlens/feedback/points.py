@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from teamlens.course.findings import KINDS, Finding
 from teamlens.course.minutes import CLEAR, PLAIN, Idea, Item, Task
-from teamlens.course.names import name_words
+from teamlens.course.names import word_stems
 from teamlens.course.quote import Quote
 from teamlens.course.records import Analysis
 from teamlens.feedback.follow_up import habit_rate
@@ -17,6 +18,7 @@ Entry = TypeVar("Entry", bound=Item)
 _SURE = {"decision": 0.65, "task": 0.85, "open": 0.8, "idea": 0.55, "outcome": 0.7, "status": 0.6}
 """Students are told less than the minutes list, since they cannot check it against the transcript."""
 _HABITS = ("proposes_solution", "gives_reasons", "talks_concepts", "asks_to_confirm", "reports_results")
+_stems = partial(word_stems, letters=5)
 _OFTEN = 3
 """The passages from which a student is told that they did something several times."""
 
@@ -122,10 +124,6 @@ def _habit(analyses: Sequence[Analysis], student: str) -> list[Remark]:
 def _team_habit(analyses: Sequence[Analysis]) -> list[Remark]:
     counts = (habit_rate(analyses, "", key) or (0, 0) for key in ("proposes_solution", "gives_reasons"))
     return [Remark("habit")] if not _troubled(analyses) and all(times >= 2 * _OFTEN for times, _ in counts) else []
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:5] for word in name_words(text) if len(word) > 3}
 
 
 def _own_words(task: Task) -> list[Task]:

@@ -11,7 +11,7 @@ from teamlens.course.findings import KINDS
 from teamlens.course.quote import Quote
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.brief import Brief
-from teamlens.feedback.compose import compose, given_name
+from teamlens.feedback.compose import compose, greeting_name
 from teamlens.feedback.points import Remark, is_strained, telling
 from teamlens.prompts import Prompts
 
@@ -110,7 +110,7 @@ class Wording:
         return said
 
     def _sentence(self, point: Remark, before: set[str]) -> str:
-        quotes, name = list(point.quotes), given_name(point.speaker or "")
+        quotes, name = list(point.quotes), greeting_name(point.speaker or "")
         if self.brief.concern and point.key != "task":
             name = ""  # beside a concern, to name one member would hint at who is not meant
         values: dict[str, Any] = {
@@ -181,7 +181,7 @@ class Wording:
     def _greeting(self) -> str:
         team = self.brief.team
         if self.brief.addressee:
-            name = given_name(self.brief.addressee)
+            name = greeting_name(self.brief.addressee)
             return self.say("greeting", name=name) if name else self.say("greeting_nameless")
         if re.fullmatch(r"(team|group) [^\W_]+", team, re.IGNORECASE):
             return self.say("greeting", name=team)
