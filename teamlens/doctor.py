@@ -46,7 +46,9 @@ def examine(folder: Path, settings: Settings) -> Iterator[Check]:
             ("Canvas", "url under [canvas]", settings.canvas.url, partial(_route, store, settings, "canvas")),
             ("cluster", "cluster", settings.cluster, partial(_cluster, settings)),
         ):
-            yield _tried(what, attempt) if value else Check(what, "absent", f"To use it, set {setting}.")
+            yield (
+                _tried(what, attempt) if value else Check(what, "absent", f"To use it, set {setting} in teamlens.toml.")
+            )
 
 
 def _tried(what: str, attempt: Callable[[], str]) -> Check:

@@ -92,7 +92,7 @@ def _limits(evidence: Evidence, measured: list[str]) -> list[str]:
     limits = {
         "The talk is not in English, which is all that the models cover. "
         "Only participation was measured, and no flag was looked for.": not scored,
-        "There is too little talk for a verdict, so the scores are shown without a level.": scored and evidence.thin,
+        "There is too little talk to judge, so the scores are shown without a level.": scored and evidence.thin,
         "Talk time was not measured: this is chat, or its lines have no end times.": people[0].talk_seconds is None,
         "Interruptions were not measured: the lines' times cannot show them.": scored
         and not evidence.thin
@@ -104,7 +104,7 @@ def _limits(evidence: Evidence, measured: list[str]) -> list[str]:
         f"{count(meeting.withheld_tracks, 'track')} left out for an opt-out, so no share of the talk is given.": (
             meeting.withheld_tracks
         ),
-        f"{count(unsettled, 'line')} with no settled speaker count towards nobody.": unsettled,
+        f"{count(unsettled, 'line')} left out of the figures, as the speaker is unidentified.": unsettled,
         f"{count(meeting.withheld, 'line')} left out, as their speaker opted out.": meeting.withheld,
         f"Not heard: {', '.join(meeting.absent)}. They may have been ill or muted.": meeting.separated
         and meeting.absent,

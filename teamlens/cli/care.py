@@ -36,7 +36,7 @@ def forget(
             )
     say(
         f"Forgot {erased.what}: {count(len(erased.messages), 'message')} deleted or changed, and "
-        f"{count(erased.files, 'generated file')} deleted or cut. Later runs leave it out."
+        f"{count(erased.files, 'generated file')} deleted or shortened. Later runs leave it out."
     )
     say("Your own files are unchanged: the roster, any answers in who-is-who.csv, and the transcripts.")
     for path in sorted(erased.sources, key=natural_key)[:20]:

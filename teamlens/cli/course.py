@@ -49,7 +49,9 @@ def run(
         typer.Option(help="Who gets a draft. needed: teams, and students with something to hear.  [default: team]"),
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Draft for every period, not only the newest.")] = False,
-    budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="Stop asking the LLM at this many.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="TOKENS", help="Stop asking the LLM at this many tokens.")
+    ] = None,
     classifier: Classifier = None,
     faces: Annotated[bool, typer.Option("--faces", help=f"Measure heads and expressions in videos. {_BANNED}")] = False,
     voice: Annotated[bool, typer.Option("--voice", help=f"Measure how lively the voices are. {_BANNED}")] = False,

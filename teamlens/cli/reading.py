@@ -84,7 +84,7 @@ def speakers(course: Annotated[Path, typer.Argument(help="The course's folder.")
     if intake.questions:
         others = ", ".join(f'"{answer}"' for answer in SPECIAL_ANSWERS)
         typer.echo(
-            f'{count(len(intake.questions), "label")} to settle. In {course / ANSWERS_FILE}, fill in the column "who" '
+            f'{count(len(intake.questions), "speaker")} to identify. In {course / ANSWERS_FILE}, fill in "who" '
             f"with a name from the roster or one of {others}. Then run the course again."
         )
     elif intake.meetings:

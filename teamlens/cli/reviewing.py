@@ -10,9 +10,11 @@ from teamlens.course.text import count
 
 def assign(
     course: CourseFolder,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="As each gives it with --as.")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="The reviewers, named as with --as.")
+    ] = None,
     team: Annotated[
-        list[str] | None, typer.Option(help="Repeat it for more. By default, all with no reviewer.")
+        list[str] | None, typer.Option(help="A team to assign. Repeatable. By default, all that have no reviewer.")
     ] = None,
 ) -> None:
     """Share teams evenly between reviewers, and say who has not finished.

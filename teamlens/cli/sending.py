@@ -159,7 +159,10 @@ def log(
 def arrived(
     course: CourseFolder,
     id: Annotated[str, typer.Argument(metavar="ID", help="A message whose outcome is unknown.")],
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, all in doubt.")] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Who got it. By default, all whose outcome is unknown."),
+    ] = None,
     name: Actor = None,
 ) -> None:
     """Record that a message of unknown outcome did arrive, so that it is not sent again."""

@@ -122,7 +122,7 @@ def assign(
     seed: Annotated[int | None, typer.Option(metavar="N", help="By default a random one. It is recorded.")] = None,
     name: Actor = None,
 ) -> None:
-    """Assign teams at random to kinds of feedback, for good. Again, it adds only new teams."""
+    """Assign teams at random to kinds of feedback, for good. Run again, it adds only new teams."""
     from teamlens import studies
 
     with progress_bar() as progress:

@@ -67,7 +67,7 @@ def _print_files(result: RunResult) -> None:
     fresh = {report.path for report in result.fresh}
     rest = [report for report in result.intake.files if report.path not in fresh]
     if unchanged := sum(bool(report.content and not report.skipped) for report in rest):
-        say(f"{count(unchanged, 'file')} as at the last run.")
+        say(f"{count(unchanged, 'file')} unchanged since the last run.")
     if skipped := [report.path for report in rest if report.skipped]:
         more = f" and {len(skipped) - _NAMED} more" if len(skipped) > _NAMED else ""
         say(f"Skipped as before: {', '.join(skipped[:_NAMED])}{more}. --json lists every file, with the reason.")
@@ -87,7 +87,7 @@ def print_summary(course: Course, result: RunResult, folder: str) -> None:
     for line in (*result.undrafted, *result.experiment, *map(withdrawn, result.withdrawn)):
         say(line)
     for doubt in result.intake.doubts:
-        say(f"Please settle: {doubt}")
+        say(f"Please check: {doubt}")
     if llm := result.llm:
         say(f"LLM: {count(llm.calls, 'call')} and {count(llm.tokens, 'token')}; {llm.cached} stored replies reused.")
         for meeting in llm.unjudged:
@@ -96,7 +96,7 @@ def print_summary(course: Course, result: RunResult, folder: str) -> None:
         why = "the LLM gave no sound draft; each has a note" if course.settings.llm else "no LLM was used"
         say(f"Drafted by rules from the findings: {by_rules} ({why}).")
     if questions := facts["unsettled_speakers"]:
-        say(f"{count(questions, 'speaker label')} to settle: in the review, or see `teamlens speakers {folder}`.")
+        say(f"{count(questions, 'speaker')} to identify: press w in the review, or see `teamlens speakers {folder}`.")
     _print_flags(facts["flags"])
     say(f"Next: teamlens review {folder}")
 

@@ -18,7 +18,9 @@ def transcribe(
     speakers: Annotated[
         int | None, typer.Option(min=1, max=MAX_SPEAKERS, metavar="N", help="How many people speak.")
     ] = None,
-    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. By default, as heard.")] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="A code such as en. By default, it is detected.")
+    ] = None,
 ) -> None:
     """Turn a recording into a transcript that says who spoke. A stopped run goes on where it was."""
     if out.suffix.lower() != ".vtt" or out.is_dir():

@@ -177,7 +177,7 @@ class _Courier:
         self.refusals.append(refusal)
         messages = {self.outcomes[place].parcel.feedback.id for _, place, _ in self.refusals}
         if len(self.refusals) >= _ALIKE and len(messages) > 1:
-            self.stopped = f"{len(self.refusals)} in a row were refused alike. {self.outcomes[-1].detail}"
+            self.stopped = f"{len(self.refusals)} in a row got the same refusal. {self.outcomes[-1].detail}"
             self.refusals = []
 
     def fail_refusals(self) -> None:

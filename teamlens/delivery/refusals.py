@@ -11,7 +11,7 @@ _OF_THE_ROUTE = {
     r"SmtpClientAuthentication is disabled": 'Ask IT to switch on "Authenticated SMTP" for your mailbox. Without it '
     f"neither a password nor a sign-in works. {DRAFTS}",
     r"5\.7\.139.*credentials were incorrect": "The user or the password is wrong.",
-    r"5\.7\.139": f"The password may be right: your university's policy forbids this way in. {USE_SIGN_IN} {DRAFTS}",
+    r"5\.7\.139": f"The password may be right: your university's policy forbids this sign-in. {USE_SIGN_IN} {DRAFTS}",
     r"535 5\.7\.3": "Microsoft 365 does not take this sign-in for this mailbox. Sign in as the user under [smtp], "
     f'or ask IT to switch on "Authenticated SMTP" for it. {DRAFTS}',
     r"5\.2\.252|5\.7\.60|SendAsDenied\w*|not owned by user": "Your account may not send as this address. Make sender "

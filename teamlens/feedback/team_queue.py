@@ -233,11 +233,11 @@ class TeamQueue:
         if item.concern and item.recipients:
             findings = [finding for analysis in self.periods[period] for finding in analysis.standing]
             if not any(f.kind == item.focus and item.addressee in ("", f.speaker) for f in findings):
-                return "The finding that it was written about no longer stands. Check it again."
+                return "The finding that it was about is gone. Check it again."
         if item.progress in ("better", "persists") and item.recipients:
             followed = self.brief(period, item.addressee).follow_up
             if not followed or followed.outcome != item.progress:
-                return "What it says of the last step is no longer borne out. Check it again."
+                return "What it says about your last advice may no longer be true. Check it again."
         return ""
 
 

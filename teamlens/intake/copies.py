@@ -93,7 +93,7 @@ def choose_version(copies: list[Part], doubts: list[str]) -> Part:
         # Until the instructor answers, no line is read that she may have deleted.
         chosen, other = sorted((chosen, rivals[0]), key=lambda part: (_length(part), len(part.path.name)))
         doubts.append(
-            f"{chosen.path} and {other.path} are two versions of one meeting, and it cannot be known which is newer. "
+            f"{chosen.path} and {other.path} are two versions of one meeting, and TeamLens cannot tell which is newer. "
             f"Remove the one that is out of date. Until then {chosen.path} is read."
         )
     return chosen

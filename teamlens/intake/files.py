@@ -50,7 +50,7 @@ class CourseFiles:
         ]
         rosters = [content for content in contents if isinstance(content, Roster) and content.students]
         if not transcripts and not rosters:
-            raise Unrelated("It holds no public line with text, and no student.")
+            raise Unrelated("It has no talk that may be read, and is not a roster.")
         report.notes = [note for content in contents for note in content.notes]
         report.tabular = any(transcript.tabular for transcript in transcripts)
         report.lines = sum(len(transcript.lines) for transcript in transcripts)
@@ -130,7 +130,7 @@ def _add_named_roster(files: CourseFiles, reader: Reader, path: Path, folder: Pa
     with naming(path):
         rosters = [c for c in reader.read(on_disk(path), as_roster=True) if isinstance(c, Roster) and c.students]
         if not rosters:
-            raise TeamLensError("It is no roster. Give a table with the columns name, email and team.")
+            raise TeamLensError("It is not a roster. Give a table with the columns name, email and team.")
     inside = path.resolve().is_relative_to(folder.resolve())
     files.reports.append(FileReport(path=(path.resolve().relative_to(folder.resolve()) if inside else path).as_posix()))
     files.add(files.reports[-1], rosters)

@@ -253,7 +253,9 @@ def timeline(sources: MeetingFiles) -> list[tuple[Part, int]]:
         own = [(part, row) for row in range(len(part.lines))]
         if (part.origin is None) != (first.origin is None):
             part.lines = [line._replace(start=NAN, end=NAN) for line in part.lines]
-            part.reports[0].notes.append("Its clock is not the transcript's, so its lines follow the talk, untimed.")
+            part.reports[0].notes.append(
+                "Its times do not match the transcript's, so its lines come after the talk, with no times."
+            )
         elif part.origin is not None and first.origin is not None:
             part.lines = shifted(part.lines, (part.origin - first.origin + DAY / 2) % DAY - DAY / 2)
         continues = part.is_chat == first.is_chat and set(part.labels) & set(first.labels)

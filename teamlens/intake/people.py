@@ -72,7 +72,7 @@ class _Facts:
                     setattr(person, fact, None)
                     self._doubts.append(
                         f"{file.path} gives {person.name} the {fact} {old}, and {report.path} gives {value}. "
-                        "It cannot be known which is newer, so neither is used. Correct or remove the older file."
+                        "TeamLens cannot tell which is newer, so neither is used. Correct or remove the older file."
                     )
 
     @staticmethod

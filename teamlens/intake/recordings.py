@@ -64,7 +64,7 @@ class Recordings:
         planned: list[tuple[RecordingSet, RecordingTask]] = []
         waiting = beside_broken_transcripts(self._takes, self._reports)
         for file in (file for take in waiting for file in take.everything):
-            file.report.skipped = "The transcript beside it could not be read. Mend or remove that."
+            file.report.skipped = "The transcript beside it could not be read. Correct or remove it."
         for take in (take for take in self._takes if not take.part and take not in waiting):
             for file in take.everything:
                 file.report.skipped = f"It is the same recording as {take.sound.report.path}."
@@ -72,7 +72,7 @@ class Recordings:
                 planned += [(take, task) for task in self._plan_transcript(take, speakers, consent)]
         for take, task in planned:
             outcome = self._tasks.outcome(task)
-            take.sound.report.skipped = "It is a recording, which `teamlens run` has yet to transcribe."
+            take.sound.report.skipped = "It is a recording. Run `teamlens run` to transcribe it."
             with self._reporting(take.sound):
                 if isinstance(outcome, TeamLensError):
                     raise outcome

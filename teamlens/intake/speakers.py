@@ -19,7 +19,7 @@ _SAMPLES = 3
 _ROLE_ANSWERS = {who_is_who.STAFF: Role.STAFF, who_is_who.PEER_LEADER: Role.PEER_LEADER}
 _NOBODY_ANSWERS = (who_is_who.NOBODY, "shared", "shared microphone", "shared mic", "no one")
 _TEAMLESS = (
-    " The roster does not show whose meeting it is, so that holds for every such label. To go on, move the file into "
+    " The meeting's team is unknown, so every unnamed speaker in it is held back. To go on, move the file into "
     "a folder named after its team, or say who one speaker is, and run again."
 )
 
@@ -224,7 +224,7 @@ class Speakers:
         if not self.has_roster:
             return self._other(who, label, Role.STUDENT, part.team)
         self.faults.append(
-            f'The answer "{who}" for the label "{label}" is {"more than one person" if found else "nobody"} on the '
+            f'The answer "{who}" for the label "{label}" fits {"more than one person" if found else "nobody"} on the '
             f"roster. Write the name as the roster has it, or one of: {', '.join(who_is_who.SPECIAL_ANSWERS)}."
         )
         return self._ask(label, part, meeting, self._candidates(label, self._members[part.team] | self._members[""]))
@@ -332,8 +332,8 @@ def _reason(label: str, namesakes: int, has_roster: bool) -> str:
     if names.is_shared(label):
         return "It may be a microphone that several people share."
     if names.is_anonymous(label):
-        return "The label names nobody."
-    return "It is not surely anyone on the roster." if has_roster else "It resembles a name in the settings."
+        return "The transcript gives no name for this speaker."
+    return "This name does not clearly match the roster." if has_roster else "It resembles a name in the settings."
 
 
 def _add_evidence(question: SpeakerQuestion, part: Part, withheld: bool) -> None:

@@ -99,7 +99,7 @@ def _rows(folder: Path) -> list[dict[str, str]]:
     grid = Reader(ReadingSettings(columns={"name": "label"})).grids(on_disk(path))[0]
     header = [name.lower() for name in grid.header]
     if not {"label", "who"} <= set(header):
-        raise TeamLensError(f'It needs the columns "label" and "who", but has: {grid.listing()}. Mend or delete it.')
+        raise TeamLensError(f'It needs the columns "label" and "who", but has: {grid.listing()}. Correct or delete it.')
     columns = [grid.column(header.index(name)) if name in header else [""] * len(grid.rows) for name in _HEADER]
     return [dict(zip(_HEADER, map(as_written, cells), strict=True)) for cells in zip(*columns, strict=True)]
 

@@ -36,7 +36,7 @@ def _students(before: Intake, after: Intake, renamed: dict[str, str]) -> list[st
         if not new.left and (not old or old.left or not old.listed):
             groups["New on the roster"].append(f"{new.name} ({new.team})" if new.team else new.name)
         elif old and new.left and not old.left:
-            groups["No longer on the roster, so sent nothing"].append(new.name)
+            groups["No longer on the roster, and will be sent nothing"].append(new.name)
         elif old and not new.left:
             changes += row_changes(old, new, renamed)
     if had_roster and not any(person.listed and not person.left for person in after.people):
@@ -48,7 +48,11 @@ def _meeting(old: KnownMeeting, new: KnownMeeting, renamed: dict[str, str]) -> I
     meeting = new.meeting
     title = f"{meeting.name} of {meeting.team}"
     if new.gone != old.gone:
-        yield f"{title} has left the course, as no file holds it." if new.gone else f"{title} is back in the course."
+        yield (
+            f"{title} was removed from the course, as its file is gone."
+            if new.gone
+            else f"{title} is back in the course."
+        )
     elif new.lines and not old.lines:
         yield (
             f"Another meeting was saved over {old.meeting.files[0]}. The earlier one, {title}, is kept. "
@@ -65,7 +69,7 @@ def describe_withdrawal(withdrawal: Withdrawal) -> list[str]:
     if withdrawal.outbox_files:
         quoting = f", and all copies of {', '.join(withdrawal.quoting)}, which held their words"
         changes.append(
-            f"For the opt-out, {count(withdrawal.outbox_files, 'file')} in the outbox went or lost rows: "
+            f"For the opt-out, TeamLens deleted or shortened {count(withdrawal.outbox_files, 'file')} in the outbox: "
             f"the student's own copies{quoting if withdrawal.quoting else ''}."
         )
     if withdrawal.quoting:

@@ -39,7 +39,7 @@ class Students:
             with naming(path):
                 rosters = [c for c in Reader(settings).read(on_disk(path), as_roster=True) if isinstance(c, Roster)]
                 if not rosters:
-                    raise TeamLensError("It is no roster. Give a table with the columns name and team.")
+                    raise TeamLensError("It is not a roster. Give a table with the columns name and team.")
         roster = people.merge(rosters)
         people.apply_settings(roster, settings)
         return cls(roster, notes)

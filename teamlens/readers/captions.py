@@ -61,7 +61,7 @@ def read_captions(lines: list[str]) -> Transcript | None:
 def _broken(number: int, what: str) -> TeamLensError:
     return TeamLensError(
         f"The cue at line {number} is broken: {what}. A cue starts with a line like 00:01:02.000 --> 00:01:05.000. "
-        "Mend it, or download the file again."
+        "Correct it, or download the file again."
     )
 
 

@@ -146,7 +146,7 @@ def from_text(text: str, also: Iterable[str] = ()) -> Grid:
         else:
             fault = 'has a quotation mark that does not close its cell. Inside a quoted cell, write it twice ("")'
         if separator != "\t" or "field limit" in str(error):
-            fault = f"Row {len(rows) + 1} {fault}. Mend it and try again."
+            fault = f"Row {len(rows) + 1} {fault}. Correct it and try again."
             grid = replace(from_rows(rows, also, separator=separator), fault=fault)
             if not grid.known:
                 raise TeamLensError(fault) from error

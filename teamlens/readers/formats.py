@@ -74,7 +74,9 @@ class Reader:
         if source.suffix in (".html", ".htm"):
             if page := "noScribe" in opened and read_noscribe(split_lines(page_text(opened))):
                 return [page]
-            raise Unrelated("Of web pages, only noScribe's are read. If it is a transcript, save it as .txt or .docx.")
+            raise Unrelated(
+                "Web pages are not read, except noScribe's. If it is a transcript, save it as .txt or .docx."
+            )
         if _JSON.match(opened) or (source.suffix == ".json" and opened.lstrip().startswith(("{", "//"))):
             return [self._json(opened, source)]
         named, tabular = self.settings.columns.values(), as_roster or source.suffix in _TABLES

@@ -34,7 +34,7 @@ def find_team_column(grid: Grid, taken: Collection[int], any_header: bool) -> in
         found = [place for place, cells in columns.items() if _groups_by_name(cells, grid.keys[place])]
     if not found and (likely := [place for place, cells in columns.items() if _is_team_sized(cells, grid, place)]):
         raise TeamLensError(
-            f'It has no column headed "team", but "{grid.header[likely[0]]}" parts the class as teams would. If it '
+            f'It has no column headed "team", but "{grid.header[likely[0]]}" looks like a list of teams. If it '
             f'holds them, set [reading.columns] team = "{grid.header[likely[0]]}" in teamlens.toml. If not, remove it.'
         )
     if len({_partition(grid.column(place)) for place in found}) > 1:

@@ -19,7 +19,7 @@ from teamlens.reports.students import StudentDirectory, StudentOverview
 from teamlens.store import Store
 from teamlens.store.notes import Note
 
-PRESENCE = {"present": "heard", "absent": "not heard", "unknown": "not known, as a speaker is still to be settled"}
+PRESENCE = {"present": "heard", "absent": "not heard", "unknown": "not known, as a speaker has yet to be identified"}
 _RUN_AGAIN = "TeamLens 0.1 read these meetings, and looked for no flag or task. Run the course again to have them."
 
 

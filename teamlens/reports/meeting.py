@@ -54,7 +54,10 @@ class MeetingReport:
         """Each version of its minutes under a heading, the one that stands first."""
         if self.summary is self.analysis.summary:
             return {"Minutes": self.summary}
-        return {"Minutes by the LLM, which stand": self.summary, "Minutes by the classifiers": self.analysis.summary}
+        return {
+            "Minutes by the LLM, used for the drafts": self.summary,
+            "Minutes by the classifiers": self.analysis.summary,
+        }
 
     @property
     def predates_flags(self) -> bool:

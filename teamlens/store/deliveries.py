@@ -98,7 +98,7 @@ class Deliveries:
             item = self._messages.get(id)
             doubts = {name: last for name, last in self.latest(id).items() if last.outcome == "unknown"}
             if item.status != Status.UNKNOWN:
-                raise TeamLensError(f"Message {id} is {item.status}. Only an unknown outcome can be settled this way.")
+                raise TeamLensError(f"Message {id} is {item.status}. Only an unknown outcome can be marked as arrived.")
             if strangers := [name for name in names if name not in doubts]:
                 raise TeamLensError(f"The outcome is not unknown for {strangers[0]}. Name one of: {', '.join(doubts)}.")
             for name in names or doubts:

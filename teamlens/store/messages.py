@@ -133,7 +133,7 @@ class StoredMessages:
         if reason := Experiment(self._db).withholds(seen.team, seen.level):
             raise TeamLensError(f"Draft {seen.id} cannot be approved. {reason}")
         if not seen.recipients:
-            raise TeamLensError(f"Draft {seen.id} has nobody to go to. Settle its speakers and run the course again.")
+            raise TeamLensError(f"Draft {seen.id} has nobody to go to. Say who its speakers are, and run again.")
         if seen.status == Status.APPROVED:
             return seen
         return self.change(seen, actor, "approve", status=Status.APPROVED, approval=seen.seal(), chosen=True)

@@ -145,7 +145,7 @@ def _of_course(folder: Path, book: Codebook | Sequence[str], progress: Progress)
     coding.notes += [f"{report.path} could not be read: {report.problem}" for report in intake.files if report.problem]
     if intake.questions:
         coding.notes.append(
-            f"{count(len(intake.questions), 'speaker label')} left out until settled: see `teamlens speakers`."
+            f"{count(len(intake.questions), 'speaker')} left out until identified: see `teamlens speakers`."
         )
     return cohort, coding
 

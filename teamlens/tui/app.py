@@ -39,7 +39,7 @@ class ReviewApp(ReviewHost):
         if questions := self.session.questions():
             self.push_screen(SpeakersScreen(questions))
         else:
-            self.tell("No speaker is waiting to be settled.")
+            self.tell("No speaker is waiting to be identified.")
 
     def action_rate(self) -> None:
         from teamlens.tui.screens.rate import RateScreen

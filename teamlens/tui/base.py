@@ -87,7 +87,7 @@ class BaseApp(App[None]):
         if not self.busy:
             self.exit()
             return
-        detail = f"{self.busy[0]} is not finished. If you quit, it goes on to its end before the prompt returns."
+        detail = f"{self.busy[0]} is not finished. If you quit, TeamLens finishes it before it closes."
         self.push_screen(Confirm("Quit now?", detail, "Quit"), lambda yes: self.exit() if yes else None)
 
     def action_light_or_dark(self) -> None:

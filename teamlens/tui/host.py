@@ -51,7 +51,7 @@ class ReviewHost(BaseApp):
             if self.busy:
                 return
             if self.session.take_in_settings():
-                self.tell("The changed settings now hold. R, on the class, drafts by them.")
+                self.tell("The new settings are in use. Press R on the class to draft with them.")
             if not self.session.outdated:
                 return
             snapshot = await asyncio.to_thread(self.session.read)

@@ -238,7 +238,7 @@ def test_a_transcript_that_cannot_be_read_is_not_replaced_by_a_transcription(run
     run(BESIDE)
     result = run(BLUE | {"Red/week1.vtt": ""})
     assert [task.name for task in studio.tasks] == list(BLUE) and "Red" in result.meetings
-    assert "Mend or remove" in result.files["Red/week1.mp4"].skipped
+    assert "Correct or remove" in result.files["Red/week1.mp4"].skipped
 
 
 def test_a_missing_extra_is_one_problem_with_the_command_that_mends_it(run, tmp_path, monkeypatch):

@@ -49,7 +49,7 @@ def test_both_switches_fill_all_four_parts_and_a_second_run_decodes_nothing(tmp_
     place(video, tmp_path / "Team 1/week1.mp4")
     write_roster(tmp_path, PEOPLE[:2])
     done = teamlens("run", tmp_path, "--faces", "--voice")
-    assert done.returncode == 0 and "Art. 5(1)(f)" in done.stderr and "2 speaker labels to settle" in done.stdout
+    assert done.returncode == 0 and "Art. 5(1)(f)" in done.stderr and "2 speakers to identify" in done.stdout
     monkeypatch.setattr("teamlens.media.work.work_on", None)
     window = windows(tmp_path, faces=True, voice=True, window_minutes=10)[1]["Team 1"]
     assert window.basis == ["polarity", "voice", "head", "face"]

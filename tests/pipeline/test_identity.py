@@ -34,7 +34,7 @@ def test_when_a_namesake_leaves_his_label_waits_and_the_other_gets_none_of_his_m
     result = namesakes.run()
     [question] = result.intake.questions
     assert (question.label, question.team, question.candidates[0]) == (ALEX, "Red", f"{ALEX} (Redkim)")
-    assert f"No longer on the roster, so sent nothing: {ALEX} (Redkim)." in result.changes
+    assert f"No longer on the roster, and will be sent nothing: {ALEX} (Redkim)." in result.changes
     for answer in ("", f"{ALEX} (Redkim)"):
         settle(namesakes.folder, question, answer)
         assert len(namesakes.run().intake.questions) == (0 if answer else 1)

@@ -61,7 +61,7 @@ def test_where_it_cannot_be_known_which_roster_is_newer_the_run_asks_and_uses_ne
     term.roster("class list.csv")
     result = term.run()
     assert (len(people(result)), people(result)[BRAM]) == (6, ("Red", None))
-    assert "Please settle: class list.csv gives Bram" in teamlens("run", term.folder).stdout
+    assert "Please check: class list.csv gives Bram" in teamlens("run", term.folder).stdout
     (term.folder / "roster.csv").unlink()
     result = term.run()
     assert (people(result)[BRAM], result.intake.doubts) == (("Red", "bo@example.edu"), [])
@@ -111,7 +111,7 @@ def test_two_versions_that_arrive_together_are_asked_about_and_no_deleted_line_i
     term.meeting("red 2026-09-14 - Copy.vtt", FIRST)
     term.meeting("red 2026-09-14.vtt", FIRST[:4] + FIRST[5:])
     [doubt] = term.run().intake.doubts
-    assert "cannot be known which is newer" in doubt and FIRST[4][1] not in texts(term)
+    assert "cannot tell which is newer" in doubt and FIRST[4][1] not in texts(term)
 
 
 def test_a_meeting_saved_over_another_is_new_and_the_first_is_kept_under_the_same_rules(tmp_path):
@@ -144,7 +144,7 @@ def test_a_file_that_leaves_and_returns_stays_sent_and_its_name_is_never_another
     term.approve_all()
     term.send()
     path.unlink()
-    assert term.run().changes == ["sync of red has left the course, as no file holds it."]
+    assert term.run().changes == ["sync of red was removed from the course, as its file is gone."]
     term.meeting("red/sync.vtt", FIRST)
     assert term.run().drafted == []
     path.unlink()
@@ -237,7 +237,7 @@ def test_a_run_lists_only_what_is_new_and_still_names_what_it_skips(term):
     term.meeting("red 2026-09-21.vtt", said(RED, 2))
     printed = teamlens("run", term.folder, "--level", "both").stdout
     assert "red 2026-09-21.vtt: " in printed and "blue 2026-09-15" not in printed
-    assert "3 files as at the last run" in printed and "Skipped as before: slides.pdf" in printed
+    assert "3 files unchanged since the last run" in printed and "Skipped as before: slides.pdf" in printed
 
 
 def test_scores_are_written_for_their_owner_alone(term, tmp_path):

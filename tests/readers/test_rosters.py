@@ -124,6 +124,6 @@ def test_a_named_roster_may_lie_elsewhere_and_must_be_readable(tmp_path):
     roster = save(tmp_path / "list.txt", "Name\nAnn Lee\nBo Chan\n")
     table = read_course(folder, load_settings(folder, roster=roster), Known()).table
     assert list(table.speaker) == ["Ann Lee", "Bo Chan"]
-    for bad, message in ((tmp_path / "gone.csv", "no such file"), (folder / "a.txt", "no roster|no text column")):
+    for bad, message in ((tmp_path / "gone.csv", "no such file"), (folder / "a.txt", "not a roster|no text column")):
         with pytest.raises(TeamLensError, match=message):
             read_course(folder, load_settings(folder, roster=bad), Known())

@@ -33,14 +33,14 @@ async def test_settling_a_speaker_runs_the_course_as_before_and_asks_no_llm(tmp_
     with serve() as server:
         (folder / "teamlens.toml").write_text(f'llm = "openai:m"\nbase_url = "{server.url}"\n')
         async with reviewing(folder, (80, 24)) as user:
-            await user.sees("2 speakers to settle")
+            await user.sees("2 speakers to identify")
             await user.press("w")
             await user.sees("Who is “SPEAKER_01”?", "1 Bram Oyelaran", "They said")
             await user.press("2", "u", "1")
             await user.sees("Who is “SPEAKER_02”?")
             await user.press("s", "escape")
             await user.sees("The drafts are up to date")
-            assert "to settle" not in user.screen
+            assert "to identify" not in user.screen
     assert not server.requests
     drafts = stored(folder)
     assert list(drafts) == ["Team 1", "Ada Quill", "Bram Oyelaran"]

@@ -51,7 +51,7 @@ class ClassScreen(WritingScreen):
         key("m", "meeting", "Meeting", "Open the team's newest meeting", show=True),
         key("v", "reviewers", "Reviewers", "Assign teams to reviewers, and see who has not finished", show=True),
         key("y", "scope", "Yours or all", "Switch between your own teams and the whole class"),
-        key("w", "app.speakers", "Speakers", "Say who the unsettled speakers are"),
+        key("w", "app.speakers", "Speakers", "Say who the unidentified speakers are"),
         key("d", "file_faults", "Files", "See which files could not be read, and what they leave in doubt"),
         key("r", "app.rate", "Rate", "Rate meetings from 1 to 5, seeing only their transcripts"),
         key("n", "ranking", "Ranking", "See the raters' agreement, and the unrated meetings in the model's order"),

@@ -17,7 +17,7 @@ from teamlens.tui.screens.writing import WHOLE_TEAM, WritingScreen
 from teamlens.tui.widgets.keys import key
 
 _NOBODY = "No owner"
-_FOLLOWS = "Drafts that nobody has touched now follow it."
+_FOLLOWS = "Unreviewed drafts have been updated."
 
 
 class CorrectingScreen(WritingScreen):
@@ -52,7 +52,7 @@ class CorrectingScreen(WritingScreen):
     def action_dismiss_point(self) -> None:
         if (point := self.point) and isinstance(finding := point.source, Finding):
             wrong = not finding.dismissed
-            said = "Dismissed. Drafts that nobody has touched now do without it." if wrong else "It stands again."
+            said = "Dismissed. Unreviewed drafts no longer mention it." if wrong else "It stands again."
             self._change(said, self.session.course.dismiss, self._meeting(point), finding, dismissed=wrong)
         elif point and isinstance(note := point.source, Note):
             job = partial(self.session.store.notes.remove, note)

@@ -23,7 +23,7 @@ from teamlens.tui.widgets.keys import KeyBar, key
 from teamlens.tui.widgets.lines import Rows
 from teamlens.tui.widgets.masthead import Masthead
 
-_STALE = "This draft has changed elsewhere. Your next action will only show how it now stands."
+_STALE = "This draft has changed elsewhere. Your next key will only show the new version."
 
 
 class QueueScreen(WritingScreen):

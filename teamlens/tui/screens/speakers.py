@@ -26,7 +26,7 @@ _OTHERS = {
 
 class SpeakersScreen(ReviewScreen):
     AUTO_FOCUS = "#labels"
-    LEGEND = f"? waits   ✓ settled\nAnswers are kept in {who_is_who.ANSWERS_FILE}, where you can change them later."
+    LEGEND = f"? waits   ✓ done\nAnswers are kept in {who_is_who.ANSWERS_FILE}, where you can change them later."
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
             key(str(n + 1), f"candidate({n})", f"Candidate {n + 1}", "It is the student with that number")
@@ -57,8 +57,8 @@ class SpeakersScreen(ReviewScreen):
     def redraw(self) -> None:
         self.show_place("Speakers")
         left = len(self._questions) - len(self._answers)
-        standing = f"{left} to settle. Until then their lines count towards nobody."
-        self.query_one(".banner", Static).update(ink(standing if left else "All settled. Escape updates the drafts."))
+        standing = f"{left} to identify. Until then their lines count for no student."
+        self.query_one(".banner", Static).update(ink(standing if left else "All done. Escape updates the drafts."))
         self._rows.show(len(self._questions), self._rows.cursor)
         question, page = self._questions[self._rows.cursor], self.query_one("#question", Page)
         page.border_title = ink(f"Who is “{question.label}”?")

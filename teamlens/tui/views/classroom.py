@@ -137,7 +137,7 @@ def notices(session: ReviewSession) -> Content:
     behind = [f"{row.name or 'unassigned'} ({row.standing})" for row in session.progress() if not row.finished]
     parts = {
         f"{count(unseen, 'unread flag')} in other teams: press y": unseen,
-        f"{count(len(questions), 'speaker')} to settle: press w": questions,
+        f"{count(len(questions), 'speaker')} to identify: press w": questions,
         f"{count(len(faults), 'problem')} with the files: press d": faults,
         f"{count(missing, 'team')} handed in nothing": missing,
         f"not finished: {', '.join(behind)}": behind,

@@ -16,7 +16,7 @@ from teamlens.tui.views.text import ACCENT, GOOD, MUTED, WARN, cell, fit, headin
 
 NAME_WIDTH = 15
 _VERDICTS = {"agree": ("= agree", GOOD), "disagree": ("≠ disagree", f"bold {WARN}")}
-_ROLES = {Role.STUDENT: "", Role.PEER_LEADER: " (leader)", Role.STAFF: " (staff)", Role.UNSETTLED: " (unsettled)"}
+_ROLES = {Role.STUDENT: "", Role.PEER_LEADER: " (leader)", Role.STAFF: " (staff)", Role.UNSETTLED: " (unidentified)"}
 
 
 def side_by_side(meeting: MeetingReport, width: int, *, explained: bool = True) -> list[Content]:
