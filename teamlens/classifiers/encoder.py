@@ -6,17 +6,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
+from teamlens.classifiers.models import digest, find_model
+
 MAX_TOKENS = 128
-_BATCH_TOKENS = 256
+_BATCH_TOKENS = 512
 _MOST_THREADS = 8
+_LOADING = Lock()
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": " - ", "–": " - ", "…": "..."})
 
 
@@ -51,8 +55,25 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
+def preload(model: str | None) -> None:
+    """Start loading a model's networks on another core, while the caller imports pandas and reads its files.
+
+    A failure is left for the load that needs the network to report.
+    """
+    files, pool = find_model(model), ThreadPoolExecutor(1)
+    for name in ("encoder.onnx", "conduct.onnx"):
+        pool.submit(load_session, files.file(name))
+    pool.shutdown(wait=False)
+
+
 def load_session(path: Path) -> onnxruntime.InferenceSession:
-    """Load an ONNX model, to run on one core."""
+    """Load an ONNX model to run on one core, or reuse it while its file is unchanged."""
+    with _LOADING:
+        return _session(path, digest(path))
+
+
+@lru_cache(maxsize=2)
+def _session(path: Path, _digest: str) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # Batches are small, so the cores do better with one each than by sharing every batch.
@@ -66,6 +87,12 @@ def load_session(path: Path) -> onnxruntime.InferenceSession:
 
 
 def load_tokenizer(path: Path) -> Any:
+    """Load a tokenizer, or reuse it while its file is unchanged."""
+    return _tokenizer(path, digest(path))
+
+
+@lru_cache(maxsize=2)
+def _tokenizer(path: Path, _digest: str) -> Any:
     tokenizer: Any = Tokenizer.from_file(str(path))
     # tokenizers 1 encodes only once compiled; the `train` extra still brings an earlier version.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer

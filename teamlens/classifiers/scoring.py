@@ -22,11 +22,12 @@ from teamlens.classifiers.passages import rebuild_passages
 from teamlens.classifiers.screen import second_look
 from teamlens.course.cps import FACETS, Facet
 from teamlens.course.errors import TeamLensError
+from teamlens.course.parallel import on_threads
 from teamlens.course.utterances import CODED, COLUMNS, SCORE_COLUMNS
 
 UNRELATED = "unrelated_reply"
 """The head behind `ignores`. It is not a column."""
-_PIECE = 4096
+_PIECE = 3000
 _DECIMALS = 4
 _LOADING = Lock()
 
@@ -60,12 +61,17 @@ def score_utterances(
     """
     if missing := [column for column in COLUMNS if column not in table]:
         raise TeamLensError(f"The table has no column {', '.join(missing)}. It needs {', '.join(COLUMNS)}.")
-    scorer, talk = load_scorer(model), Conversation.from_table(table)
+    talk, scorer = Conversation.from_table(table), load_scorer(model)
     scores = _empty(scorer.columns, len(table))
-    for piece, core in talk.pieces(_PIECE):
+
+    def score_piece(part: tuple[Conversation, slice]) -> int:
+        piece, core = part
         _fill(scores, piece.row[core], scorer.predict(scorer.features(piece)), core)
+        return len(piece.row[core])
+
+    for rows in on_threads(score_piece, talk.pieces(_PIECE)):
         if progress:
-            progress(len(piece.row[core]))
+            progress(rows)
     if progress and len(talk) < len(table):
         progress(len(table) - len(talk))
     return _beside(table, scores)

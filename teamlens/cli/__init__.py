@@ -1,5 +1,7 @@
 """The `teamlens` command. Each module holds a few commands, and imports what they need only when they run."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -93,6 +95,10 @@ def _options(
 
 
 def main() -> None:
+    # Libraries and a course's records are many objects that last. Searching them for cycles as often as Python would,
+    # and once more at the end, takes a tenth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Windows gives a pipe or a file its own code page, which lacks the letters of many names.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -8,8 +8,8 @@ import typer
 
 from teamlens.cli.terminal import progress_bar, say
 from teamlens.course.errors import TeamLensError
-from teamlens.course.media_settings import MAX_SPEAKERS
 from teamlens.course.text import count
+from teamlens.course.utterances import MAX_SPEAKERS
 
 
 def transcribe(

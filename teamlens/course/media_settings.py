@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-MAX_SPEAKERS = 20
+from teamlens.course.utterances import MAX_SPEAKERS
 
 
 class MediaSettings(BaseModel):

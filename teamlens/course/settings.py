@@ -93,6 +93,16 @@ def decode(data: bytes) -> str | None:
     return None if best is None else str(best)
 
 
+def database_path(folder: Path) -> Path:
+    return folder / STATE_FOLDER / "course.db"
+
+
+def course_around(path: Path) -> Path | None:
+    """Find the course that a file lies in: the nearest folder above it that has been run or has settings."""
+    above = path.absolute().parents
+    return next((up for up in above if database_path(up).exists() or (up / SETTINGS_FILE).is_file()), None)
+
+
 def settings_near(path: Path) -> Settings:
     """Those of the course that a file lies in, else only the environment's."""
     return load_settings(next((up for up in path.absolute().parents if (up / SETTINGS_FILE).is_file()), path.parent))

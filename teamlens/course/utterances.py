@@ -12,6 +12,9 @@ from teamlens.course.cps import FACET_KEYS, INDICATORS
 if TYPE_CHECKING:
     import pandas as pd
 
+MAX_SPEAKERS = 20
+"""In one recording."""
+
 COLUMNS = ("team", "meeting", "speaker", "start", "end", "text")
 
 COURSE_COLUMNS = (*COLUMNS, "role", "medium")

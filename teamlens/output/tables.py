@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -45,15 +46,20 @@ def frame_rows(table: "pd.DataFrame") -> Rows:
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return _number(value)
     if isinstance(value, list):
         value = "; ".join(map(str, value))
     if isinstance(value, str):
         return _NOT_XML.sub("", printable(value))
-    if isinstance(value, float):
-        if math.isnan(value):
-            return None
-        return round(float(value), 6) if abs(value) >= 1 else float(f"{value:z.6g}")
     return value
+
+
+@lru_cache(maxsize=20_000)  # scores have four decimals, so most of a large table's numbers are repeats
+def _number(value: float) -> float | None:
+    if math.isnan(value):
+        return None
+    return round(float(value), 6) if abs(value) >= 1 else float(f"{value:z.6g}")
 
 
 def csv_bytes(rows: Iterable[Sequence[object]], *, bom: bool = True) -> bytes:

@@ -14,7 +14,7 @@ from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
 from teamlens.course.records import Analysis
 from teamlens.course.settings import REPORTS_FOLDER, load_settings
-from teamlens.pipeline import approval, weeks
+from teamlens.pipeline import approval
 from teamlens.pipeline.result import RunResult
 from teamlens.store import Store
 
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from teamlens.course.roster import Student
     from teamlens.delivery import Outcome, Parcel
     from teamlens.delivery.history import Event
-    from teamlens.feedback.queue import Queue
     from teamlens.pipeline.catch_up import CaughtUp
+    from teamlens.pipeline.corrections import Corrector
     from teamlens.ratings.panel import Panel
     from teamlens.reports.writer import Written
     from teamlens.store.forget import Erased
@@ -171,11 +171,7 @@ class Course:
 
     def dismiss(self, meeting: Meeting, finding: Finding, *, by: str | None = None, dismissed: bool = True) -> None:
         """Mark a finding as wrong, or take that back. Untouched drafts follow at once, by rules."""
-        from teamlens.feedback.queue import Queue
-        from teamlens.prompts import Prompts
-
-        self.store.meetings.dismiss(meeting.team, meeting.name, finding, by or login(), dismissed=dismissed)
-        Queue(self.store, self.settings, Prompts(self.folder), None).refresh(meeting.team)
+        self._corrector(meeting, by).dismiss(finding, dismissed=dismissed)
 
     def correct_task(
         self, meeting: Meeting, line: int, *, remove: bool = False, by: str | None = None, **changes: str | None
@@ -198,33 +194,22 @@ class Course:
         --------
         >>> course.correct_task(analysis.meeting, 42, owner="Ada Quill", status="done")  # doctest: +SKIP
         """
-        correction = weeks.task_correction(self.store, meeting, line, changes, removed=remove)
-        self.store.corrections.save(meeting.team, meeting.name, correction, by or login())
-        self._follow_corrections().corrected(meeting.team, meeting.name, line)
+        self._corrector(meeting, by).correct_task(line, changes, remove=remove)
 
     def uncorrect_task(self, meeting: Meeting, line: int) -> None:
         """Take back every correction to the task at a line."""
-        correction = weeks.task_correction(self.store, meeting, line, {}, removed=False)
-        self.store.corrections.remove(meeting.team, meeting.name, correction)
-        self._follow_corrections().corrected(meeting.team, meeting.name, line)
+        self._corrector(meeting, None).uncorrect_task(line)
 
     def add_finding(
         self, meeting: Meeting, kind: str, speaker: str | None = None, lines: Sequence[int] = (), by: str | None = None
     ) -> None:
         """Raise a concern that was missed, with the lines that show it. `dismiss` takes it back."""
-        correction, actor = weeks.finding_correction(self.store, meeting, kind, speaker, lines), by or login()
-        self.store.corrections.save(meeting.team, meeting.name, correction, actor)
-        finding = Finding(kind=kind, speaker=speaker, confidence=1, detail="")
-        self.store.meetings.dismiss(meeting.team, meeting.name, finding, actor, dismissed=False)
-        self._follow_corrections().refresh(meeting.team)
+        self._corrector(meeting, by).add_finding(kind, speaker, lines)
 
-    def _follow_corrections(self) -> "Queue":
-        """Apply the stored corrections, and return the queue whose drafts must then follow them."""
-        from teamlens.feedback.queue import Queue
-        from teamlens.prompts import Prompts
+    def _corrector(self, meeting: Meeting, by: str | None) -> "Corrector":
+        from teamlens.pipeline.corrections import Corrector
 
-        weeks.follow_teams(self.store, self.settings, Progress())
-        return Queue(self.store, self.settings, Prompts(self.folder), None)
+        return Corrector(self.store, self.settings, meeting, by or login())
 
     def mark_read(self, meeting: Meeting, flag: Flag, *, by: str | None = None, read: bool = True) -> None:
         """Mark a flag's lines as read, or take that back. A flag that gains a line is unread again."""

@@ -1,6 +1,6 @@
 """Read or score one file or table, outside any course."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
 from teamlens.course.utterances import COLUMNS
-from teamlens.store.known import recall_around
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,19 +21,30 @@ _POSITION = "position in the given table"
 
 def read_consented(path: Path) -> "Content":
     """Read a file, less the lines of students who have opted out of the course that it lies in."""
-    from teamlens.intake.withheld import withheld_labels
     from teamlens.readers.single import read_file
     from teamlens.readers.transcript import Transcript
 
     content = read_file(path)
     if not isinstance(content, Transcript):
         return content
-    withheld = withheld_labels(path, list(dict.fromkeys(line.speaker for line in content.lines)), recall_around(path))
+    withheld = _withheld(path, (line.speaker for line in content.lines))
     if not withheld:
         return content
     kept = [line for line in content.lines if line.speaker not in withheld]
     notes = [*content.notes, _left_out(len(content.lines) - len(kept))]
     return replace(content, lines=kept, columns={}, extra={}, notes=notes)
+
+
+def _withheld(path: Path, speakers: Iterable[str]) -> set[str]:
+    """Select the speakers who opted out of the file's course. For a file outside any, no store or intake is loaded."""
+    from teamlens.course.settings import course_around
+
+    if not course_around(path):
+        return set()
+    from teamlens.intake.withheld import withheld_labels
+    from teamlens.store.known import recall_around
+
+    return withheld_labels(path, list(dict.fromkeys(speakers)), recall_around(path))
 
 
 def _left_out(lines: int) -> str:
@@ -64,6 +74,10 @@ def score(
     >>> score(["Thanks, that is a great idea!"])["sentiment"].tolist()
     ['positive']
     """
+    from teamlens.classifiers.encoder import preload
+
+    # Before the other imports, so that the two go on at once.
+    preload(model := str(classifier or "default"))
     import pandas as pd
 
     from teamlens.classifiers.scoring import score_utterances
@@ -71,9 +85,7 @@ def score(
     progress = progress or Progress()
     given, table = _read(source, columns, progress)
     progress.stage("Scoring", len(table))
-    scored = score_utterances(table, model=str(classifier or "default"), progress=progress.advance).drop(
-        columns="medium"
-    )
+    scored = score_utterances(table, model=model, progress=progress.advance).drop(columns="medium")
     if given is None:
         return scored
     added = scored.drop(columns=[name for name in table if name in given], errors="ignore").reindex(range(len(given)))
@@ -108,13 +120,11 @@ def _read(
     """Return the caller's table, if one was given, and the lines, indexed by their positions in it."""
     import pandas as pd
 
-    from teamlens.intake.withheld import withheld_labels
     from teamlens.readers.single import read_transcript
 
     if isinstance(source, str | Path):
         table = read_transcript(Path(source), dict(columns or {}))
-        labels = withheld_labels(Path(source), table["speaker"].unique().tolist(), recall_around(Path(source)))
-        if (out := table["speaker"].isin(labels)).any():
+        if (out := table["speaker"].isin(_withheld(Path(source), table["speaker"]))).any():
             progress.say(_left_out(int(out.sum())))
         return None, table[~out].reset_index(drop=True)
     given = source if isinstance(source, pd.DataFrame) else pd.Series(source, dtype=object).to_frame("text")

@@ -109,14 +109,18 @@ class Run:
         return self._store
 
     def _read_and_score(self, tables: "Sequence[pd.DataFrame]") -> RunResult:
-        from teamlens.pipeline.changes import fresh_files
-        from teamlens.pipeline.reading import read_folder, store_reading
-
         folder, settings, progress = self._folder, self._settings, self._progress
         if settings.cluster:
             from teamlens.cluster import connect
 
             self._cluster = self._held.enter_context(connect(settings.cluster, progress))
+        else:
+            from teamlens.classifiers.encoder import preload
+
+            preload(settings.classifier)
+        from teamlens.pipeline.changes import fresh_files
+        from teamlens.pipeline.reading import read_folder, store_reading
+
         read = partial(
             read_folder,
             folder,

@@ -1,13 +1,9 @@
 """Keep what rests on several meetings true in the store: tasks' status, attendance, and corrections."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from teamlens.course.corrections import Correction, LineMark
-from teamlens.course.errors import TeamLensError
+from teamlens.course.corrections import Correction
 from teamlens.course.feedback import digest
-from teamlens.course.findings import CONCERNS, KINDS
-from teamlens.course.intake import Meeting
 from teamlens.course.minutes import Item
 from teamlens.course.progress import Progress
 from teamlens.course.quote import Quote
@@ -70,47 +66,3 @@ def _located(
             items = [Item(**dict(quote), clarity=fit) for quote, fit in zip(quotes, allowed, strict=True)]
             found.setdefault(meeting, []).append((correction, items))
     return found
-
-
-def task_correction(store: Store, meeting: Meeting, line: int, changes: dict[str, Any], *, removed: bool) -> Correction:
-    """Lay changes to a task's `owner`, `status` or `due` over those that the instructor made before."""
-    if unknown := changes.keys() - {"owner", "status", "due"}:
-        raise TeamLensError(f"A task has an owner, a status and a due date, but no {', '.join(sorted(unknown))}.")
-    _require_member(store, meeting, changes.get("owner"))
-    new = Correction(kind="task", lines=_marks(store, meeting, [line]))
-    earlier = (
-        one for name, one in store.corrections.all(meeting.team) if name == meeting.name and one.item == new.item
-    )
-    old = next(earlier, new)
-    values = {"speaker" if part == "owner" else part: value for part, value in changes.items()}
-    try:
-        return Correction(**dict(old) | values | {"changes": sorted({*old.changes, *changes}), "removed": removed})
-    except ValueError as error:
-        raise TeamLensError("A task's status is done, in_progress, not_done or unmentioned.") from error
-
-
-def finding_correction(
-    store: Store, meeting: Meeting, kind: str, speaker: str | None, lines: Sequence[int]
-) -> Correction:
-    if kind not in CONCERNS:
-        raise TeamLensError(f"There is no concern called {kind}. Choose one of {', '.join(CONCERNS)}.")
-    if KINDS[kind].about == ("team" if speaker else "student"):
-        raise TeamLensError(
-            f"{kind} is about {'the whole team. Name nobody' if speaker else 'one student. Name them'}."
-        )
-    _require_member(store, meeting, speaker)
-    return Correction(kind=kind, speaker=speaker, lines=_marks(store, meeting, lines))
-
-
-def _marks(store: Store, meeting: Meeting, numbers: Sequence[int]) -> list[LineMark]:
-    lines = store.meetings.lines(meeting.team, meeting.name)
-    if missing := [number for number in numbers if number not in lines.index]:
-        raise TeamLensError(f"{meeting.name} has {len(lines)} lines, so there is no line {missing[0]}.")
-    return [LineMark.of(number, lines["text"][number]) for number in numbers]
-
-
-def _require_member(store: Store, meeting: Meeting, name: str | None) -> None:
-    analysis = store.meetings.analysis(meeting.team, meeting.name)
-    members = {*meeting.absent, *(person.speaker for person in (analysis.participants if analysis else ()))}
-    if name and name not in members:
-        raise TeamLensError(f"{name} is not in {meeting.team}. Choose one of {', '.join(sorted(members))}.")

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Self
 
+from teamlens.course.settings import database_path
 from teamlens.store.calls import Calls
 from teamlens.store.corrections import Corrections
-from teamlens.store.database import Database, database_path
+from teamlens.store.database import Database
 from teamlens.store.deliveries import Deliveries
 from teamlens.store.generated import Generated
 from teamlens.store.meetings import Meetings

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.settings import STATE_FOLDER
+from teamlens.course.settings import database_path
 from teamlens.store.access import Access
 from teamlens.store.drives import hazard
 from teamlens.store.migrate_attendance import add_attendance
@@ -111,10 +111,6 @@ class Busy(TeamLensError):
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def database_path(folder: Path) -> Path:
-    return folder / STATE_FOLDER / "course.db"
 
 
 class Database:

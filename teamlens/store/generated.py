@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from teamlens.course.settings import OUTBOX_FOLDER, REPORTS_FOLDER
+from teamlens.course.settings import OUTBOX_FOLDER, REPORTS_FOLDER, database_path
 from teamlens.course.text import file_name
 from teamlens.output.files import partial_prefix
 from teamlens.output.tables import csv_bytes, csv_rows
-from teamlens.store.database import Database, database_path
+from teamlens.store.database import Database
 
 REPORT = ""
 """Stands for a message's id where a file is a report."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from teamlens.course.intake import Intake
 from teamlens.course.registry import KeptLine, Registry
-from teamlens.course.settings import SETTINGS_FILE
+from teamlens.course.settings import course_around
 from teamlens.store import Store
 from teamlens.store.forgotten import Forgotten
 
@@ -29,8 +29,8 @@ class Known:
 
 
 def recall_around(path: Path) -> Known:
-    """Recall the course that a file lies in: a folder that has been run or has settings. There may be none."""
-    course = next((up for up in path.absolute().parents if Store.exists(up) or (up / SETTINGS_FILE).is_file()), None)
+    """Recall the course that a file lies in. There may be none."""
+    course = course_around(path)
     return recall(course) if course else Known()
 
 

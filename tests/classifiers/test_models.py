@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from teamlens import Course
+from teamlens.classifiers.encoder import load_session, preload
 from teamlens.classifiers.models import SHIPPED
 from teamlens.course import release
 from tests.analysis.test_flags import HOPELESS, run, write
@@ -65,3 +66,11 @@ def test_a_changed_detector_reaches_a_stored_course(small_course, tmp_path, monk
             assert course.run().scored == 1
         finally:
             release.release.cache_clear()
+
+
+def test_a_network_is_loaded_once_until_its_file_changes(folder):
+    preload(str(folder))
+    first = load_session(folder / "encoder.onnx")
+    assert load_session(folder / "encoder.onnx") is first
+    shutil.copy(SHIPPED / "conduct.onnx", folder / "encoder.onnx")
+    assert len(load_session(folder / "encoder.onnx").get_outputs()) != len(first.get_outputs())

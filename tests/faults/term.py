@@ -4,9 +4,9 @@ import sqlite3
 from collections import Counter
 from contextlib import closing
 
+from teamlens.course.settings import database_path
 from teamlens.output.tables import csv_rows
 from teamlens.pipeline import Course
-from teamlens.store.database import database_path
 from tests.support.courses import PEOPLE, talk, write_meeting
 
 TEAMS = {"Heron": PEOPLE, "Tern": ("Dara Finch", "Emil Sato", "Fay Okoro"), "Wren": ("Gus Lind", "Hana Roy", "Ivo Paz")}

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from teamlens.course.settings import database_path
 from teamlens.store import Store
-from teamlens.store.database import database_path
 from tests.faults import troubles
 from tests.faults.processes import Child, Command, Review, refused, run, succeed
 from tests.faults.term import add_meeting, finish_sending, messages, outcome, waiting, write_term

@@ -4,12 +4,10 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
 
-from teamlens.classifiers.encoder import normalise
+from teamlens.classifiers.encoder import load_tokenizer, normalise
 from teamlens.classifiers.minutes.inputs import MOST_TOKENS
 
 SCALE = 32
@@ -20,8 +18,7 @@ class WordVectors:
     """Turn text into word pieces, and those into vectors. `table` is (pieces, width), in int8."""
 
     def __init__(self, tokenizer: Path, table: np.ndarray) -> None:
-        loaded: Any = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
+        self._tokenizer = load_tokenizer(tokenizer)
         self.table = table
         self.pieces = lru_cache(maxsize=50_000)(self._pieces)
         self.direction = lru_cache(maxsize=20_000)(self._direction)
@@ -32,7 +29,7 @@ class WordVectors:
         return list(self._tokenizer.encode(word).ids[1:-1])
 
     def _direction(self, word: str) -> np.ndarray:
-        """A word's vector, of unit length."""
+        """Compute a word's vector, of unit length."""
         vector = self.table[self.pieces(word)].sum(axis=0, dtype=np.float32)
         return vector / (np.linalg.norm(vector) + 1e-6)
 
