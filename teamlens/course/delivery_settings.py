@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 
-class _Section(BaseModel):
+class _RouteSettings(BaseModel, extra="forbid"):
     """Secrets are no fields, so that no dump or error can show them. `delivery.credentials` reads them."""
 
-    model_config = ConfigDict(extra="forbid")
     prefix: ClassVar[str] = ""
 
     @classmethod
@@ -29,7 +28,7 @@ class _Section(BaseModel):
         return {key: value for key, value in values.items() if key not in secrets}
 
 
-class SMTPSettings(_Section):
+class SMTPSettings(_RouteSettings):
     prefix = "SMTP"
 
     host: str = ""
@@ -52,7 +51,7 @@ class SMTPSettings(_Section):
     retry_seconds: float = Field(2, ge=0)
 
 
-class CanvasSettings(_Section):
+class CanvasSettings(_RouteSettings):
     prefix = "CANVAS"
 
     url: str = ""
@@ -66,7 +65,7 @@ class CanvasSettings(_Section):
     retry_seconds: float = Field(2, ge=0)
 
 
-class MoodleSettings(_Section):
+class MoodleSettings(_RouteSettings):
     prefix = "MOODLE"
 
     worksheet: Path | None = None

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from teamlens.course.quote import Quote
+from teamlens.course.roster import Student
 
 RULES = "rules"
 """`drafted_by` of a draft that no LLM wrote."""
@@ -33,6 +34,10 @@ class Recipient(BaseModel):
     id: str | None = None
     uid: str = ""
     """That of the `Student`."""
+
+    @classmethod
+    def of(cls, person: Student) -> "Recipient":
+        return cls(name=person.name, email=person.email, id=person.id, uid=person.uid)
 
 
 class Claim(BaseModel):

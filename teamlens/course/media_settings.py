@@ -1,13 +1,11 @@
 """The `[media]` section of the settings."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from teamlens.course.utterances import MAX_SPEAKERS
 
 
-class MediaSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class MediaSettings(BaseModel, extra="forbid"):
     whisper: str = Field("openai/whisper-small", min_length=1)
     """`openai/whisper-SIZE`, or the name of a model's folder in `models`."""
     language: str | None = None

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 MAPPABLE = (
     "team", "meeting", "speaker", "start", "end", "text", "date", "duration",
@@ -15,9 +15,7 @@ TIME_UNITS = {
 }
 
 
-class ReadingSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ReadingSettings(BaseModel, extra="forbid"):
     columns: dict[str, str] = {}
     """Our column's name to the file's, for tables whose headers are not recognised."""
     time_unit: Literal["seconds", "milliseconds", "minutes"] | None = None

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from teamlens.course.names import name_words
 from teamlens.course.utterances import Role
 
 
@@ -34,3 +35,8 @@ class Student(BaseModel):
     @property
     def plain_name(self) -> str:
         return self.name.removesuffix(self.suffix)
+
+    @property
+    def name_key(self) -> str:
+        """The plain name's folded words, sorted, so that "Lee, Ann" and "Ann Lee" compare equal."""
+        return " ".join(sorted(name_words(self.plain_name)))

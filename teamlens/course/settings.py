@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from charset_normalizer import from_bytes
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, InitSettingsSource, SettingsConfigDict, SettingsError
 
 from teamlens.course.delivery_settings import DeliverySettings
@@ -23,10 +23,8 @@ GENERATED_MARKER = ".teamlens-generated"
 """A folder that holds a file of this name was written by TeamLens, and is never read as part of a course."""
 
 
-class CourseContext(BaseModel):
+class CourseContext(BaseModel, extra="forbid"):
     """What the drafts should know about the course."""
-
-    model_config = ConfigDict(extra="forbid")
 
     assignment: str = ""
     level: str = ""
@@ -39,9 +37,7 @@ class CourseContext(BaseModel):
     """Of the term. With it people read "Week 3", and without it "the week of 21 September"."""
 
 
-class AgentSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class AgentSettings(BaseModel, extra="forbid"):
     context_tokens: int | None = Field(None, ge=2048)
     """By default 120,000, or less once the server says so. Ollama is asked for its own."""
     concurrency: int | None = Field(None, ge=1, le=64)
@@ -52,9 +48,7 @@ class AgentSettings(BaseModel):
     token_budget: int | None = Field(None, ge=1)
 
 
-class WatchSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class WatchSettings(BaseModel, extra="forbid"):
     every_minutes: float = Field(10, ge=1, le=1440)
     """A team gets at most one nudge in this time."""
     stale_minutes: float = Field(3, gt=0, le=60)
@@ -86,7 +80,7 @@ class Settings(BaseSettings, DeliverySettings):
 
 
 def decode(data: bytes) -> str | None:
-    """Bytes as text, or None if they are not text."""
+    """Decode bytes as text; return None if they are not text."""
     matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"])
     # Bytes that are valid UTF-8 are UTF-8, however well "Ã«" scores as Windows-1252.
     best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
@@ -104,7 +98,7 @@ def course_around(path: Path) -> Path | None:
 
 
 def settings_near(path: Path) -> Settings:
-    """Those of the course that a file lies in, else only the environment's."""
+    """Load the settings of the course that a file lies in, or else only the environment's."""
     return load_settings(next((up for up in path.absolute().parents if (up / SETTINGS_FILE).is_file()), path.parent))
 
 
@@ -112,7 +106,9 @@ def load_settings(folder: Path, **options: Any) -> Settings:
     """Read the settings of the course in `folder`. An option that is None counts as not given."""
     path = folder / SETTINGS_FILE
     try:
-        values = tomllib.loads(decode(path.read_bytes()) or "") if path.is_file() else {}
+        if (text := decode(path.read_bytes()) if path.is_file() else "") is None:
+            raise TeamLensError(f"{path} cannot be read as text. Save it again as UTF-8.")
+        values = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise TeamLensError(f"{path} is not valid TOML: {error}. Correct it and try again.") from error
     # Paths in the file count from the course, wherever the command is run.

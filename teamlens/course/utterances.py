@@ -4,6 +4,7 @@ A row is one cue, message or table row, as its file has it. `start` and `end` ar
 none. `speaker` is "" where the file names nobody. Each stage adds columns and changes none.
 """
 
+import math
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -66,7 +67,7 @@ class Medium(StrEnum):
 
 def clock(seconds: float | None) -> str:
     """Elapsed time as `M:SS` or `H:MM:SS`; "" for a time that is not known."""
-    if seconds is None or seconds != seconds:
+    if seconds is None or math.isnan(seconds):
         return ""
     minutes, second = divmod(int(seconds), 60)
     hours, minute = divmod(minutes, 60)

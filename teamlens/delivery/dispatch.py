@@ -15,7 +15,6 @@ from teamlens.course.settings import Settings
 from teamlens.course.text import natural_key
 from teamlens.delivery.route import Deferred, NoAddress, Outcome, Parcel, Refused, Route, Unavailable, Uncertain
 from teamlens.store import Store
-from teamlens.store.experiment import Experiment
 from teamlens.store.roster_watch import RosterWatch
 
 ROUTES = {
@@ -58,7 +57,7 @@ def preview(store: Store, settings: Settings, via: str, *, nudges: bool = False)
 
 
 def _parcels(store: Store, route: Route) -> list[Parcel]:
-    parcels, experiment, intake = [], Experiment(store.database).running(), store.meetings.intake()
+    parcels, experiment, intake = [], store.experiment.running(), store.meetings.intake()
     for item in sorted(store.feedback.in_state(Status.APPROVED), key=lambda item: natural_key(item.team)):
         if item.approval != item.seal() or item.expired:
             continue

@@ -15,7 +15,6 @@ from teamlens.feedback.team_queue import TeamQueue, close_queue, hold_back
 from teamlens.feedback.wording import Wording
 from teamlens.prompts import Prompts
 from teamlens.store import Store
-from teamlens.store.experiment import Experiment
 
 
 class Queue:
@@ -121,7 +120,7 @@ class Queue:
         """The job that words one message anew."""
         if seen.handwritten:
             raise TeamLensError("A message that was written by hand cannot be redrafted. Edit it instead.")
-        if reason := Experiment(self._store.database).withholds(seen.team, seen.level):
+        if reason := self._store.experiment.withholds(seen.team, seen.level):
             raise TeamLensError(f"Draft {seen.id} cannot be redrafted. {reason}")
         analyses = self._store.meetings.analyses(seen.team)
         team = self._open(analyses) if analyses else None

@@ -12,7 +12,6 @@ from teamlens.feedback.brief import Brief, make_brief
 from teamlens.feedback.handwritten import roster_recipients
 from teamlens.feedback.job import Attempt, Job
 from teamlens.store import Store
-from teamlens.store.experiment import Experiment
 from teamlens.store.forgotten import REMOVED
 from teamlens.store.messages import SYSTEM
 
@@ -104,7 +103,7 @@ class TeamQueue:
 
     def due(self) -> dict[str, list[Brief]]:
         """For each queued period, a brief for everyone who should have a draft."""
-        settings, due, experiment = self._settings, {}, Experiment(self._store.database).running()
+        settings, due, experiment = self._settings, {}, self._store.experiment.running()
         level = "both" if experiment else settings.level
         barred = {kind for kind in ("team", "individual") if experiment and experiment.withholds(self.team, kind)}
         for period in self.periods if settings.all_periods else self._newest():
@@ -243,7 +242,7 @@ class TeamQueue:
 
 def hold_back(store: Store) -> list[Feedback]:
     """Take what an experiment withholds out of the queue. What someone has worked on is rejected, so its text stays."""
-    experiment, held = Experiment(store.database).running(), []
+    experiment, held = store.experiment.running(), []
     if not experiment:
         return []
     with store.database.transaction():

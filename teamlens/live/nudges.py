@@ -13,7 +13,6 @@ from teamlens.course.text import printable
 from teamlens.feedback.team_queue import TeamQueue
 from teamlens.prompts import Prompts
 from teamlens.store import Store
-from teamlens.store.experiment import Experiment
 from teamlens.store.messages import SYSTEM
 
 _SITTING = timedelta(hours=3)
@@ -53,7 +52,7 @@ class Nudges:
 
     def withheld(self, team: str) -> bool:
         """Whether an experiment withholds the team's feedback, and so its nudges."""
-        return bool(Experiment(self._store.database).withholds(team, "team"))
+        return bool(self._store.experiment.withholds(team, "team"))
 
     def consider(self, analysis: Analysis, intake: Intake) -> None:
         """Withdraw a nudge whose finding has passed, and propose one if the team is due it."""

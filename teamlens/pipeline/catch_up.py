@@ -10,10 +10,10 @@ from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings, load_settings
 from teamlens.pipeline.fingerprint import FactsFingerprint, hash_files
-from teamlens.pipeline.locks import catch_up_lock
 from teamlens.pipeline.weeks import follow_teams
 from teamlens.store import Store
 from teamlens.store.known import Known, recall
+from teamlens.store.locks import catch_up_lock
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,9 +88,7 @@ def _is_stored(store: Store, meeting: Meeting, lines: "pd.DataFrame") -> bool:
     analysis, columns = store.meetings.analysis(meeting.team, meeting.name), ["speaker", "text", "role"]
     if not analysis or (analysis.meeting.absent, analysis.meeting.withheld) != (meeting.absent, meeting.withheld):
         return False
-    stored = store.meetings.plain_lines(meeting.team, meeting.name)
-    places = [stored["columns"].index(column) for column in columns]
-    if [[row[place] for place in places] for row in stored["data"]] != lines[columns].to_numpy().tolist():
+    if store.meetings.rows(meeting, columns) != lines[columns].to_numpy().tolist():
         return False
     if analysis.meeting != meeting:
         store.meetings.update(analysis.model_copy(update={"meeting": meeting}))

@@ -16,15 +16,14 @@ from teamlens.course.progress import Progress
 from teamlens.course.settings import SETTINGS_FILE, Settings
 from teamlens.feedback.queue import Queue
 from teamlens.pipeline.fingerprint import FactsFingerprint, Hashes, RunFingerprint, hash_files
-from teamlens.pipeline.locks import run_lock
 from teamlens.pipeline.result import RunResult
 from teamlens.pipeline.weeks import follow_teams
 from teamlens.prompts import Prompts
 from teamlens.quality import load_outlook
 from teamlens.store import Store
 from teamlens.store.consent import erase_opted_out
-from teamlens.store.experiment import Experiment
 from teamlens.store.known import Known, recall
+from teamlens.store.locks import run_lock
 from teamlens.store.recordings import RecordingCache
 
 if TYPE_CHECKING:
@@ -97,7 +96,7 @@ class Run:
             if result.llm:
                 follow_teams(store, settings, Progress())  # the tasks that it found
             result.withdrawn = [item for item in store.feedback.in_state(Status.DRAFT) if item.id in self._approved]
-            result.experiment = Experiment(store.database).explain(meeting.team for meeting in result.intake.meetings)
+            result.experiment = store.experiment.explain(meeting.team for meeting in result.intake.meetings)
         return result
 
     def _locked(self) -> Store:

@@ -19,7 +19,7 @@ def follow_teams(store: Store, settings: Settings, progress: Progress) -> set[st
     for problem in activity.problems:
         progress.say(problem)
     teams = {person.name: {person.team, *person.teams} for person in intake.people}
-    for team, stamps in store.meetings.stamps().items():
+    for team, stamps in store.meetings.fingerprints().items():
         questions = [question for question in intake.questions if question.team == team]
         logged = [(name, sorted(days.items())) for name, days in activity.days.items() if team in teams[name]]
         with store.database.transaction():

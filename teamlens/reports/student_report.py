@@ -10,7 +10,6 @@ from teamlens.reports.meeting import MeetingReport
 from teamlens.reports.messages import has_arrived
 from teamlens.reports.students import StudentOverview
 from teamlens.store import Store
-from teamlens.store.experiment import Experiment
 
 NO_GRADE = "This is no grade: a transcript misses work done elsewhere, and may mishear."
 
@@ -55,7 +54,7 @@ class StudentReport:
 
     def own_figures(self) -> list[dict[str, Any]]:
         """List plain values for their own page: of the meetings that approved feedback covers, and nobody else's."""
-        experiment, keys = Experiment(self._store.database), {"turns", "words", "share", "talk_seconds"}
+        experiment, keys = self._store.experiment, {"turns", "words", "share", "talk_seconds"}
         open_to_them = [item for item in self.approved if not experiment.withholds(item.team, "individual")]
         covered = {(item.team, name) for item in open_to_them for name in item.meetings}
         return [

@@ -8,6 +8,7 @@ from teamlens.store.calls import Calls
 from teamlens.store.corrections import Corrections
 from teamlens.store.database import Database
 from teamlens.store.deliveries import Deliveries
+from teamlens.store.experiment import Experiment
 from teamlens.store.generated import Generated
 from teamlens.store.meetings import Meetings
 from teamlens.store.messages import StoredMessages
@@ -29,6 +30,7 @@ class Store:
         self.notes = Notes(self.database)
         self.reviewers = Reviewers(self.database)
         self.calls = Calls(self.database)
+        self.experiment = Experiment(self.database)
         self.deliveries = Deliveries(self.database, self.feedback)
         self.generated = Generated(self.database, folder)
         self.deliveries.recover()

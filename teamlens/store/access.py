@@ -72,3 +72,11 @@ class Access:
                     file.flush()
                     os.fsync(file.fileno())
             self.protect(partial)
+
+
+def delete(path: Path) -> None:
+    """Delete a file, a link, or a folder with all in it."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from teamlens.store.database import Database, now
+from teamlens.store.database import Table, now
 
 
 class Call(BaseModel):
@@ -22,13 +22,9 @@ class Call(BaseModel):
 _FIELDS = tuple(Call.model_fields)
 
 
-class Calls:
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
+class Calls(Table):
     def add(self, call: Call) -> None:
-        marks = ", ".join("?" * len(_FIELDS))
-        self._db.query(f"INSERT INTO calls ({', '.join(_FIELDS)}) VALUES ({marks})", *call.model_dump().values())
+        self._db.insert("calls", **dict(call))
 
     def answered(self, key: str) -> Call | None:
         """Find the last call of exactly this request that got a usable reply."""

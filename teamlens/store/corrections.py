@@ -1,13 +1,10 @@
 """Keep the instructor's corrections to tasks and findings, which outlast every run."""
 
 from teamlens.course.corrections import Correction
-from teamlens.store.database import Database, now
+from teamlens.store.database import Table, now
 
 
-class Corrections:
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
+class Corrections(Table):
     def all(self, team: str) -> list[tuple[str, Correction]]:
         """List a team's corrections, oldest first, each with the name of its meeting."""
         rows = self._db.query("SELECT meeting, record FROM corrections WHERE team = ? ORDER BY rowid", team)

@@ -1,9 +1,9 @@
-"""The connection, its transactions and the schema."""
+"""The connection to a course's store: its queries, transactions and locks."""
 
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,9 +16,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.settings import database_path
 from teamlens.store.access import Access
 from teamlens.store.drives import hazard
-from teamlens.store.migrate_attendance import add_attendance
-from teamlens.store.migrate_ids import claim_outside_files, give_ids
-from teamlens.store.search import index_stored_meetings
+from teamlens.store.migrations import MIGRATIONS
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -44,65 +42,6 @@ _ADVICE = {
 
 NO_WAL = "no-wal"
 """A file of this name in the state folder keeps the store on a rollback journal, whichever computer opens it."""
-
-# Entry n takes a store from version n to n + 1. A released entry never changes.
-# A step is an SQL statement, or a function of the connection. It must not use today's records, as those will change.
-MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
-    (
-        "CREATE TABLE intake (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL)",
-        # SQLite reads a row from the front, so the small columns come first.
-        """CREATE TABLE meetings (team TEXT, meeting TEXT, glance TEXT NOT NULL, judgment TEXT, analysis TEXT NOT NULL,
-           lines TEXT NOT NULL, PRIMARY KEY (team, meeting))""",
-        """CREATE TABLE dismissals (team TEXT, meeting TEXT, kind TEXT, speaker TEXT, lines TEXT NOT NULL,
-           at TEXT NOT NULL, actor TEXT NOT NULL, PRIMARY KEY (team, meeting, kind, speaker))""",
-        "CREATE TABLE feedback (id TEXT PRIMARY KEY, team TEXT NOT NULL, record TEXT NOT NULL)",
-        "CREATE INDEX feedback_team ON feedback (team)",
-        "CREATE INDEX feedback_status ON feedback (json_extract(record, '$.status'))",
-        """CREATE TABLE log (id INTEGER PRIMARY KEY, feedback TEXT NOT NULL, at TEXT NOT NULL, actor TEXT NOT NULL,
-           action TEXT NOT NULL, before TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0)""",
-        "CREATE INDEX log_feedback ON log (feedback)",
-        """CREATE TABLE deliveries (id INTEGER PRIMARY KEY, feedback TEXT NOT NULL, recipient TEXT NOT NULL,
-           address TEXT NOT NULL, route TEXT NOT NULL, at TEXT NOT NULL, actor TEXT NOT NULL, outcome TEXT NOT NULL,
-           detail TEXT NOT NULL)""",
-        "CREATE INDEX deliveries_feedback ON deliveries (feedback)",
-        "CREATE TABLE generated (path TEXT, feedback TEXT, row TEXT, PRIMARY KEY (path, feedback, row))",
-        "CREATE TABLE forgotten (mark TEXT PRIMARY KEY, salt TEXT NOT NULL)",
-        """CREATE TABLE calls (id INTEGER PRIMARY KEY, key TEXT NOT NULL, at TEXT NOT NULL, team TEXT NOT NULL,
-           step TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT NOT NULL, reply TEXT NOT NULL, error TEXT NOT NULL,
-           tokens INTEGER NOT NULL)""",
-        "CREATE INDEX calls_key ON calls (key)",
-        "CREATE TABLE experiment (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL)",
-        "CREATE TABLE ratings (id INTEGER PRIMARY KEY, record TEXT NOT NULL)",
-        "CREATE TABLE sheet_rows (id TEXT PRIMARY KEY, record TEXT NOT NULL)",
-    ),
-    (
-        """CREATE TABLE flags_read (team TEXT, meeting TEXT, mark TEXT, at TEXT NOT NULL, actor TEXT NOT NULL,
-           PRIMARY KEY (team, meeting, mark))""",
-    ),
-    (
-        "CREATE TABLE registry (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL)",
-        "CREATE TABLE outside (path TEXT PRIMARY KEY, course TEXT NOT NULL)",
-        "CREATE TABLE shown (feedback TEXT, login TEXT, version TEXT NOT NULL, PRIMARY KEY (feedback, login))",
-        give_ids,
-        claim_outside_files,
-    ),
-    (
-        """CREATE TABLE notes (id INTEGER PRIMARY KEY, team TEXT NOT NULL, student TEXT NOT NULL, text TEXT NOT NULL,
-           at TEXT NOT NULL, actor TEXT NOT NULL)""",
-        "CREATE TABLE reviewers (team TEXT PRIMARY KEY, reviewer TEXT NOT NULL)",
-        "CREATE TABLE searchable (team TEXT, meeting TEXT, words TEXT NOT NULL, PRIMARY KEY (team, meeting))",
-        """CREATE TRIGGER meeting_deleted AFTER DELETE ON meetings BEGIN
-           DELETE FROM searchable WHERE team = old.team AND meeting = old.meeting; END""",
-        index_stored_meetings,
-    ),
-    (
-        """CREATE TABLE corrections (team TEXT, meeting TEXT, speaker TEXT, record TEXT NOT NULL, at TEXT NOT NULL,
-           actor TEXT NOT NULL)""",
-        "CREATE INDEX corrections_team ON corrections (team)",
-        add_attendance,
-    ),
-    ("ALTER TABLE calls ADD COLUMN version TEXT NOT NULL DEFAULT ''",),
-)
 
 
 class Busy(TeamLensError):
@@ -149,7 +88,7 @@ class Database:
             return
         if rivals := sorted(set(self.path.parent.glob("course*.db")) - {self.path}):
             raise TeamLensError(
-                f"There are two versions of the course's store, {self.path} and {rivals[0].name}: a sync client does "
+                f"There are two versions of the course's store, {self.path} and {rivals[0].name}. A sync program does "
                 "that when two computers change it at once. Keep the one that sent feedback last, as course.db, "
                 "delete the other, and work from one computer at a time."
             )
@@ -159,8 +98,8 @@ class Database:
             self.query("PRAGMA journal_mode = DELETE")
         except TeamLensError as error:
             raise TeamLensError(
-                f"{self.path} is on {place or 'a shared drive'}, where SQLite's write-ahead log is unsafe, and it "
-                "cannot leave that mode. Close TeamLens wherever it has the course open, or move it to a local disk."
+                f"{self.path} is on {place or 'a shared drive'}, where it is not safe while it is open elsewhere. "
+                "Close TeamLens wherever it has the course open, or move the course to a local disk."
             ) from error
 
     def _start_log(self) -> None:
@@ -219,12 +158,29 @@ class Database:
         with self._lock, self._explained():
             return self._connection.execute(sql, values).fetchall()
 
+    def column(self, sql: str, *values: object) -> list[Any]:
+        """Run a query of one column, and return its values."""
+        return [value for (value,) in self.query(sql, *values)]
+
+    def records(self, kind: type[Record], sql: str, *values: object) -> list[Record]:
+        """Run a query of one column, and parse its values."""
+        return [self.parse(kind, stored) for stored in self.column(sql, *values)]
+
+    def record(self, kind: type[Record], sql: str, *values: object) -> Record | None:
+        return next(iter(self.records(kind, sql, *values)), None)
+
+    def insert(self, table: str, **row: object) -> int:
+        """Add a row, and return its number."""
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        with self._lock, self._explained():
+            return self._connection.execute(sql, list(row.values())).lastrowid or 0
+
+    def tables(self) -> list[str]:
+        return self.column("SELECT name FROM sqlite_master WHERE type = 'table'")
+
     def team_tables(self) -> dict[str, list[str]]:
         """List the columns of each table whose rows belong to a team."""
-        tables = [name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        columns = {
-            table: [c for (c,) in self.query("SELECT name FROM pragma_table_info(?)", table)] for table in tables
-        }
+        columns = {table: self.column("SELECT name FROM pragma_table_info(?)", table) for table in self.tables()}
         return {table: own for table, own in columns.items() if "team" in own}
 
     def outside_changes(self) -> int:
@@ -246,13 +202,13 @@ class Database:
                 self._connection.rollback()
 
     @contextmanager
-    def exclusively(self, job: str, *, wait: float = 1) -> Iterator[None]:
+    def exclusively(self, job: str, *, wait: float = 1, busy: str = "") -> Iterator[None]:
         """Keep other processes from the same job. The system frees the lock of one that dies."""
         lock = FileLock(self.path.with_name(f"{job}.lock"), mode=self.access.file_mode)
         try:
             lock.acquire(timeout=wait)
         except Timeout:
-            raise Busy(f"Another `teamlens {job}` is at work on this course. Wait for it to end.") from None
+            raise Busy(busy or f"Another `teamlens {job}` is using this course. Wait for it to end.") from None
         try:
             yield
         finally:
@@ -263,9 +219,16 @@ class Database:
         self.query("VACUUM")
         if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             raise TeamLensError(
-                f"Another program is reading {self.path}, so erased data is still in its log. Close it and try again."
+                f"Another program is reading {self.path}, so erased data could not be wiped. Close it and try again."
             )
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+
+
+class Table:
+    """One kind of record in the store."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database

@@ -40,10 +40,7 @@ class Deliveries:
         return {delivery.recipient: delivery for delivery in self.all(feedback)}
 
     def _add(self, delivery: Delivery) -> int:
-        columns, marks = ", ".join(Delivery._fields), ", ".join("?" * len(delivery))
-        with self._db.transaction():
-            self._db.query(f"INSERT INTO deliveries ({columns}) VALUES ({marks})", *delivery)
-            return int(self._db.query("SELECT last_insert_rowid()")[0][0])
+        return self._db.insert("deliveries", **delivery._asdict())
 
     def begin(self, seen: Feedback, recipient: str, address: str, route: str, actor: str) -> int | None:
         """Record an attempt, under the `send` lock. None if the message is no longer approved as it was seen."""
@@ -100,7 +97,7 @@ class Deliveries:
             if item.status != Status.UNKNOWN:
                 raise TeamLensError(f"Message {id} is {item.status}. Only an unknown outcome can be marked as arrived.")
             if strangers := [name for name in names if name not in doubts]:
-                raise TeamLensError(f"The outcome is not unknown for {strangers[0]}. Name one of: {', '.join(doubts)}.")
+                raise TeamLensError(f"Delivery to {strangers[0]} is not in doubt. Name one of: {', '.join(doubts)}.")
             for name in names or doubts:
                 self._add(doubts[name]._replace(at=now(), actor=actor, outcome="sent", detail="Confirmed by hand."))
             return self.conclude(item, actor)

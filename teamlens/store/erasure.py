@@ -21,9 +21,8 @@ def _retells(item: Feedback, claim: Claim, line: Quote) -> bool:
         return True
     said = {word for token in claim.text.split() for word in name_words(token)}
     quoted = any(passage.strip("…., ") in line.text for passage in re.findall("“([^”]+)”", claim.text))
-    return (
-        quoted or not said.isdisjoint(name_words(line.speaker)) or bool(shingles([claim.text]) & shingles([line.text]))
-    )
+    named = not said.isdisjoint(name_words(line.speaker))
+    return quoted or named or bool(shingles([claim.text]) & shingles([line.text]))
 
 
 def _without(item: Feedback, doomed: Callable[[Quote], bool], redact: Callable[[str], str]) -> Feedback:

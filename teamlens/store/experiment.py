@@ -6,7 +6,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from teamlens.course.text import natural_key
-from teamlens.store.database import Database
+from teamlens.store.database import Table
 
 
 class Arm(StrEnum):
@@ -66,23 +66,18 @@ class Assignment(BaseModel):
         return "" if arm.gets(level) else f"The experiment assigns {team} to {ARM_TITLES[arm]}."
 
 
-class Experiment:
+class Experiment(Table):
     """The stored assignment. It is read each time, so that an open review or board follows a new one."""
 
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
     def assignment(self) -> Assignment | None:
-        rows = self._db.query("SELECT record FROM experiment")
-        return self._db.parse(Assignment, rows[0][0]) if rows else None
+        return self._db.record(Assignment, "SELECT record FROM experiment")
 
     def save(self, assignment: Assignment) -> None:
         self._db.query("REPLACE INTO experiment VALUES (1, ?)", assignment.model_dump_json())
 
     def running(self) -> Assignment | None:
         """Return the assignment unless it has ended, without its members: only the analysis needs those."""
-        rows = self._db.query("SELECT json_remove(record, '$.members') FROM experiment")
-        assignment = self._db.parse(Assignment, rows[0][0]) if rows else None
+        assignment = self._db.record(Assignment, "SELECT json_remove(record, '$.members') FROM experiment")
         return assignment if assignment and not assignment.ended else None
 
     def withholds(self, team: str, level: str) -> str:

@@ -1,12 +1,10 @@
 """Erase a meeting or everything. The course's own files are the instructor's, and stay as they are."""
 
-import shutil
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
-from typing import Any
+from pathlib import Path
 
 import pandas as pd
 
@@ -14,11 +12,12 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
 from teamlens.course.intake import Intake, Meeting
 from teamlens.course.registry import Registry
-from teamlens.course.utterances import COURSE_COLUMNS
 from teamlens.store import Store
+from teamlens.store.access import delete
 from teamlens.store.database import NO_WAL
 from teamlens.store.erasure import delete_message, erase_from
 from teamlens.store.forgotten import ERASED, Forgotten
+from teamlens.store.locks import run_lock
 from teamlens.store.recordings import CACHE_FOLDER, RECORDING, RecordingCache, identify
 
 
@@ -32,6 +31,8 @@ class Erased:
     """Reports and outbox files that were deleted or lost rows."""
     sources: set[str] = field(default_factory=set)
     """The instructor's own transcripts that still hold it."""
+    kept_reports: set[Path] = field(default_factory=set)
+    """In a copy of a course, the folders of the original's reports, which were left as they are."""
     remainder: tuple[Intake, pd.DataFrame] | None = None
     """The team's meetings without the student, to be scored again."""
 
@@ -39,9 +40,7 @@ class Erased:
 @contextmanager
 def alone(store: Store) -> Iterator[None]:
     """Keep out every run, send, report and comparison, which might write back what is being erased."""
-    with ExitStack() as locks:
-        for job in ("run", "send", "report", "compare"):
-            locks.enter_context(store.database.exclusively(job))
+    with run_lock(store, "send", "report", "compare"):
         store.deliveries.settle()
         yield
 
@@ -55,11 +54,12 @@ def erasing(store: Store, erased: Erased) -> Iterator[Forgotten]:
         for team in erased.teams:
             store.calls.remove(team)
         erased.files = store.generated.withdraw(erased.messages) + store.generated.withdraw_reports()
+        erased.kept_reports = {path.parent for path in store.generated.of_the_original() if path.exists()}
     RecordingCache(store.folder).keep_only(store.meetings.intake())
     own = (store.database.path.name, NO_WAL, CACHE_FOLDER)
     for path in store.database.path.parent.iterdir():
         if not path.name.startswith(own) and path.suffix != ".lock":
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            delete(path)
     store.database.shred()
 
 
@@ -68,11 +68,7 @@ def forget_meeting(store: Store, name: str, team: str | None) -> Erased:
     meetings = [meeting for meeting in _meetings(store, registry) if team in (None, meeting.team)]
     found = [meeting for meeting in meetings if name == meeting.name]
     found = found or [meeting for meeting in meetings if name in (str(meeting.date), *meeting.files)]
-    found = found or [
-        meeting
-        for meeting in meetings
-        if any(name in (file.name, file.stem) for file in map(PurePosixPath, meeting.files))
-    ]
+    found = found or [m for m in meetings if any(name in (file.name, file.stem) for file in map(Path, m.files))]
     if not found:
         return asked_again(store, request, f"No meeting is called {name!r}. Give its name, its date or its file.")
     if len(found) > 1:
@@ -112,7 +108,7 @@ def erase_meeting(store: Store, erased: Erased, forgotten: Forgotten, meeting: M
     _mark_meetings(store, forgotten, [meeting], registry)
     _forget_feedback_on(store, erased, meeting)
     store.ratings.erase(*key)
-    said = "\n".join(row[COURSE_COLUMNS.index("text")] for row in stored_rows(store, meeting))
+    said = "\n".join(text for (text,) in store.meetings.rows(meeting, ["text"]))
     store.meetings.remove(*key)
     for table, columns in store.database.team_tables().items():
         if "meeting" in columns:
@@ -147,9 +143,8 @@ def forget_everything(store: Store) -> Erased:
     erased = Erased("everything", messages={item.id for item in store.feedback.all(nudges=True)}, sources=sources)
     with erasing(store, erased) as forgotten:
         _mark_meetings(store, forgotten, meetings, registry)
-        for (table,) in store.database.query("SELECT name FROM sqlite_master WHERE type = 'table'"):
-            if table not in ("forgotten", "generated", "outside"):
-                store.database.query(f"DELETE FROM {table}")
+        for table in set(store.database.tables()) - {"forgotten", "generated", "outside"}:
+            store.database.query(f"DELETE FROM {table}")
         # The marks refer to ids, which must not be given out again.
         store.meetings.save_intake(Intake(), Registry(issued=registry.issued, readings=registry.readings))
     return erased
@@ -161,10 +156,3 @@ def asked_again(store: Store, request: tuple[str, ...], refusal: str) -> Erased:
         raise TeamLensError(f"{refusal} `teamlens export {store.folder} --json` lists what the course holds.")
     with erasing(store, erased := Erased(request[-1])):
         return erased
-
-
-def stored_rows(store: Store, meeting: Meeting) -> list[list[Any]]:
-    """The meeting's rows, under `COURSE_COLUMNS`."""
-    stored = store.meetings.plain_lines(meeting.team, meeting.name)
-    places = [stored["columns"].index(column) for column in COURSE_COLUMNS] if stored else []
-    return [[row[place] for place in places] for row in stored.get("data", ())]

@@ -1,6 +1,7 @@
 """Erase a student from the store, and mark them so that no later run reads them in again."""
 
 from collections.abc import Callable
+from functools import cache
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from teamlens.course.roster import Student
 from teamlens.course.utterances import COURSE_COLUMNS
 from teamlens.store import Store
 from teamlens.store.erasure import delete_message, erase_from
-from teamlens.store.forget import Erased, asked_again, erase_meeting, erasing, stored_rows
+from teamlens.store.forget import Erased, asked_again, erase_meeting, erasing
 from teamlens.store.forgotten import EVERY_TEAM, TOKEN, Forgotten
 from teamlens.store.renames import PERSON_KEYS
 
@@ -66,12 +67,8 @@ def _words(rows: list[Student], teammates: list[Student], is_ordinary: Callable[
             for word in TOKEN.findall(alias)
             if not is_ordinary(word) or alias in person.former_names
         ]
-        for word in (
-            *TOKEN.findall(person.name.partition(" (")[0]),
-            *nicknames,
-            person.email or "",
-            *(a for a in person.former_names if "@" in a),
-        ):
+        addresses = [person.email or "", *(former for former in person.former_names if "@" in former)]
+        for word in (*TOKEN.findall(person.name.partition(" (")[0]), *nicknames, *addresses):
             if len(word) > 1 and not word.isdecimal() and word.casefold() not in shared:
                 words |= {word, word.title(), word.upper(), word if is_ordinary(word) else word.lower()}
     return words
@@ -93,12 +90,11 @@ def forget_student(store: Store, who: str, team: str | None, is_ordinary: Callab
             if meeting.by_voice:
                 erase_meeting(store, erased, forgotten, meeting, registry)
         spared = {word for person in others for word in name_words(person.name)}
-        redactors = {
-            known.name: forgotten.redactor([known.name, *known.former_names], spared) for known in registry.teams
-        }
+        former_names = {known.name: known.former_names for known in registry.teams}
 
+        @cache
         def redactor(name: str) -> Callable[[str], str]:
-            return redactors.get(name) or forgotten.redactor([name], spared)
+            return forgotten.redactor([name, *former_names.get(name, ())], spared)
 
         intake = store.meetings.intake()
         table = _without_student(store, intake, registry, erased, names | doubtful, redactor)
@@ -109,10 +105,10 @@ def forget_student(store: Store, who: str, team: str | None, is_ordinary: Callab
             store.ratings.erase(name)
         for name in erased.teams:
             store.database.query("DELETE FROM meetings WHERE team = ?", name)
-        for name in store.feedback.teams() | redactors.keys():
-            _forget_recipient(
-                store, erased, name, names if name in own_teams or rows[0].listed else set(), redactor(name)
-            )
+        # A note on a student who is in no team is kept under "".
+        for name in {"", *store.feedback.teams(), *former_names}:
+            gone = names if name in own_teams or rows[0].listed else set()
+            _forget_recipient(store, erased, name, gone, redactor(name))
         changed = [meeting for meeting in intake.meetings if meeting.team in erased.teams]
         erased.remainder = intake.model_copy(update={"meetings": changed}), table
     return erased
@@ -125,12 +121,8 @@ def _mark_waiting_labels(
     names, uids = {row.name for row in rows}, {row.uid for row in rows}
     waiting = [question for question in questions if not question.file and names.intersection(question.candidates)]
     for question in waiting:
-        for known in registry.meetings:
-            if (
-                known.meeting.team == question.team
-                and uids.intersection(known.members)
-                and question.label not in known.labels
-            ):
+        for known in (known for known in registry.meetings if known.meeting.team == question.team):
+            if uids.intersection(known.members) and question.label not in known.labels:
                 forgotten.add("may have spoken", known.meeting.uid, question.label)
     return {question.label for question in waiting}
 
@@ -180,7 +172,7 @@ def _without_student(
     speaker, text = (COURSE_COLUMNS.index(column) for column in ("speaker", "text"))
     for meeting in intake.meetings:
         gone, redact = names if meeting.team in own_teams else set(), redactor(meeting.team)
-        lines = stored_rows(store, meeting)
+        lines = store.meetings.rows(meeting, COURSE_COLUMNS)
         kept = [[*row[:text], redact(row[text]), *row[text + 1 :]] for row in lines if row[speaker] not in gone]
         if kept != lines:
             erased.teams.add(meeting.team)
@@ -238,10 +230,9 @@ def _forget_recipient(store: Store, erased: Erased, team: str, names: set[str], 
         if item.addressee in names or (item.recipients and not others):
             delete_message(store, item.id)
         elif not erase_from(store, item, lambda quote: quote.speaker in names, redact, recipients=others):
-            if any(names & set(old.to) for old in store.feedback.versions(item.id)):
-                store.feedback.forget_versions(item.id)
-            else:
+            if not any(names & set(old.to) for old in store.feedback.versions(item.id)):
                 continue
+            store.feedback.forget_versions(item.id)
         erased.messages.add(item.id)
 
 
@@ -255,10 +246,7 @@ def _forget_rows(store: Store, team: str, names: set[str], redact: Callable[[str
             for column in set(PERSON_KEYS).intersection(columns):
                 query(f"DELETE FROM {table} WHERE team = ? AND {column} = ?", team, name)
             if "record" in columns:
-                query(
-                    f"DELETE FROM {table} WHERE team = ? AND EXISTS (SELECT 1 FROM json_tree(record) WHERE atom = ?)",
-                    team,
-                    name,
-                )
+                names_them = "EXISTS (SELECT 1 FROM json_tree(record) WHERE atom = ?)"
+                query(f"DELETE FROM {table} WHERE team = ? AND {names_them}", team, name)
         for rowid, text in query(f"SELECT rowid, text FROM {table} WHERE team = ?", team) if "text" in columns else ():
             query(f"UPDATE {table} SET text = ? WHERE rowid = ?", redact(text), rowid)

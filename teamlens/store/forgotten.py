@@ -54,13 +54,13 @@ class Forgotten:
         """Mark a student's row as the roster had it at that reading, so that it is known after its next change."""
         if person.email:
             self.add("email", person.email.casefold())
-            self.add("addressed", _key(person))
+            self.add("addressed", person.name_key)
         if person.id:
             self.add("id", person.id, person.plain_name.casefold())
         if person.listed:
-            self.add("name", _key(person))
+            self.add("name", person.name_key)
         if not person.left:
-            self.add("row", _key(person), str(reading))
+            self.add("row", person.name_key, str(reading))
         self.add("someone")
         self.add("team", person.team or "")
 
@@ -71,7 +71,7 @@ class Forgotten:
 
     def has_name(self, person: Student, team_names: Iterable[str], last_reading: int) -> bool:
         """Whether a new row is a forgotten student's by its name. Under another address it may be a namesake's."""
-        key = _key(person)
+        key = person.name_key
         same_team = self.in_team("label", team_names, person.plain_name)
         if person.email and self.has("addressed", key):
             return same_team and self.has("row", key, str(last_reading))
@@ -128,7 +128,3 @@ class Forgotten:
         teams = [name for name in team_names if self.has("team", name)]
         words = {word.title() for text in texts for word in TOKEN.findall(text)} if teams else set()
         return sorted(word for word in words if self.in_team("word", teams, word))
-
-
-def _key(person: Student) -> str:
-    return " ".join(sorted(name_words(person.plain_name)))

@@ -31,15 +31,19 @@ class Generated:
         if Path(key).is_absolute():
             self._db.query("REPLACE INTO outside VALUES (?, ?)", key, str(self._course))
 
-    def _of_the_original(self) -> set[str]:
+    def of_the_original(self) -> set[Path]:
         """In a copy of a course, find the files outside it that the original wrote. A moved course has none."""
         rows = self._db.query("SELECT path, course FROM outside WHERE course != ?", str(self._course))
-        living = {course for course in {course for _, course in rows} if database_path(Path(course)).exists()}
-        return {path for path, course in rows if course in living}
+        return {Path(path) for path, course in rows if not course or database_path(Path(course)).exists()}
+
+    def _own(self, messages: Collection[str] | None) -> list[tuple[Path, str]]:
+        """List this course's own files of some messages, or of all, each with the `row` that was noted."""
+        rows, others = self._db.query("SELECT path, feedback, row FROM generated"), self.of_the_original()
+        files = [(self._course / key, row) for key, feedback, row in rows if messages is None or feedback in messages]
+        return [(path, row) for path, row in files if path not in others]
 
     def paths(self, feedback: str | None = None) -> set[Path]:
-        rows = self._db.query("SELECT path FROM generated WHERE ? IS NULL OR feedback = ?", feedback, feedback)
-        return {self._course / path for path in {path for (path,) in rows} - self._of_the_original()}
+        return {path for path, _ in self._own(None if feedback is None else [feedback])}
 
     def protect(self) -> None:
         """Bring the files, and the course's folders that are there for them, into line with the state's permissions."""
@@ -70,9 +74,8 @@ class Generated:
     def withdraw(self, messages: Collection[str]) -> int:
         """Remove these messages from the outbox, and return how many files went or lost rows."""
         cells: dict[Path, set[str]] = {}
-        for path, feedback, row in self._db.query("SELECT path, feedback, row FROM generated"):
-            if feedback in messages:
-                cells.setdefault(self._course / path, set()).add(row)
+        for path, row in self._own(messages):
+            cells.setdefault(path, set()).add(row)
         whole = [path for path, rows in cells.items() if "" in rows or not path.exists()]
         changed = sum(path.exists() for path in whole)
         self.remove(whole)
@@ -85,8 +88,8 @@ class Generated:
     def withdraw_copy(self, message: str, names: Collection[str], addresses: Collection[str]) -> int:
         """Remove one recipient's copies of a message, under any of their `names`. Count as `withdraw` does."""
         changed, own = 0, {*names, *addresses}
-        for key, cell in self._db.query("SELECT path, row FROM generated WHERE feedback = ?", message):
-            if not (path := self._course / key).exists():
+        for path, cell in self._own([message]):
+            if not path.exists():
                 continue
             if cell:
                 changed += self._drop_rows(path, partial(_is_their_row, cell, own))

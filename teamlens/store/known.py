@@ -38,12 +38,12 @@ def recall(folder: Path) -> Known:
     if not Store.exists(folder):
         return Known(folder)
     with Store(folder) as store:
-        texts = store.database.query("SELECT json_extract(record, '$.text') FROM feedback")
+        texts = store.database.column("SELECT json_extract(record, '$.text') FROM feedback")
         return Known(
             folder,
             store.meetings.intake(),
             store.meetings.registry(),
             Forgotten(store.database),
             store.generated.paths(),
-            {" ".join(text.split()) for (text,) in texts},
+            {" ".join(text.split()) for text in texts},
         )

@@ -13,7 +13,7 @@ from teamlens.course.judgment import Judgment
 from teamlens.course.records import Analysis, MeetingHeadline
 from teamlens.course.registry import Registry
 from teamlens.course.text import natural_key
-from teamlens.store.database import Database, now
+from teamlens.store.database import Table, now
 from teamlens.store.search import TranscriptSearch, searchable
 
 if TYPE_CHECKING:
@@ -27,18 +27,13 @@ class _StoredLines(BaseModel):
     data: list[Any]
 
 
-class Meetings:
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
+class Meetings(Table):
     def intake(self) -> Intake:
         """What the last run understood of the folder."""
-        rows = self._db.query("SELECT record FROM intake")
-        return self._db.parse(Intake, rows[0][0]) if rows else Intake()
+        return self._db.record(Intake, "SELECT record FROM intake") or Intake()
 
     def registry(self) -> Registry:
-        rows = self._db.query("SELECT record FROM registry")
-        return self._db.parse(Registry, rows[0][0]) if rows else Registry()
+        return self._db.record(Registry, "SELECT record FROM registry") or Registry()
 
     def save_intake(self, intake: Intake, registry: Registry | None = None) -> None:
         with self._db.transaction():
@@ -53,20 +48,19 @@ class Meetings:
         )
         return [self._db.query("SELECT record FROM intake"), self._db.query("SELECT count(*) FROM forgotten"), scored]
 
-    def stamps(self) -> dict[str, list[list[str | None]]]:
+    def fingerprints(self) -> dict[str, list[list[str | None]]]:
         """Give by team, for each meeting: an LLM's tasks, its record, its fingerprint, and `TaskTalk.followed`."""
         own = (f"json_extract(analysis, '$.{key}')" for key in ("meeting", "fingerprint", "task_talk.followed"))
         parts = ", ".join(("json_extract(judgment, '$.summary.tasks')", *own))
-        stamps: dict[str, list[list[str | None]]] = {}
-        for team, *stamp in self._db.query(f"SELECT team, {parts} FROM meetings ORDER BY team, meeting"):
-            stamps.setdefault(team, []).append(stamp)
-        return stamps
+        by_team: dict[str, list[list[str | None]]] = {}
+        for team, *values in self._db.query(f"SELECT team, {parts} FROM meetings ORDER BY team, meeting"):
+            by_team.setdefault(team, []).append(values)
+        return by_team
 
     def analyses(self, team: str | None = None) -> list[Analysis]:
         """List the analyses by team, then oldest first."""
         where, values = ("", []) if team is None else ("WHERE team = ?", [team])
-        rows = self._db.query(f"SELECT analysis FROM meetings {where}", *values)
-        analyses = [self._db.parse(Analysis, record) for (record,) in rows]
+        analyses = self._db.records(Analysis, f"SELECT analysis FROM meetings {where}", *values)
         return sorted(analyses, key=lambda a: (natural_key(a.meeting.team), a.meeting.team, a.meeting.position))
 
     def headlines(self) -> list[MeetingHeadline]:
@@ -83,8 +77,7 @@ class Meetings:
         return sorted(headlines, key=lambda headline: headline.meeting.position)
 
     def analysis(self, team: str, meeting: str) -> Analysis | None:
-        rows = self._db.query(f"SELECT analysis FROM meetings {_ONE}", team, meeting)
-        return self._db.parse(Analysis, rows[0][0]) if rows else None
+        return self._db.record(Analysis, f"SELECT analysis FROM meetings {_ONE}", team, meeting)
 
     def lines(self, team: str, meeting: str) -> "pd.DataFrame":
         """The scored utterance table, indexed by line number from 1. It has no rows if the meeting is gone."""
@@ -96,18 +89,21 @@ class Meetings:
         return table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
 
     def plain_lines(self, team: str, meeting: str) -> dict[str, list[Any]]:
-        """The same table as `columns` and rows of `data`, for those who cannot wait for pandas to load."""
-        rows = self._db.query(f"SELECT lines FROM meetings {_ONE}", team, meeting)
-        return dict(self._db.parse(_StoredLines, rows[0][0])) if rows else {}
+        """Load the same table as `columns` and rows of `data`, for those who cannot wait for pandas to load."""
+        return dict(self._db.record(_StoredLines, f"SELECT lines FROM meetings {_ONE}", team, meeting) or {})
+
+    def rows(self, meeting: Meeting, columns: Iterable[str]) -> list[list[Any]]:
+        """Load some columns of a meeting's lines, as plain rows."""
+        stored = self.plain_lines(meeting.team, meeting.name)
+        places = [stored["columns"].index(column) for column in columns] if stored else []
+        return [[row[place] for place in places] for row in stored.get("data", ())]
 
     def said(self, team: str, meeting: str, line: int) -> tuple[str, str]:
         """Return one line's speaker and text, without loading the rest. Both are empty if it is gone."""
         rows = self._db.query(
             f"SELECT json_extract(lines, '$.columns', ?) FROM meetings {_ONE}", f"$.data[{line - 1}]", team, meeting
         )
-        if not rows:
-            return "", ""
-        columns, row = json.loads(rows[0][0])
+        columns, row = json.loads(rows[0][0]) if rows else ([], None)
         return (row[columns.index("speaker")], row[columns.index("text")]) if row else ("", "")
 
     def search(self, meetings: Iterable[Meeting]) -> TranscriptSearch:
@@ -117,21 +113,14 @@ class Meetings:
 
     def save(self, analysis: Analysis, lines: "pd.DataFrame") -> None:
         """Store a meeting that was scored. What an LLM flagged stays flagged, where the words are still there."""
-        if old := self.analysis(analysis.meeting.team, analysis.meeting.name):
+        key = (analysis.meeting.team, analysis.meeting.name)
+        if old := self.analysis(*key):
             analysis.flags = merge_flags(analysis.flags, _still_said(old.flags, lines))
         rows = lines.to_json(orient="values", double_precision=3)
+        table = f'{{"columns":{json.dumps(list(lines.columns))},"data":{rows}}}'
         with self._db.transaction():
-            self._db.query(
-                "REPLACE INTO meetings VALUES (?, ?, ?, NULL, ?, ?)",
-                analysis.meeting.team,
-                analysis.meeting.name,
-                *self._marked(analysis),
-                f'{{"columns":{json.dumps(list(lines.columns))},"data":{rows}}}',
-            )
-            words = searchable(lines.get("text", ()))
-            self._db.query(
-                "REPLACE INTO searchable VALUES (?, ?, ?)", analysis.meeting.team, analysis.meeting.name, words
-            )
+            self._db.query("REPLACE INTO meetings VALUES (?, ?, ?, NULL, ?, ?)", *key, *self._marked(analysis), table)
+            self._db.query("REPLACE INTO searchable VALUES (?, ?, ?)", *key, searchable(lines.get("text", ())))
 
     def update(self, analysis: Analysis) -> None:
         """Replace the analysis of a meeting whose lines are unchanged."""
@@ -143,7 +132,7 @@ class Meetings:
         dismissed = self._db.query(f"SELECT kind, speaker FROM dismissals {_ONE}", meeting.team, meeting.name)
         for finding in analysis.findings:
             finding.dismissed = (finding.kind, finding.speaker or "") in dismissed
-        read = {mark for (mark,) in self._db.query(f"SELECT mark FROM flags_read {_ONE}", meeting.team, meeting.name)}
+        read = set(self._db.column(f"SELECT mark FROM flags_read {_ONE}", meeting.team, meeting.name))
         for flag in analysis.flags:
             flag.read = flag.marks <= read
         return MeetingHeadline.of(analysis).model_dump_json(), analysis.model_dump_json()
@@ -183,8 +172,8 @@ class Meetings:
 
     def judgment(self, team: str, meeting: str) -> Judgment | None:
         """The newest LLM judgment of the meeting's present lines."""
-        rows = self._db.query(f"SELECT judgment FROM meetings {_ONE} AND judgment IS NOT NULL", team, meeting)
-        return self._db.parse(Judgment, rows[0][0]) if rows else None
+        sql = f"SELECT judgment FROM meetings {_ONE} AND judgment IS NOT NULL"
+        return self._db.record(Judgment, sql, team, meeting)
 
     def awaits_judgment(self, analysis: Analysis, model: str) -> bool:
         """Whether the meeting has enough talk for a verdict, and none from this model yet."""
@@ -203,15 +192,11 @@ class Meetings:
 
 def _still_said(flags: list[Flag], lines: "pd.DataFrame") -> Iterator[Flag]:
     """Yield the LLM's flags with those of their quotes that the meeting still holds, at their present lines."""
-    for flag in flags:
-        if "llm" in flag.raised_by:
-            quotes = []
-            for quote in flag.quotes:
-                same = lines.index[
-                    (lines["speaker"] == quote.speaker) & lines["text"].str.contains(quote.text, regex=False)
-                ]
-                if len(same):
-                    nearest = min((abs(line - quote.line), line) for line in same.tolist())[1]
-                    quotes.append(quote.model_copy(update={"line": nearest}))
-            if quotes:
-                yield flag.model_copy(update={"quotes": quotes, "raised_by": ["llm"]})
+    for flag in (flag for flag in flags if "llm" in flag.raised_by):
+        quotes = []
+        for quote in flag.quotes:
+            same = (lines["speaker"] == quote.speaker) & lines["text"].str.contains(quote.text, regex=False)
+            if distances := [(abs(line - quote.line), line) for line in lines.index[same].tolist()]:
+                quotes.append(quote.model_copy(update={"line": min(distances)[1]}))
+        if quotes:
+            yield flag.model_copy(update={"quotes": quotes, "raised_by": ["llm"]})

@@ -18,18 +18,8 @@ MAX_CHARACTERS = 20_000
 _OPEN = (Status.DRAFT, Status.APPROVED, Status.REJECTED)
 _UNDOABLE = ("edit", "redraft", "approve", "reject")
 _REDRAFTED = (
-    "text",
-    "drafted_text",
-    "evidence",
-    "claims",
-    "drafted_by",
-    "focus",
-    "concern",
-    "step",
-    "progress",
-    "note",
-    "chosen",
-)
+    "text", "drafted_text", "evidence", "claims", "drafted_by", "focus", "concern", "step", "progress", "note", "chosen"
+)  # fmt: skip
 
 
 class LogEntry(NamedTuple):
@@ -49,24 +39,22 @@ class StoredMessages:
     def all(self, team: str | None = None, *, nudges: bool = False) -> list[Feedback]:
         """List the messages by team, then addressee, then oldest first. `nudges` adds those too."""
         where, values = ("", []) if team is None else ("WHERE team = ?", [team])
-        rows = self._db.query(f"SELECT record FROM feedback {where} ORDER BY rowid", *values)
-        found = [item for (record,) in rows if not (item := self._db.parse(Feedback, record)).nudge or nudges]
+        stored = self._db.records(Feedback, f"SELECT record FROM feedback {where} ORDER BY rowid", *values)
+        found = [item for item in stored if nudges or not item.nudge]
         return sorted(found, key=lambda item: (natural_key(item.team), item.team, natural_key(item.addressee)))
 
     def in_state(self, *states: Status) -> list[Feedback]:
         """List the messages in these states, oldest first, without reading the others."""
         where = f"json_extract(record, '$.status') IN ({', '.join('?' * len(states))})"
-        rows = self._db.query(f"SELECT record FROM feedback WHERE {where} ORDER BY rowid", *states)
-        return [self._db.parse(Feedback, record) for (record,) in rows]
+        return self._db.records(Feedback, f"SELECT record FROM feedback WHERE {where} ORDER BY rowid", *states)
 
     def teams(self) -> set[str]:
-        return {team for (team,) in self._db.query("SELECT DISTINCT team FROM feedback")}
+        return set(self._db.column("SELECT DISTINCT team FROM feedback"))
 
     def get(self, id: str) -> Feedback:
-        rows = self._db.query("SELECT record FROM feedback WHERE id = ?", id)
-        if not rows:
-            raise TeamLensError(f"There is no draft with the id {id!r}. `teamlens drafts COURSE` lists them.")
-        return self._db.parse(Feedback, rows[0][0])
+        if item := self._db.record(Feedback, "SELECT record FROM feedback WHERE id = ?", id):
+            return item
+        raise TeamLensError(f"There is no draft with the id {id!r}. `teamlens drafts COURSE` lists them.")
 
     def add(self, draft: Feedback) -> Feedback:
         # The letter keeps spreadsheets and shells from reading an id as a number.
@@ -88,9 +76,8 @@ class StoredMessages:
             if changed.status in (Status.DRAFT, Status.REJECTED):
                 changed.approval = ""
             self._db.query("UPDATE feedback SET record = ? WHERE id = ?", changed.model_dump_json(), seen.id)
-            self._db.query(
-                "INSERT INTO log (feedback, at, actor, action, before) VALUES (?, ?, ?, ?, ?)",
-                *(seen.id, now(), actor, action, seen.model_dump_json()),
+            self._db.insert(
+                "log", feedback=seen.id, at=now(), actor=actor, action=action, before=seen.model_dump_json()
             )
         if "text" in values:
             self.worded[seen.id] = changed.text
@@ -166,8 +153,7 @@ class StoredMessages:
 
     def versions(self, id: str) -> list[Feedback]:
         """The message as it stood before each change, oldest first."""
-        rows = self._db.query("SELECT before FROM log WHERE feedback = ? AND before != '' ORDER BY id", id)
-        return [self._db.parse(Feedback, record) for (record,) in rows]
+        return self._db.records(Feedback, "SELECT before FROM log WHERE feedback = ? AND before != '' ORDER BY id", id)
 
     def forget_versions(self, id: str) -> None:
         """Erase the earlier wordings that the log keeps for undo. Who did what, and when, stays."""

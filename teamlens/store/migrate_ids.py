@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections import Counter
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from teamlens.course.sketch import shingles, sketch
@@ -45,14 +44,6 @@ def give_ids(connection: sqlite3.Connection) -> None:
         for recipient in item["recipients"]:
             recipient["uid"] = uid(team, recipient["name"])
         connection.execute("UPDATE feedback SET record = ? WHERE id = ?", (json.dumps(item, ensure_ascii=False), id))
-
-
-def claim_outside_files(connection: sqlite3.Connection) -> None:
-    """That release did not record which course wrote a file outside it, so it is taken to be this one."""
-    store = connection.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()[0]
-    for (path,) in connection.execute("SELECT DISTINCT path FROM generated").fetchall():
-        if Path(path).is_absolute():
-            connection.execute("INSERT INTO outside VALUES (?, ?)", (path, str(Path(store).resolve().parents[1])))
 
 
 def _mark_people(people: list[dict[str, Any]], numbers: "count[int]") -> None:

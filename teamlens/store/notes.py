@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import printable
-from teamlens.store.database import Database, now
+from teamlens.store.database import Table, now
 
 
 class Note(NamedTuple):
@@ -17,10 +17,7 @@ class Note(NamedTuple):
     actor: str
 
 
-class Notes:
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
+class Notes(Table):
     def all(self) -> list[Note]:
         """Return every note, oldest first."""
         return [Note(*row) for row in self._db.query(f"SELECT {', '.join(Note._fields)} FROM notes ORDER BY id")]
@@ -28,10 +25,8 @@ class Notes:
     def add(self, team: str, student: str, text: str, actor: str) -> Note:
         if not (text := printable(text).strip()):
             raise TeamLensError("A note cannot be empty.")
-        values = (team, student, text, now(), actor)
-        with self._db.transaction():
-            self._db.query("INSERT INTO notes (team, student, text, at, actor) VALUES (?, ?, ?, ?, ?)", *values)
-            return Note(self._db.query("SELECT last_insert_rowid()")[0][0], *values)
+        row = {"team": team, "student": student, "text": text, "at": now(), "actor": actor}
+        return Note(self._db.insert("notes", **row), **row)
 
     def remove(self, note: Note) -> None:
         self._db.query("DELETE FROM notes WHERE id = ?", note.id)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pydantic import BaseModel
 
 from teamlens.course.intake import Meeting
-from teamlens.store.database import Database
+from teamlens.store.database import Table
 
 Span = tuple[float, float]
 
@@ -74,11 +74,8 @@ class Finder:
         return self._named[alike[0]] if len(alike) == 1 else None
 
 
-class Ratings:
+class Ratings(Table):
     """The stored ratings, which are only added to. Of a rater's ratings of one thing, the newest stands."""
-
-    def __init__(self, database: Database) -> None:
-        self._db = database
 
     def all(self) -> dict[int, Rating]:
         """Return the ratings by number, oldest first."""
@@ -89,9 +86,7 @@ class Ratings:
         return int(self._db.query("SELECT count(*) FROM ratings")[0][0])
 
     def add(self, rating: Rating) -> int:
-        with self._db.transaction():
-            self._db.query("INSERT INTO ratings VALUES (NULL, ?)", rating.model_dump_json())
-            return int(self._db.query("SELECT last_insert_rowid()")[0][0])
+        return self._db.insert("ratings", record=rating.model_dump_json())
 
     def take_back(self, number: int, rating: Rating) -> None:
         """The rater's earlier rating, if there is one, stands again. SQLite reuses the number of an erased row."""
@@ -117,8 +112,7 @@ class Ratings:
         """Erase the ratings and sheet rows of a team's meetings, or of one, while those are still in the store."""
         if not self._db.query("SELECT 1 FROM ratings UNION ALL SELECT 1 FROM sheet_rows LIMIT 1"):
             return
-        rows = self._db.query("SELECT json_extract(glance, '$.meeting') FROM meetings")
-        finder = Finder(self._db.parse(Meeting, record) for (record,) in rows)
+        finder = Finder(self._db.records(Meeting, "SELECT json_extract(glance, '$.meeting') FROM meetings"))
         for table in ("ratings", "sheet_rows"):
             for id, record in self._db.query(f"SELECT id, json_extract(record, '$.subject') FROM {table}"):
                 subject = self._db.parse(Subject, record)

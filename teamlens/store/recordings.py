@@ -12,7 +12,7 @@ from typing import Any
 
 from teamlens.course.intake import Intake
 from teamlens.course.settings import STATE_FOLDER
-from teamlens.store.access import Access
+from teamlens.store.access import Access, delete
 
 CACHE_FOLDER = "recordings"
 RECORDING = "Recording"
@@ -68,4 +68,4 @@ class RecordingCache:
         kept = {entry for report in intake.files for entry in report.cached}
         for path in self._folder.glob("*"):
             if path.name not in kept:
-                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+                delete(path)

@@ -12,7 +12,6 @@ from teamlens.course.feedback import Feedback, Status
 from teamlens.course.names import name_words
 from teamlens.course.registry import Renames
 from teamlens.store import Store
-from teamlens.store.experiment import Experiment
 from teamlens.store.messages import SYSTEM
 
 PERSON_KEYS = ("speaker", "student", "owner", "addressee")
@@ -70,10 +69,9 @@ def carry(store: Store, renames: Renames) -> None:
         for table, columns in store.database.team_tables().items():
             if table != "feedback":
                 _carry_table(store, renames, table, columns)
-        experiment = Experiment(store.database)
-        if record := experiment.assignment():
+        if record := store.experiment.assignment():
             drawn = {new: record.drawn_as(old) for old, new in renames.teams.items() if record.arm(old)}
-            experiment.save(record.model_copy(update={"renamed": record.renamed | drawn}))
+            store.experiment.save(record.model_copy(update={"renamed": record.renamed | drawn}))
 
 
 def _carry_table(store: Store, renames: Renames, table: str, columns: list[str]) -> None:

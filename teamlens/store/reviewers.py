@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 
-from teamlens.store.database import Database
+from teamlens.store.database import Table
 
 
-class Reviewers:
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
+class Reviewers(Table):
     def all(self) -> dict[str, str]:
         """Return the reviewer of each team that has one."""
         return dict(self._db.query("SELECT team, reviewer FROM reviewers"))

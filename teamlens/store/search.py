@@ -5,8 +5,6 @@ scripts that have no spaces, and before version 3.42 it keeps the words of a del
 """
 
 import datetime
-import json
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
@@ -24,14 +22,6 @@ class Hit(NamedTuple):
 def searchable(lines: Iterable[str]) -> str:
     """Fold a meeting's lines into one text, with a line break between each two."""
     return fold("\n".join(" ".join(line.split()) for line in lines))
-
-
-def index_stored_meetings(connection: sqlite3.Connection) -> None:
-    """Fill the table of searchable text from the meetings that a store already holds."""
-    for team, meeting, stored in connection.execute("SELECT team, meeting, lines FROM meetings"):
-        table = json.loads(stored)
-        lines = (row[table["columns"].index("text")] for row in table["data"])
-        connection.execute("INSERT INTO searchable VALUES (?, ?, ?)", (team, meeting, searchable(lines)))
 
 
 class TranscriptSearch:

@@ -16,8 +16,9 @@ from teamlens.intake.names import is_anonymous
 from teamlens.pipeline import login
 from teamlens.store import Store
 from teamlens.store.database import now
-from teamlens.store.experiment import Arm, Assignment, Draw, Experiment
+from teamlens.store.experiment import Arm, Assignment, Draw
 from teamlens.store.generated import REPORT
+from teamlens.store.locks import run_lock
 from teamlens.studies.cohort import Cohort, read_cohort
 
 FEWEST_PER_ARM = 2
@@ -60,13 +61,8 @@ def assign(
     for at in filter(cohort.takes_part, range(len(cohort.people))):
         for team in cohort.teams_of[at]:
             members.setdefault(team, []).append(at)
-    with (
-        Store(folder, create=True) as store,
-        store.database.exclusively("run"),
-        store.database.exclusively("send"),
-        store.database.transaction(),
-    ):
-        experiment = Experiment(store.database)
+    with Store(folder, create=True) as store, run_lock(store, "send"), store.database.transaction():
+        experiment = store.experiment
         record = _continued(experiment.assignment(), chosen, seed) or _begun(chosen or list(Arm), seed, len(members))
         new = [team for team in sorted(members, key=natural_key) if record.arm(team) is None]
         renamed = {team: old for team in new if (old := _continues(record, cohort, intake, team, members[team]))}
@@ -161,7 +157,7 @@ def _enrol(record: Assignment, cohort: Cohort, intake: Intake) -> None:
 
 
 def recorded(store: Store) -> Assignment:
-    if not (record := Experiment(store.database).assignment()):
+    if not (record := store.experiment.assignment()):
         raise TeamLensError(
             f"{store.folder} has no experiment. Start one with: teamlens experiment assign {store.folder}"
         )
@@ -173,5 +169,5 @@ def end_experiment(course: str | Path) -> Assignment:
     with Store(Path(course)) as store, store.database.transaction():
         record = recorded(store)
         record.ended = record.ended or now()
-        Experiment(store.database).save(record)
+        store.experiment.save(record)
     return record

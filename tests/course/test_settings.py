@@ -28,3 +28,9 @@ def test_a_bad_settings_file_is_explained(tmp_path, text, cause):
     (tmp_path / "teamlens.toml").write_text(text)
     with pytest.raises(TeamLensError, match=cause):
         load_settings(tmp_path)
+
+
+def test_settings_in_an_unknown_encoding_are_refused_and_not_taken_for_none(tmp_path):
+    (tmp_path / "teamlens.toml").write_bytes('[reading]\nopted_out = ["山田　花子"]\n'.encode("shift_jis"))
+    with pytest.raises(TeamLensError, match="Save it again as UTF-8"):
+        load_settings(tmp_path)

@@ -102,7 +102,7 @@ def test_a_new_approval_retries_only_those_who_did_not_get_it(tmp_path, mail):
     assert send(tmp_path, "email", **mail.settings()) == {"Ada": "sent", "Bram": "unknown", "Cleo": "failed"}
     assert (status(tmp_path, id), send(tmp_path, "email", **mail.settings())) == ("unknown", {})
     with Course(tmp_path) as course:
-        with pytest.raises(TeamLensError, match="not unknown for Cleo"):
+        with pytest.raises(TeamLensError, match=r"Delivery to Cleo.* not in doubt"):
             course.arrived(id, CLEO.name)
         assert course.arrived(id).status == "failed"
     approve(tmp_path, id)

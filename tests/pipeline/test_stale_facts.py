@@ -12,9 +12,9 @@ from teamlens import Course, Progress, TeamLensError
 from teamlens.course.feedback import Claim
 from teamlens.course.quote import Quote
 from teamlens.eval.scripted_llm import sensible, serve
-from teamlens.pipeline.locks import catch_up_lock
+from teamlens.store.locks import catch_up_lock
 from tests.support.command import teamlens
-from tests.support.term import ADA, BLUE, BRAM, CLEO, RED, address, said
+from tests.support.term import ADA, BLUE, BRAM, CLEO, RED, Term, address, said
 
 HERS = [text for who, text in said(RED, "red 1") if who == CLEO]
 
@@ -216,13 +216,14 @@ def test_a_send_stops_when_the_roster_is_downloaded_again_under_it(term):
     assert CLEO not in {parcel.recipient.name for parcel in term.send()}
 
 
-def test_a_run_waits_for_a_catch_up_that_outlasts_its_own_patience(term):
+@pytest.mark.parametrize("command", [Term.run, lambda term: term.forget(student=CLEO)], ids=["run", "forget"])
+def test_a_command_waits_for_a_catch_up_that_outlasts_its_own_patience(term, command):
     term.run()
     with term.open() as course, ThreadPoolExecutor() as pool:
         with catch_up_lock(course.store):
-            running = pool.submit(term.run)
+            running = pool.submit(command, term)
             assert not wait([running], timeout=1.5).done
-        assert running.result().ok
+        assert running.exception() is None
 
 
 @pytest.mark.parametrize(("drafted_by", "stays"), [("rules", True), ("openai:model", False)])

@@ -179,3 +179,12 @@ def test_the_command_asks_first_and_names_the_files_that_it_leaves(small_course)
         assert BRAM in speakers(course)
         assert "week1.csv" in teamlens("forget", small_course, "--student", BRAM, "--yes").stdout
         assert traces(small_course, "Bram") == set()
+
+
+def test_a_note_on_a_student_who_is_in_no_team_goes_too(course):
+    with (course.folder / "roster.csv").open("a") as roster:
+        roster.write("Fenna Quist,fenna@example.edu,\n")
+    course.run()
+    course.note("", "Asked about a tandem.", student="Fenna Quist")
+    course.forget(student="Fenna Quist")
+    assert course.store.notes.all() == []

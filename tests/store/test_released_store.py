@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -90,3 +91,17 @@ def test_one_with_a_damaged_record_is_refused_in_plain_words_and_left_as_it_is(c
         course.export()
     with closing(sqlite3.connect(path)) as store:
         assert store.execute("PRAGMA user_version").fetchone() == (1,)
+
+
+@pytest.mark.parametrize("copied", [True, False])
+def test_only_the_original_deletes_the_reports_that_it_wrote_outside_before_the_upgrade(course, copied):
+    page = course.folder.with_name(f"{course.folder.name}-pages") / "index.html"
+    page.parent.mkdir()
+    page.write_text("Ingrid Solberg")
+    with closing(sqlite3.connect(course.folder / ".teamlens" / "course.db")) as store, store:
+        store.execute("INSERT INTO generated VALUES (?, '', '')", (str(page),))
+    time.sleep(0.05)  # file times move in ticks
+    elsewhere = (shutil.copytree if copied else Path.rename)(course.folder, f"{course.folder}-2")
+    with Course(elsewhere) as other:
+        erased = other.forget(everything=True)
+    assert (page.exists(), erased.kept_reports) == (copied, {page.parent} if copied else set())
