@@ -11,41 +11,37 @@ import typer
 from typer.core import TyperGroup
 
 from teamlens import __version__
-from teamlens.cli import (
-    care,
-    compare,
-    course,
-    doctor,
-    evaluate,
-    models,
-    quality,
-    ratings,
-    reading,
-    reviewing,
-    sending,
-    studies,
-    transcribe,
-    watch,
-)
+from teamlens.cli import care, compare, course, evaluate, models, quality, ratings, reading, reviewing, sending, studies
+from teamlens.cli.terminal import add_command
+from teamlens.cli.transcribe import fetch_models, transcribe
+from teamlens.cli.watch import watch
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import printable
 
-_AUDIENCES = {
-    "For instructors": "demo run review drafts approve send report search assign speakers watch rate",
-    "For course staff": "read export log arrived canvas-roster transcribe fetch-models share forget doctor",
-    "For researchers": "score sample agreement train compare sequences study experiment quality ratings eval",
+_COMMANDS: dict[str, tuple[Any, ...]] = {
+    "For instructors": (
+        *(course.demo, course.run, course.review, course.drafts, course.approve, sending.send, sending.sign_in),
+        *(sending.report, reviewing.search, reviewing.assign, reading.speakers, watch, ratings.rate),
+    ),
+    "For course staff": (
+        *(reading.read, course.export, sending.log, sending.arrived, sending.canvas_roster, transcribe, fetch_models),
+        *(care.share, care.forget, care.doctor),
+    ),
+    "For researchers": (
+        *(course.score, models.sample, models.agreement, models.train, compare.compare, studies.sequences),
+        *(evaluate.eval_, studies.STUDY, studies.EXPERIMENT, quality.QUALITY, ratings.RATINGS),
+    ),
 }
-"""A command that is not named here is listed for instructors."""
+"""Every command and group of commands, under its heading in `--help`."""
 
 
 class _ByAudience(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        listed = {name: audience for audience, names in _AUDIENCES.items() for name in names.split()}
-        listed |= {name: next(iter(_AUDIENCES)) for name in self.commands if name not in listed}
-        for audience in _AUDIENCES:
-            names = [name for name in listed if listed[name] == audience and name in self.commands]
+        commands: dict[str, Any] = dict(self.commands)
+        for audience in _COMMANDS:
+            names = [name for name, command in commands.items() if command.rich_help_panel == audience]
             with formatter.section(audience):
-                formatter.write_dl([(name, self.commands[name].get_short_help_str(200)) for name in names])
+                formatter.write_dl([(name, commands[name].get_short_help_str(200)) for name in names])
 
 
 app = typer.Typer(
@@ -57,26 +53,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (
-    course,
-    sending,
-    reviewing,
-    watch,
-    ratings,
-    care,
-    compare,
-    quality,
-    studies,
-    reading,
-    transcribe,
-    models,
-    evaluate,
-    doctor,
-):
-    module.register(app)
-# Without a short help of its own, a command's line in the list is cut off instead of wrapped.
-for command in app.registered_commands:
-    command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
+for heading, listed in _COMMANDS.items():
+    for one in listed:
+        add_command(app, one, heading)
 
 
 def _print_version(asked: bool) -> None:
@@ -85,12 +64,11 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+_VERSION = typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+
+
 @app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
+def _options(_: Annotated[bool, _VERSION] = False) -> None:
     """Take the options that come before a command."""
 
 

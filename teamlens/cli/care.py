@@ -1,10 +1,12 @@
-"""The commands that look after students' data: `forget` and `share`."""
+"""The commands that look after a course: `forget`, `share` and `doctor`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from teamlens.cli.terminal import CourseFolder, has_terminal, progress_bar, say
+import teamlens
+from teamlens.cli.terminal import LLM, BaseURL, CourseFolder, Yes, has_terminal, progress_bar, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count, natural_key
 
@@ -14,20 +16,18 @@ def forget(
     student: Annotated[str | None, typer.Option(metavar="WHO", help="A full name, an email address or an id.")] = None,
     meeting: Annotated[str | None, typer.Option(metavar="NAME", help="A meeting's name, date or file.")] = None,
     team: Annotated[str | None, typer.Option(metavar="NAME", help="Their team, if the name fits several.")] = None,
-    everything: Annotated[bool, typer.Option("--everything", "--all", help="All that TeamLens holds.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    everything: Annotated[bool, typer.Option("--everything", "--all", help="Everything in the store.")] = False,
+    yes: Yes = False,
 ) -> None:
-    """Erase a student, a meeting or everything, for good: from the store, the reports and the outbox."""
-    from teamlens.pipeline import Course
-
+    """Permanently erase a student, a meeting or everything from the store, the reports and the outbox."""
     if not (student or meeting or everything):
         raise TeamLensError("Say what to forget: one of --student WHO, --meeting NAME or --everything.")
-    with Course(course) as opened:
+    with teamlens.Course(course) as opened:
         opened.store  # noqa: B018 - a course that was never run is refused before the question
         if not yes:
             if not has_terminal():
                 raise TeamLensError("Forgetting cannot be undone, and there is no terminal to ask in. Add --yes.")
-            say("All reports go too, and the outbox's copies of the messages concerned, even if not yet passed on.")
+            say("This also deletes all reports, and the affected messages in the outbox, even if not yet passed on.")
             if not typer.confirm(f"Forget {student or meeting or 'everything'}? This cannot be undone."):
                 raise TeamLensError("Nothing was erased.")
         with progress_bar() as progress:
@@ -36,7 +36,7 @@ def forget(
             )
     say(
         f"Forgot {erased.what}: {count(len(erased.messages), 'message')} deleted or changed, and "
-        f"{count(erased.files, 'generated file')} deleted or shortened. Later runs leave it out."
+        f"{count(erased.files, 'generated file')} deleted or changed. Later runs will not read it in again."
     )
     say("Your own files are unchanged: the roster, any answers in who-is-who.csv, and the transcripts.")
     for path in sorted(erased.sources, key=natural_key)[:20]:
@@ -50,19 +50,28 @@ def share(
     group: Annotated[str | None, typer.Argument(metavar="[GROUP]", help="A Unix group to which you belong.")] = None,
     private: Annotated[bool, typer.Option("--private", help="Stop sharing.")] = False,
 ) -> None:
-    """Let a group of assistants read and change the course's state, its outbox and its reports."""
-    from teamlens.pipeline import Course
-
+    """Let a group of assistants review and send, and read the course's outbox and reports."""
     if (group is None) != private:
         raise TeamLensError("Name the group to share with, or give --private to stop sharing.")
-    with Course(course) as opened:
+    with teamlens.Course(course) as opened:
         opened.share(group)
     if private:
-        say("Only you can open the course's state now.")
+        say("Sharing has stopped. Only you can open the drafts, the outbox and the reports.")
     else:
         say(f"Members of {group} can now review and send. They also need to read and write {course} itself.")
 
 
-def register(app: typer.Typer) -> None:
-    for command in (forget, share):
-        app.command()(command)
+def doctor(
+    course: Annotated[Path, typer.Argument(metavar="[COURSE]", help="A course, for its settings.")] = Path(),
+    llm: LLM = None,
+    base_url: BaseURL = None,
+) -> None:
+    """Check which extras, models and services work. It contacts only those that the settings name."""
+    from teamlens.doctor import examine
+
+    states = set()
+    for check in examine(course, teamlens.Course(course, llm=llm, base_url=base_url).settings):
+        say(f"{check.state:7} {check.what}: {check.detail}")
+        states.add(check.state)
+    if "fault" in states:
+        raise typer.Exit(1)

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from teamlens.cli.course import Classifier
 from teamlens.cli.models import CodebookName
-from teamlens.cli.terminal import progress_bar, say, say_table
+from teamlens.cli.terminal import Classifier, on_interrupt, output, progress_bar, say, say_table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 
@@ -18,20 +17,17 @@ _LLM = typer.Option(metavar="PROVIDER:MODEL", help="An LLM to compare. Repeat it
 _URL = typer.Option(metavar="URL", help="One for all the LLMs, or one for each; `default` is the provider's own.")
 _SAMPLE = typer.Option(metavar="LINES", help="Compare only this many lines, spread over the teams.")
 _WINDOWS = typer.Option(metavar="N", help="Compare this many windows.  [default: those with a compared line]")
-_REPEATS = typer.Option(metavar="N", help="Ask this often; from 3, the answers also vote.  [default: 1]")
+_REPEATS = typer.Option(metavar="N", help="Ask N times; from 3, a majority vote is added.  [default: 1]")
 _CODING = typer.Option(metavar="FILE", help="A coder's sheet that is not in the course. Repeatable.")
 _PROMPT = typer.Option(metavar="FILE", help="A template for labelling lines, or `default`. Repeat it to compare them.")
 _EXAMPLES = typer.Option(metavar="N", help="Show this many of each code's examples. Repeatable.  [default: all]")
 _TEMPERATURE = typer.Option(metavar="T", help="For labelling lines. Repeatable.")
 _UNMASKED = typer.Option("--unmasked", help="Send names as they are. Only for a public corpus.")
-_OUT = typer.Option("--out", "-o", metavar="DIR", help="Where to save.  [default: COURSE/reports/compare]")
 _RESCORE = typer.Option("--rescore", help="Score the saved run again, with no calls. COURSE may be the run's folder.")
 
 
 def compare(
-    course: Annotated[
-        Path, typer.Argument(metavar="COURSE", help="A course, or one table of lines.", show_default=False)
-    ],
+    course: Annotated[Path, typer.Argument(metavar="COURSE", help="A course, or one table of lines.")],
     llm: Annotated[list[str] | None, _LLM] = None,
     base_url: Annotated[list[str] | None, _URL] = None,
     codebook: CodebookName = None,
@@ -46,7 +42,7 @@ def compare(
     budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="Shared equally among the conditions.")] = None,
     classifier: Classifier = None,
     unmasked: Annotated[bool, _UNMASKED] = False,
-    out: Annotated[Path | None, _OUT] = None,
+    out: Annotated[Path | None, output("DIR", "Where to save.  [default: COURSE/reports/compare]")] = None,
     again: Annotated[bool, _RESCORE] = False,
 ) -> None:
     """Measure how far LLMs, lexicons, the trained model and any human labels agree."""
@@ -61,13 +57,9 @@ def compare(
             "--rescore keeps the saved run's LLMs, codebook and sample. Give it only --classifier, --coding or -o."
         )
     out = out or (Path("teamlens-compare") if course.is_file() else None)
-    try:
-        with progress_bar() as progress:
-            run = study.rescore if again else study.compare
-            result = run(course, classifier=classifier, coding=coding or (), out=out, progress=progress, **given)
-    except KeyboardInterrupt:
-        say("Stopped. The answers so far are stored, and the same command goes on from there.", err=True)
-        raise typer.Exit(130) from None
+    with on_interrupt("Stopped. The answers are saved; the same command resumes."), progress_bar() as progress:
+        run = study.rescore if again else study.compare
+        result = run(course, classifier=classifier, coding=coding or (), out=out, progress=progress, **given)
     _print(result, asked=not again)
     for failure in result.failures:
         say(failure, err=True)
@@ -91,7 +83,3 @@ def _print(result: "RaterComparison", *, asked: bool) -> None:
             say(f"Kappa of {row['rater_a']} and {row['rater_b']} on {row['measure']}: {figure}")
     if cautions := result.cautions:
         say("\n" + "\n".join(cautions))
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(compare)

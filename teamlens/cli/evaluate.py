@@ -6,34 +6,30 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from teamlens.cli.terminal import LLM, BaseURL, Work, progress_bar, say, say_table
+import teamlens
+from teamlens.cli.terminal import LLM, BaseURL, Work, output, progress_bar, say, say_table
 from teamlens.course.errors import TeamLensError
 
 if TYPE_CHECKING:
     from teamlens.eval.figures import Figure
 
 
-def evaluate(
-    data: Annotated[
-        Path, typer.Argument(help="The folder of public corpora; a course, to compare an LLM's drafts.")
-    ] = Path("../shared/data"),
-    study: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A study, or `all`. By default, the quick ones. Repeatable."),
-    ] = None,
+_DATA = typer.Argument(help="The folder of public corpora; or a course, to compare an LLM's drafts.")
+_STUDY = typer.Option(metavar="NAME", help="A study, or `all`. By default, the quick ones. Repeatable.")
+_SHEET = typer.Option(metavar="FILE", help="Write the drafts here for a person to rate or, once filled in, read it.")
+
+
+def eval_(
+    data: Annotated[Path, _DATA] = Path("../shared/data"),
+    study: Annotated[list[str] | None, _STUDY] = None,
     classifier: Annotated[str | None, typer.Option(metavar="DIR", help="A model made by `teamlens train`.")] = None,
-    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help="Also write a CSV file.")] = None,
+    out: Annotated[Path | None, output("FILE", "Also write a CSV file.")] = None,
     work: Work = Path(".cache/training"),
     llm: LLM = None,
     base_url: BaseURL = None,
-    rater: Annotated[
-        str | None, typer.Option(metavar="PROVIDER:MODEL", help="A second LLM to rate the drafts.")
-    ] = None,
+    rater: Annotated[str | None, typer.Option(metavar="PROVIDER:MODEL", help="An LLM to rate the drafts.")] = None,
     rater_url: Annotated[str | None, typer.Option(metavar="URL", help="The address of the rater's server.")] = None,
-    sheet: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write the drafts for a person to rate or, once filled, read it."),
-    ] = None,
+    sheet: Annotated[Path | None, _SHEET] = None,
 ) -> None:
     """Measure the models again, or compare an LLM's drafts with a plain request's."""
     import pandas as pd
@@ -65,15 +61,12 @@ def _compare_drafts(
     from teamlens.agent.providers import choose_provider
     from teamlens.eval import draft_ratings
     from teamlens.eval.blind_drafts import draft_three_ways
-    from teamlens.pipeline import Course
 
     if bool(rater) == bool(sheet):
-        raise TeamLensError(
-            "Say who rates the drafts: either --rater PROVIDER:MODEL, or --sheet FILE.xlsx for a person."
-        )
+        raise TeamLensError("Say who rates the drafts: --rater PROVIDER:MODEL, or --sheet FILE.xlsx for a person.")
     if sheet and sheet.exists():
         return list(draft_ratings.figures(draft_ratings.read_sheet(sheet), "people"))
-    with Course.as_last_run(folder, **llm) as course, progress_bar() as progress:
+    with teamlens.Course.as_last_run(folder, **llm) as course, progress_bar() as progress:
         second = rater and choose_provider(course.settings.model_copy(update={"llm": rater, "base_url": rater_url}))
         contests, report = draft_three_ways(course, progress)
         if not contests:
@@ -86,7 +79,3 @@ def _compare_drafts(
     key = draft_ratings.write_sheet(contests, sheet)
     say(f"Have {sheet} rated against docs/rubric.md, then run this again. Keep {key.name} from the rater.")
     return []
-
-
-def register(app: typer.Typer) -> None:
-    app.command("eval")(evaluate)

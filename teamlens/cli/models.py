@@ -5,47 +5,31 @@ from typing import Annotated
 
 import typer
 
-from teamlens.cli.terminal import Work, progress_bar, quoted, say, say_table
+from teamlens.cli.terminal import Work, output, progress_bar, quoted, say, say_table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 
 Codes = Annotated[str, typer.Option(metavar="A,B", help="Use only these codes.", show_default=False)]
-CodebookName = Annotated[
-    str | None,
-    typer.Option(
-        metavar="FILE", help="TOML or a table; or indicators, facets or default.  [default: COURSE/codebook.toml]"
-    ),
-]
-Coded = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="COURSE|TABLE...", help="A coded table for each coder, or a course with its sheets.", show_default=False
-    ),
-]
-_WORK = Path(".cache/training")
+_CODEBOOK = "A TOML file or a table; or indicators, facets or default.  [default: COURSE/codebook.toml]"
+CodebookName = Annotated[str | None, typer.Option(metavar="FILE", help=_CODEBOOK)]
+Coded = Annotated[list[Path], typer.Argument(metavar="COURSE|TABLE...", help="A course, or a table for each coder.")]
 
 
 def train(
     sources: Coded,
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The model's folder.")] = Path(
-        "teamlens-model"
-    ),
+    out: Annotated[Path, output("DIR", "The model's folder.")] = Path("teamlens-model"),
     codebook: CodebookName = None,
     codes: Codes = "",
     method: Annotated[str, typer.Option(metavar="NAME", help="heads, forest or forest-categories.")] = "heads",
     dic: Annotated[Path | None, typer.Option(metavar="FILE", help="Word categories in LIWC's format.")] = None,
-    work: Work = _WORK,
+    work: Work = Path(".cache/training"),
 ) -> None:
     """Fit a model to your own coding. Given the folder of public corpora, rebuild the shipped models."""
     if missing := [source for source in sources if not source.exists()]:
-        raise TeamLensError(
-            f"{missing[0]} does not exist. Give a coded table, a course, or the folder of public corpora."
-        )
+        raise TeamLensError(f"{missing[0]} does not exist. Give a coded table, a course, or the public corpora.")
     if (sources[0] / "goemotions").is_dir():
         if sources[1:] or codebook or codes or dic or method != "heads":
-            raise TeamLensError(
-                f"{sources[0]} holds the public corpora. To rebuild from them, give only -o and --work."
-            )
+            raise TeamLensError(f"{sources[0]} holds the public corpora. To rebuild, give only -o and --work.")
         from teamlens.training.rebuild import rebuild
 
         with progress_bar() as progress:
@@ -70,10 +54,8 @@ def train(
 
 
 def sample(
-    transcripts: Annotated[
-        list[Path], typer.Argument(metavar="COURSE|FILE...", help="A course, or transcripts.", show_default=False)
-    ],
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The sheet: .xlsx or .csv.")],
+    transcripts: Annotated[list[Path], typer.Argument(metavar="COURSE|FILE...", help="A course, or transcripts.")],
+    out: Annotated[Path, output("FILE", "The sheet: .xlsx or .csv.")],
     lines: Annotated[int, typer.Option(min=1, help="About how many lines.")] = 300,
     codebook: CodebookName = None,
     codes: Codes = "",
@@ -91,9 +73,7 @@ def agreement(
     sources: Coded,
     codebook: CodebookName = None,
     codes: Codes = "",
-    out: Annotated[
-        Path | None, typer.Option("-o", "--out", metavar="DIR", help="Save the tables, with every disagreement.")
-    ] = None,
+    out: Annotated[Path | None, output("DIR", "Save the tables, with every disagreement.")] = None,
 ) -> None:
     """Measure how far two or more coders agree on each code, and list where they do not."""
     from teamlens.coding import coder_agreement
@@ -103,16 +83,9 @@ def agreement(
     for note in found.notes:
         say(note, err=True)
     if len(differing := found.disagreements):
-        say(
-            f"\n{count(len(differing), 'disagreement')}" + (", of which the first ten:" if len(differing) > 10 else ":")
-        )
+        say(f"\n{count(len(differing), 'disagreement')}" + (". The first ten:" if len(differing) > 10 else ":"))
         say_table(differing.assign(text=differing["text"].str[:50]).drop(columns=["meeting", "speaker"]).head(10))
     say(f"The tables are in {found.save(out)}." if out else "To save the tables and every disagreement, add -o DIR.")
-
-
-def register(app: typer.Typer) -> None:
-    for command in (train, sample, agreement):
-        app.command()(command)
 
 
 def code_names(codes: str) -> list[str]:

@@ -1,30 +1,22 @@
 """The commands that predict project quality from dialogue and activity logs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from teamlens.cli.terminal import progress_bar, say, say_table
+from teamlens import quality
+from teamlens.cli.terminal import group, output, progress_bar, say, say_table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 
-if TYPE_CHECKING:
-    from teamlens.quality.model import QualityModel
-
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="With utterances.csv, events.csv and outcomes.csv.")]
-Targets = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN", help="Repeatable.  [default: the three measures of submitted text]"),
-]
+_TARGET = "A column of numbers; or phrase_count, lexical_density or lexical_variation."
+Targets = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help=f"{_TARGET} By default, those three.")]
 Per = Annotated[str | None, typer.Option(metavar="UNIT", help="team, meeting or segment.  [default: the target's own]")]
-Features = Annotated[
-    str | None, typer.Option(metavar="SET", help="all or paper.  [default: paper for the network, else all]")
-]
+Features = Annotated[str | None, typer.Option(metavar="SET", help="all, or paper (the network's default).")]
 Offset = Annotated[float, typer.Option(metavar="SECONDS", help="Added to the log's times to give the transcript's.")]
-Submit = Annotated[
-    str, typer.Option(metavar="A,B", help='The events that end a segment.  [default: those named "submit"]')
-]
+Submit = Annotated[str, typer.Option(metavar="A,B", help='The events that end a segment. By default "submit".')]
 _METHODS = "ridge, elastic-net, or the paper's network."
 OwnModel = Annotated[Path | None, typer.Option(metavar="DIR", help="Add the codes of this model of yours as features.")]
 OwnCodes = Annotated[Path | None, typer.Option(metavar="FILE", help="Add its codes, as utterances.csv holds them.")]
@@ -34,11 +26,8 @@ _AUC = "For a number, AUC is that of telling the values above the median from th
 
 def train(
     folder: Folder,
-    target: Annotated[
-        str,
-        typer.Option(metavar="COLUMN", help="A numeric column; or phrase_count, lexical_density, lexical_variation."),
-    ],
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="MODEL", help="The file to write.")],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help=_TARGET)],
+    out: Annotated[Path, output("MODEL", "The file to write.")],
     per: Per = None,
     method: Annotated[str, typer.Option(metavar="NAME", help=_METHODS)] = "ridge",
     inputs: Annotated[str, typer.Option(metavar="NAME", help="early or late fusion; log or dialogue alone.")] = "early",
@@ -51,7 +40,6 @@ def train(
     lower_is_better: Annotated[bool, typer.Option("--lower-is-better", help="For an outcome such as errors.")] = False,
 ) -> None:
     """Fit a model of an outcome, and measure it on teams that it has not seen."""
-    from teamlens import quality
 
     _spare_input(out, folder)
     with progress_bar() as progress:
@@ -71,30 +59,32 @@ def train(
             progress=progress,
         )
     path = model.save(out)
-    _account(model)
+    chosen = model.chosen
+    way = "a third of the teams, held out" if model.method == "network" else "five folds of teams"
+    setting = f" ({chosen.setting})" if chosen.setting else ""
+    say(f"{model.target} for each {model.per}, by {model.method}{setting}.")
+    say(f"Measured on {way}, with 95% intervals. " + ("A lower Brier score is better." if chosen.line else _AUC))
+    say_table(model.summary())
+    if chosen.doubt:
+        say(f"Do not rely on this model: {chosen.doubt}. Its predictions will be marked as not reliable.", err=True)
     say(f"The model is in {path}.")
 
 
 def predict(
     folder: Folder,
     model: Annotated[Path, typer.Option("--model", metavar="MODEL", help="From `teamlens quality train`.")],
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The CSV file to write.")],
-    explain: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write what each feature added to each prediction.")
-    ] = None,
+    out: Annotated[Path, output("FILE", "The CSV file to write.")],
+    explain: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write each feature's share.")] = None,
     offset: Offset = 0,
 ) -> None:
     """Predict for each team or segment, with an interval and the features that moved it."""
     from teamlens.output.tables import write_table
-    from teamlens.quality.model import QualityModel
 
     if explain and explain.resolve() == out.resolve():
-        raise TeamLensError(
-            f"{out} cannot hold both the predictions and their explanation. Give --explain another file."
-        )
+        raise TeamLensError(f"{out} is named for both -o and --explain. Give --explain another file.")
     for path in filter(None, (out, explain)):
         _spare_input(path, folder, model)
-    loaded = QualityModel.load(model)
+    loaded = quality.QualityModel.load(model)
     with progress_bar() as progress:
         table, shares = loaded.predict_and_explain(folder, offset=offset, progress=progress)
     write_table(table, out)
@@ -108,10 +98,8 @@ def predict(
 def compare(
     folder: Folder,
     target: Targets = None,
-    method: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help=f"{_METHODS} Repeatable.  [default: network]")
-    ] = None,
-    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help="Also write a CSV file.")] = None,
+    method: Annotated[list[str], typer.Option(metavar="NAME", help=f"{_METHODS} Repeatable.")] = ["network"],  # noqa: B006
+    out: Annotated[Path | None, output("FILE", "Also write a CSV file.")] = None,
     per: Per = None,
     features: Features = None,
     classifier: OwnModel = None,
@@ -122,7 +110,6 @@ def compare(
     seed: Annotated[int, typer.Option(help="Draws the teams that are held out.")] = 0,
 ) -> None:
     """Make the paper's Table 1: its network on log, dialogue and both, with a third of the teams held out."""
-    from teamlens import quality
     from teamlens.output.tables import write_table
     from teamlens.quality.lexical import MEASURES
     from teamlens.stats import with_intervals
@@ -133,7 +120,7 @@ def compare(
         table = quality.compare(
             folder,
             target or MEASURES,
-            methods=method or ["network"],
+            methods=method,
             per=per,
             features=features,
             classifier=classifier,
@@ -160,13 +147,12 @@ def outcomes(
     folder: Folder,
     target: Targets = None,
     mark: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A final mark. Repeatable.")] = None,
-    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="DIR", help="For the tables and a page.")] = None,
+    out: Annotated[Path | None, output("DIR", "Also write the tables and a page.")] = None,
     keep_long: KeepLong = False,
     offset: Offset = 0,
     submit: Submit = "",
 ) -> None:
     """List the segments' outcomes, with learning curves and correlations with final marks."""
-    from teamlens import quality
     from teamlens.quality.lexical import MEASURES
 
     with progress_bar() as progress:
@@ -190,7 +176,7 @@ def outcomes(
 
 def log(
     source: Annotated[Path, typer.Argument(metavar="LOG", help="An event table, a Moodle log or a git repository.")],
-    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help="Write its events as CSV.")] = None,
+    out: Annotated[Path | None, output("FILE", "Write its events as CSV.")] = None,
 ) -> None:
     """Show what is understood of an activity log."""
     import pandas as pd
@@ -221,27 +207,12 @@ def simulate(
     say(f"Wrote {count(teams, 'simulated team')} to {simulate(folder, teams=teams, seed=seed)}.")
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Predict project quality from dialogue and logs.", no_args_is_help=True)
-    for command in (train, predict, compare, outcomes, log, simulate):
-        group.command(short_help=command.__doc__)(command)
-    app.add_typer(group, name="quality")
-
-
-def _account(model: "QualityModel") -> None:
-    chosen = model.chosen
-    way = "a third of the teams, held out" if model.method == "network" else "five folds of teams"
-    say(
-        f"{model.target} for each {model.per}, by {model.method}" + (f" ({chosen.setting})." if chosen.setting else ".")
-    )
-    say(f"Measured on {way}, with 95% intervals. " + ("A lower Brier score is better." if chosen.line else _AUC))
-    say_table(model.summary())
-    if chosen.doubt:
-        say(f"Do not rely on this model: {chosen.doubt}. Its predictions will be marked as not reliable.", err=True)
-
-
 def _spare_input(out: Path, folder: Path | None, *others: Path) -> None:
     from teamlens.quality.folder import is_input
 
     if (folder and is_input(out, folder)) or out.resolve() in [path.resolve() for path in others if not path.is_dir()]:
         raise TeamLensError(f"{out} is one of the inputs. Choose another name to write to.")
+
+
+_ABOUT = "Predict project quality from dialogue and logs."
+QUALITY = group("quality", _ABOUT, train, predict, compare, outcomes, log, simulate)

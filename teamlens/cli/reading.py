@@ -7,24 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from teamlens.cli.terminal import AsJSON, CourseFolder, say
 from teamlens.course.errors import TeamLensError
-from teamlens.course.text import count, printable
+from teamlens.course.text import count
 from teamlens.course.utterances import clock
 
 if TYPE_CHECKING:
     from teamlens.readers.formats import Content
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(read)
-    app.command()(speakers)
-
-
 def read(
     file: Annotated[Path, typer.Argument(help="A transcript, chat or roster, or a Slack export's folder or zip.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON for scripts.")] = False,
+    as_json: AsJSON = False,
 ) -> None:
-    """Show what is understood of one transcript, chat or roster."""
+    """Show how TeamLens reads one transcript, chat or roster."""
     from teamlens.pipeline.one_file import read_consented
 
     content = read_consented(file)
@@ -32,25 +28,24 @@ def read(
     if as_json:
         typer.echo(json.dumps({kind: rows}, indent=1))
     else:
-        typer.echo(f"{content.format}: {count(len(rows), kind.removesuffix('s'))}")
+        say(f"{content.format}: {count(len(rows), kind.removesuffix('s'))}")
         _print_table(rows)
     for note in content.notes:
-        typer.echo(printable(note), err=True)
+        say(note, err=True)
 
 
 def understood(content: "Content") -> dict[str, list[dict[str, Any]]]:
-    """What `read --json` prints."""
+    """Return what `read --json` prints."""
     from teamlens.readers.rosters import Roster
 
     if isinstance(content, Roster):
         people = content.students
         return {"students": [{"name": p.name or None, "email": p.email, "team": p.team, "id": p.id} for p in people]}
-    return {
-        "utterances": [
-            {"speaker": speaker or None, "start": _time(start), "end": _time(end), "text": text}
-            for speaker, start, end, text in content.lines
-        ]
-    }
+    lines = [
+        {"speaker": x.speaker or None, "start": _time(x.start), "end": _time(x.end), "text": x.text}
+        for x in content.lines
+    ]
+    return {"utterances": lines}
 
 
 def _time(seconds: float) -> float | None:
@@ -58,7 +53,7 @@ def _time(seconds: float) -> float | None:
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:
-    """Plain aligned text: it takes no markup, and 100,000 rows print at once."""
+    """Print aligned columns. Rich's own tables are too slow for 100,000 rows."""
     from rich.cells import cell_len
 
     if not rows:
@@ -67,11 +62,11 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
     table += [[clock(value) if isinstance(value, float) else value or "" for value in row.values()] for row in rows]
     widths = [max(cell_len(row[at]) for row in table) for at in range(len(table[0]) - 1)] + [0]
     padded = ((cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)) for row in table)
-    typer.echo(printable("\n".join("  ".join(row).rstrip() for row in padded)))
+    say("\n".join("  ".join(row).rstrip() for row in padded))
 
 
-def speakers(course: Annotated[Path, typer.Argument(help="The course's folder.")]) -> None:
-    """List the speaker labels that wait for you to say who they are."""
+def speakers(course: CourseFolder) -> None:
+    """List the speaker names that TeamLens could not match to a student."""
     from teamlens.intake.who_is_who import ANSWERS_FILE, SPECIAL_ANSWERS
     from teamlens.pipeline.speakers import read_speakers
 
@@ -80,15 +75,15 @@ def speakers(course: Annotated[Path, typer.Argument(help="The course's folder.")
         lines = [f"{question.label}  ({', '.join(filter(None, (question.team, question.meeting)))})", question.reason]
         if question.candidates:
             lines.append(f"Could be: {'; '.join(question.candidates)}")
-        typer.echo(printable("\n  ".join([*lines, *(f"“{sample}”" for sample in question.samples)])) + "\n")
+        say("\n  ".join([*lines, *(f"“{sample}”" for sample in question.samples)]) + "\n")
     if intake.questions:
         others = ", ".join(f'"{answer}"' for answer in SPECIAL_ANSWERS)
-        typer.echo(
+        say(
             f'{count(len(intake.questions), "speaker")} to identify. In {course / ANSWERS_FILE}, fill in "who" '
             f"with a name from the roster or one of {others}. Then run the course again."
         )
     elif intake.meetings:
-        typer.echo("No label is waiting.")
+        say("Every speaker is identified.")
     if problems := [f"{file.path}: {file.problem}" for file in intake.files if file.problem]:
         raise TeamLensError("\n".join(problems))
     if not intake.meetings and not intake.questions:

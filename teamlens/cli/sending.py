@@ -10,15 +10,26 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from teamlens.cli.terminal import Actor, CourseFolder, has_terminal, progress_bar, say
+import teamlens
+from teamlens.cli.changes import catch_up
+from teamlens.cli.terminal import (
+    Actor,
+    AsJSON,
+    CourseFolder,
+    Yes,
+    has_terminal,
+    on_interrupt,
+    output,
+    progress_bar,
+    quoted,
+    say,
+)
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 
 if TYPE_CHECKING:
     from teamlens.delivery import Outcome, Parcel
-    from teamlens.pipeline import Course
 
-AsJSON = Annotated[bool, typer.Option("--json", help="Print JSON, for unattended use.")]
 
 SOME_WAIT = 3
 """The exit code of a send in which nothing went wrong, but not everything could go. Typer has 2 for bad usage."""
@@ -33,31 +44,27 @@ class Via(StrEnum):
 
 def send(
     course: CourseFolder,
-    via: Annotated[Via, typer.Option(help="The route.", show_default=False)],
+    via: Annotated[Via, typer.Option(help="How to deliver the messages.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show who would get what, and send nothing.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     worksheet: Annotated[Path | None, typer.Option(metavar="FILE", help="Moodle's grading worksheet.")] = None,
     name: Actor = None,
     as_json: AsJSON = False,
 ) -> None:
     """Send the approved feedback, once. Exits with 1 if any failed or is in doubt, and 3 if any must wait."""
-    from teamlens.cli.changes import catch_up
-    from teamlens.pipeline import Course
-
-    with Course(course, moodle=worksheet and {"worksheet": worksheet.resolve()}) as opened:
-        withdrawn = catch_up(opened).withdrawn
+    with teamlens.Course(course, moodle=worksheet and {"worksheet": worksheet.resolve()}) as opened:
+        withdrawn = catch_up(opened)
         parcels = opened.preview(via.value)
         if dry_run:
             _show_dry_run(parcels, via, as_json)
             return
         if via in (Via.email, Via.canvas) and not yes:
             _confirm(parcels, via)
-        try:
-            with progress_bar() as progress:
-                outcomes = opened.send(via.value, only=parcels, by=name, progress=progress)
-        except KeyboardInterrupt:
-            say("Stopped. `teamlens log` shows what went, and the next send goes on from there.", err=True)
-            raise typer.Exit(130) from None
+        with (
+            on_interrupt("Stopped. `teamlens log` shows what was sent; send again for the rest."),
+            progress_bar() as bar,
+        ):
+            outcomes = opened.send(via.value, only=parcels, by=name, progress=bar)
         _show_outcomes(opened, outcomes, via, as_json)
     if statuses := {outcome.status for outcome in outcomes} - {"sent"}:
         raise typer.Exit(SOME_WAIT if statuses == {"waiting"} else 1)
@@ -103,7 +110,7 @@ def _confirm(parcels: "list[Parcel]", via: Via) -> None:
         raise TeamLensError("Nothing was sent.")
 
 
-def _show_outcomes(course: "Course", outcomes: "list[Outcome]", via: Via, as_json: bool) -> None:
+def _show_outcomes(course: "teamlens.Course", outcomes: "list[Outcome]", via: Via, as_json: bool) -> None:
     tally = Counter(outcome.status for outcome in outcomes)
     held = [item for item in course.feedback() if item.status in ("failed", "unknown")]
     if as_json:
@@ -129,7 +136,7 @@ def _show_outcomes(course: "Course", outcomes: "list[Outcome]", via: Via, as_jso
     for (status, detail), names in troubles.items():
         say(f"{status.capitalize()}: {', '.join(dict.fromkeys(names))}. {detail}", err=True)
     for item in held:
-        advice = f" If it did: teamlens arrived COURSE {item.id}" if item.status == "unknown" else ""
+        advice = f" If it did: teamlens arrived {quoted(course.folder)} {item.id}" if item.status == "unknown" else ""
         say(f"{item.id} ({item.team}) is {item.status}, and is not retried. {item.note}{advice}", err=True)
 
 
@@ -139,9 +146,7 @@ def log(
     as_json: AsJSON = False,
 ) -> None:
     """Say who approved what and when, and what became of it for each recipient."""
-    from teamlens.pipeline import Course
-
-    with Course(course) as opened:
+    with teamlens.Course(course) as opened:
         events, intake = opened.log(*ids or ()), opened.store.meetings.intake()
     if as_json:
         typer.echo(json.dumps([event._asdict() for event in events]))
@@ -159,16 +164,11 @@ def log(
 def arrived(
     course: CourseFolder,
     id: Annotated[str, typer.Argument(metavar="ID", help="A message whose outcome is unknown.")],
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="Who got it. By default, all whose outcome is unknown."),
-    ] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Who got it, if not everyone.")] = None,
     name: Actor = None,
 ) -> None:
     """Record that a message of unknown outcome did arrive, so that it is not sent again."""
-    from teamlens.pipeline import Course
-
-    with Course(course) as opened:
+    with teamlens.Course(course) as opened:
         item = opened.arrived(id, *names or (), by=name)
     say(f"{item.id} is now {item.status}. {item.note}".strip())
 
@@ -187,20 +187,16 @@ def sign_in(
         say(f"This computer no longer keeps a sign-in for {account.user}.")
     else:
         account.sign_in(say)
-        say(f"Signed in. `teamlens doctor {course}` tries the mail server, and sends nothing.")
+        say(f"Signed in. `teamlens doctor {quoted(course)}` tests the mail server without sending.")
 
 
 def canvas_roster(
     course: CourseFolder,
-    group_set: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The set of groups that holds the teams.")
-    ] = None,
+    group_set: Annotated[str | None, typer.Option(metavar="NAME", help="The group set that holds the teams.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the roster that was pulled before.")] = False,
 ) -> None:
     """Pull the students and their groups from Canvas into COURSE/canvas-roster.csv."""
-    from teamlens.pipeline import Course
-
-    with Course(course, canvas={"group_set": group_set} if group_set else None) as opened:
+    with teamlens.Course(course, canvas={"group_set": group_set} if group_set else None) as opened:
         path, students = opened.pull_canvas_roster(replace=replace)
     teams = {student.team for student in students if student.team}
     say(f"Wrote {count(len(students), 'student')} in {count(len(teams), 'team')} to {path}.")
@@ -211,14 +207,11 @@ def canvas_roster(
 
 def report(
     course: CourseFolder,
-    out: Annotated[Path | None, typer.Option("--out", "-o", metavar="DIR", help="[default: COURSE/reports]")] = None,
+    out: Annotated[Path | None, output("DIR", "Where to write.  [default: COURSE/reports]")] = None,
     as_json: AsJSON = False,
 ) -> None:
-    """Write HTML pages and tables for the instructor, and separate pages that are fit for students."""
-    from teamlens.cli.changes import catch_up
-    from teamlens.pipeline import Course
-
-    with Course(course) as opened:
+    """Write HTML pages and tables for the instructor, and a separate page to give each student."""
+    with teamlens.Course(course) as opened:
         catch_up(opened)
         with progress_bar() as progress:
             written = opened.report(out, progress=progress)
@@ -230,8 +223,3 @@ def report(
         say(f"For students: {count(pages, 'page')} in {written.student_pages[0].parent}. Give each only their own.")
     else:
         say("There are no pages for students, as no feedback is approved yet.")
-
-
-def register(app: typer.Typer) -> None:
-    for command in (send, sign_in, log, arrived, canvas_roster, report):
-        app.command()(command)

@@ -1,31 +1,31 @@
 """The researcher's studies: outcomes on the facets, the facets' structure, and a controlled experiment."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from teamlens import studies
 from teamlens.cli.models import CodebookName, Codes, code_names
-from teamlens.cli.terminal import Actor, CourseFolder, progress_bar, quoted, say
+from teamlens.cli.terminal import Actor, CourseFolder, group, output, progress_bar, quoted, say
+from teamlens.course.progress import Progress
 from teamlens.course.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from teamlens.store.experiment import Assignment
-    from teamlens.studies.result import Result
+    from teamlens.studies.result import StudyResult
 
-Source = Annotated[Path, typer.Argument(metavar="TALK", help="A course, or a table of lines.", show_default=False)]
-Marks = Annotated[Path, typer.Argument(metavar="OUTCOMES", help="A row for each student or team.", show_default=False)]
-Outcomes = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN", help="Repeatable.  [default: every other column of numbers]")
-]
+Source = Annotated[Path, typer.Argument(metavar="TALK", help="A course, or a table of lines.")]
+Marks = Annotated[Path, typer.Argument(metavar="OUTCOMES", help="A table with a row for each student or team.")]
+Outcomes = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Repeatable. By default, all with numbers.")]
 Covariates = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A column to control for. Repeatable.")]
-Classifiers = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="Repeatable.  [default: forest, forest-categories and default]")
-]
+Classifiers = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. By default, all that ship.")]
 Refit = Annotated[bool, typer.Option("--refit", help="Score each team with models fitted to the other teams' codes.")]
-Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Where to save the page, plot and tables.")]
+Out = Annotated[Path, output("DIR", "Where to save the page, plot and tables.")]
 _OUT = Path("teamlens-study")
 
 
@@ -40,13 +40,10 @@ def facets(
     refit: Refit = False,
     out: Out = _OUT,
 ) -> None:
-    """Mixed models of each outcome on each facet or code, for people's codes and each model."""
-    from teamlens.output.files import check_folder
-    from teamlens.studies import facet_models
+    """Fit mixed models of each outcome on each facet or code, for people's codes and each model."""
 
-    check_folder(out)
-    with progress_bar() as progress:
-        result = facet_models(
+    with _running(out) as progress:
+        result = studies.facet_models(
             talk,
             table,
             outcomes=outcome or (),
@@ -68,13 +65,12 @@ def structure(
     talk: Source, classifier: Classifiers = None, codebook: CodebookName = None, refit: Refit = False, out: Out = _OUT
 ) -> None:
     """Correlate the facets, and test whether the indicators fit the six sub-facets."""
-    from teamlens.output.files import check_folder
-    from teamlens.studies import facet_structure
-    from teamlens.studies.page import readable
+    from teamlens.studies.result import readable
 
-    check_folder(out)
-    with progress_bar() as progress:
-        result = facet_structure(talk, classifiers=classifier or (), codebook=codebook, refit=refit, progress=progress)
+    with _running(out) as progress:
+        result = studies.facet_structure(
+            talk, classifiers=classifier or (), codebook=codebook, refit=refit, progress=progress
+        )
     fit = readable(result.fit).set_index("source").T.reset_index(names="") if len(result.fit) else result.fit
     tables = {"Between facets": result.correlations, "Between sources": result.agreement}
     tables |= {"Loadings on the factor closest to each facet": result.loadings, "Factors": fit}
@@ -85,18 +81,13 @@ def sequences(
     talk: Source,
     codebook: CodebookName = None,
     codes: Codes = "",
-    classifier: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Use a model's codes, and not people's.")
-    ] = None,
+    classifier: Annotated[str | None, typer.Option(metavar="NAME", help="Use a model's codes, not people's.")] = None,
     lag: Annotated[int, typer.Option(metavar="N", help="How many lines later.")] = 1,
     out: Out = Path("teamlens-sequences"),
 ) -> None:
     """Find which code follows which and who follows whom, and write the codes for rENA and tna."""
-    from teamlens import studies
-    from teamlens.output.files import check_folder
 
-    check_folder(out)
-    with progress_bar() as progress:
+    with _running(out) as progress:
         result = studies.sequences(
             talk, codebook=codebook, codes=code_names(codes), classifier=classifier, lag=lag, progress=progress
         )
@@ -105,12 +96,11 @@ def sequences(
 
 
 def simulate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", show_default=False)],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
     teams: Annotated[int, typer.Option(metavar="N")] = 24,
     seed: Annotated[int, typer.Option(metavar="N")] = 0,
 ) -> None:
     """Write a simulated class with planted effects, to try the studies on."""
-    from teamlens import studies
 
     studies.simulate(folder, teams=teams, seed=seed)
     say(f"A simulated class is in {folder}. {folder / 'course' / 'README.md'} says what was planted.")
@@ -122,8 +112,7 @@ def assign(
     seed: Annotated[int | None, typer.Option(metavar="N", help="By default a random one. It is recorded.")] = None,
     name: Actor = None,
 ) -> None:
-    """Assign teams at random to kinds of feedback, for good. Run again, it adds only new teams."""
-    from teamlens import studies
+    """Assign teams at random to kinds of feedback. It cannot be redone; a second run adds only new teams."""
 
     with progress_bar() as progress:
         result = studies.assign(course, arms=[arms] if arms else (), seed=seed, by=name, progress=progress)
@@ -152,20 +141,18 @@ def analyse(
     course: CourseFolder, table: Marks, outcome: Outcomes = None, covariate: Covariates = None, out: Out = _OUT
 ) -> None:
     """Estimate the effect of each kind of feedback, with its interval."""
-    from teamlens.output.files import check_folder
-    from teamlens.studies import feedback_effects
 
-    check_folder(out)
-    with progress_bar() as progress:
-        result = feedback_effects(course, table, outcomes=outcome or (), covariates=covariate or (), progress=progress)
+    with _running(out) as progress:
+        result = studies.feedback_effects(
+            course, table, outcomes=outcome or (), covariates=covariate or (), progress=progress
+        )
     _finish(result, out, {"Teams in each arm": result.arms, "Effects, with 95% intervals": result.effects})
 
 
 def end(course: CourseFolder) -> None:
-    """Let every team get feedback again. The record stays."""
-    from teamlens.studies import end_experiment
+    """End the experiment, so that every team gets feedback again. The assignment stays on record."""
 
-    say(f"The experiment ended at {end_experiment(course).ended}. The next run drafts for every team, by --level.")
+    say(f"The experiment ended at {studies.end_experiment(course).ended}. The next run drafts for every team.")
 
 
 def _print_assignment(record: "Assignment") -> None:
@@ -179,8 +166,18 @@ def _print_assignment(record: "Assignment") -> None:
         say(f"{team} counts as {old}.")
 
 
-def _finish(result: "Result", out: Path, tables: "dict[str, pd.DataFrame]") -> None:
-    from teamlens.studies.page import readable
+@contextmanager
+def _running(out: Path) -> Iterator[Progress]:
+    """Refuse an unusable output folder before the work starts, and then show its progress."""
+    from teamlens.output.files import check_folder
+
+    check_folder(out)
+    with progress_bar() as progress:
+        yield progress
+
+
+def _finish(result: "StudyResult", out: Path, tables: "dict[str, pd.DataFrame]") -> None:
+    from teamlens.studies.result import readable
 
     page = result.save(out)
     for title, table in tables.items():
@@ -191,13 +188,5 @@ def _finish(result: "Result", out: Path, tables: "dict[str, pd.DataFrame]") -> N
     say(f"Saved {page}, with its tables beside it.")
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(sequences)
-    for name, about, commands in (
-        ("study", "Relate the facets to outcomes, and check their structure.", (facets, structure, simulate)),
-        ("experiment", "Run a controlled experiment on feedback.", (assign, show, analyse, end)),
-    ):
-        group = typer.Typer(help=about, no_args_is_help=True)
-        for command in commands:
-            group.command(short_help=command.__doc__)(command)
-        app.add_typer(group, name=name)
+STUDY = group("study", "Relate the facets to outcomes, and check their structure.", facets, structure, simulate)
+EXPERIMENT = group("experiment", "Run a controlled experiment on feedback.", assign, show, analyse, end)

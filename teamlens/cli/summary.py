@@ -24,15 +24,10 @@ def summary(course: Course, result: RunResult) -> dict[str, Any]:
         "scored": result.scored,
         "unscored": [f"{one.meeting.team}, {one.meeting.name}" for one in headlines if not one.scored],
         "flags": [
-            {
-                "team": one.meeting.team,
-                "meeting": one.meeting.name,
-                "kind": flag.kind,
-                "lines": [q.line for q in flag.quotes],
-            }
+            {"team": one.meeting.team, "meeting": one.meeting.name, "kind": f.kind, "lines": [q.line for q in f.quotes]}
             for one in headlines
-            for flag in one.flags
-            if not flag.read
+            for f in one.flags
+            if not f.read
         ],
         "changes": result.changes,
         "undrafted": result.undrafted,
@@ -78,9 +73,8 @@ def _print_files(result: RunResult) -> None:
 def print_summary(course: Course, result: RunResult, folder: str) -> None:
     facts = summary(course, result)
     _print_files(result)
-    say(
-        f"\n{count(facts['meetings'], 'meeting')} of {count(facts['teams'], 'team')}; {facts['scored']} new or changed."
-    )
+    meetings, teams = count(facts["meetings"], "meeting"), count(facts["teams"], "team")
+    say(f"\n{meetings} of {teams}; {facts['scored']} new or changed.")
     for meeting in facts["unscored"]:
         say(f"{meeting} is not in English, the only language that the models cover. Only participation was measured.")
     say(f"{count(facts['drafted'], 'new draft')}; {facts['waiting']} waiting for review.")
@@ -93,7 +87,7 @@ def print_summary(course: Course, result: RunResult, folder: str) -> None:
         for meeting in llm.unjudged:
             say(f"The LLM gave no usable judgment of {meeting}.")
     if by_rules := facts["waiting_by_rules"]:
-        why = "the LLM gave no sound draft; each has a note" if course.settings.llm else "no LLM was used"
+        why = "the LLM gave no usable draft; see each note" if course.settings.llm else "no LLM was used"
         say(f"Drafted by rules from the findings: {by_rules} ({why}).")
     if questions := facts["unsettled_speakers"]:
         say(f"{count(questions, 'speaker')} to identify: press w in the review, or see `teamlens speakers {folder}`.")

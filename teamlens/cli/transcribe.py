@@ -6,23 +6,19 @@ from typing import Annotated
 
 import typer
 
-from teamlens.cli.terminal import progress_bar, say
+from teamlens.cli.terminal import output, progress_bar, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 from teamlens.course.utterances import MAX_SPEAKERS
 
 
 def transcribe(
-    recording: Annotated[Path, typer.Argument(help="A video or audio file.", show_default=False)],
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The transcript: a .vtt file.")],
-    speakers: Annotated[
-        int | None, typer.Option(min=1, max=MAX_SPEAKERS, metavar="N", help="How many people speak.")
-    ] = None,
-    language: Annotated[
-        str | None, typer.Option(metavar="CODE", help="A code such as en. By default, it is detected.")
-    ] = None,
+    recording: Annotated[Path, typer.Argument(help="A video or audio file.")],
+    out: Annotated[Path, output("FILE", "The transcript: a .vtt file.")],
+    speakers: Annotated[int | None, typer.Option(min=1, max=MAX_SPEAKERS, metavar="N", help="How many speak.")] = None,
+    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. By default, detected.")] = None,
 ) -> None:
-    """Turn a recording into a transcript that says who spoke. A stopped run goes on where it was."""
+    """Turn a recording into a transcript that says who spoke. A stopped run resumes."""
     if out.suffix.lower() != ".vtt" or out.is_dir():
         raise TeamLensError(f"The transcript is written as WebVTT, so {out} will not do. Give a file ending in .vtt.")
     if not recording.is_file():
@@ -39,18 +35,14 @@ def transcribe(
     require_media_extra()
     settings = settings_near(recording)
     settings.media.language = language or settings.media.language
+    speakers = speakers or settings.media.speakers
     work = out.with_name(f".{out.name}.partial")
     tracks = speech.participant_tracks(recording)
     with progress_bar() as progress:
         if tracks:
             progress.say(f"Who spoke comes from {count(len(tracks), 'track')} in {tracks[0].parent}.")
         heard = speech.transcribe(
-            recording,
-            settings,
-            speakers=speakers or settings.media.speakers,
-            tracks=tracks,
-            checkpoint=Checkpoint(work),
-            progress=progress,
+            recording, settings, speakers=speakers, tracks=tracks, checkpoint=Checkpoint(work), progress=progress
         )
     if not heard.lines.empty:
         write_whole(out, as_vtt(heard).encode())
@@ -61,7 +53,7 @@ def transcribe(
         say(note, err=True)
     people = count(heard.lines["speaker"].nunique(), "speaker")
     say(f"{count(len(heard.lines), 'line')} by {people}, in language {heard.language}: {out}")
-    if not (tracks or speakers or settings.media.speakers):
+    if not (tracks or speakers):
         say("For better labels, say how many people speak: --speakers N", err=True)
 
 
@@ -81,8 +73,3 @@ def fetch_models(
         wanted = [name for name, source in SOURCES.items() if faces or settings.faces or not source.for_faces]
         found += [model_file(name, settings, progress) for name in wanted]
     say("\n".join(["These models are ready:", *(f"  {path}" for path in found)]))
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(transcribe)
-    app.command("fetch-models")(fetch_models)

@@ -3,17 +3,20 @@
 import time
 from contextlib import suppress
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from teamlens.cli.terminal import Actor, CourseFolder, has_terminal, say
+import teamlens
+from teamlens.cli.terminal import Actor, CourseFolder, Roster, has_terminal, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 
 if TYPE_CHECKING:
     from teamlens.live import Board, Watcher
+
+
+_EVERY = typer.Option(metavar="MINUTES", help="The least time between two nudges to one team.  [default: 10]")
 
 
 class NudgeRoute(StrEnum):
@@ -24,18 +27,16 @@ class NudgeRoute(StrEnum):
 
 def watch(
     course: CourseFolder,
-    via: Annotated[NudgeRoute, typer.Option(help="The route by which an approved nudge goes.")] = NudgeRoute.files,
-    every: Annotated[
-        float | None, typer.Option(metavar="MINUTES", help="At most one nudge to a team in this time.  [default: 10]")
-    ] = None,
-    roster: Annotated[Path | None, typer.Option(metavar="FILE", help="A roster, if it is not in the folder.")] = None,
+    via: Annotated[NudgeRoute, typer.Option(help="How to deliver an approved nudge.")] = NudgeRoute.files,
+    every: Annotated[float | None, _EVERY] = None,
+    roster: Roster = None,
     name: Actor = None,
 ) -> None:
     """Follow growing caption files on a live board, and propose nudges. None is sent without approval."""
     from teamlens.live import Watcher
-    from teamlens.pipeline import Course, login
+    from teamlens.pipeline import login
 
-    with Course(course, roster=roster, watch=None if every is None else {"every_minutes": every}) as opened:
+    with teamlens.Course(course, roster=roster, watch=None if every is None else {"every_minutes": every}) as opened:
         watcher = Watcher(opened, name or login(), via.value)
         if has_terminal():
             from teamlens.tui import watch as open_board
@@ -47,7 +48,7 @@ def watch(
 
 
 def _print_changes(watcher: "Watcher") -> None:
-    """Without a terminal the board is a log, and a nudge goes out once `teamlens approve` has named it."""
+    """Print the board as a log, and send each nudge once `teamlens approve` has approved it."""
     from teamlens.live import PAUSE_SECONDS
 
     say(f"Watching {watcher.course.folder}. Nudges are drafted by rules, with no LLM. Ctrl-C stops.")
@@ -64,7 +65,11 @@ def _print_changes(watcher: "Watcher") -> None:
             if nudge.status == "approved" and nudge.id not in tried:
                 tried.add(nudge.id)
                 try:
-                    watcher.approve_and_send(nudge)
+                    for one in watcher.approve_and_send(nudge):
+                        if one.status != "sent":
+                            say(
+                                f"Nudge {nudge.id} to {one.parcel.recipient.name}: {one.status}. {one.detail}", err=True
+                            )
                 except TeamLensError as error:
                     say(str(error), err=True)
         time.sleep(0 if watcher.behind else PAUSE_SECONDS)
@@ -81,7 +86,3 @@ def _describe(board: "Board") -> list[str]:
         else:
             lines.append(f"Nudge {nudge.id} for {team}: {'expired' if nudge.status == 'superseded' else nudge.status}.")
     return lines
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(watch)

@@ -91,7 +91,7 @@ class Course:
         """People's ratings of the meetings, and the model that learns from them."""
         from teamlens.ratings.panel import Panel
 
-        return Panel(self.store)
+        return Panel(self.store, self.catch_up)
 
     def close(self) -> None:
         self.__dict__.pop("ratings", None)

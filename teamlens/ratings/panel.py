@@ -1,15 +1,17 @@
 """What raters do with a course. `Course.ratings` is one of these."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from teamlens.course.errors import TeamLensError
+from teamlens.output.tables import frame_rows, table_bytes
 from teamlens.ratings.learner import Learner, Offer, Pool
 from teamlens.ratings.model import SCALE
 from teamlens.ratings.strategies import strategy_named
 from teamlens.ratings.units import Unit, units_of
+from teamlens.reports.meeting import TranscriptLine, load_meeting
 from teamlens.store import Store
 from teamlens.store.database import now
 from teamlens.store.ratings import Rating, Subject
@@ -22,20 +24,23 @@ if TYPE_CHECKING:
 _COLUMNS = ["team", "meeting", "start", "end", "rater", "rating", "at", "mean", "contradicted", "guess", "low", "high"]
 
 
-class Spoken(NamedTuple):
-    """A line as a rater sees it: with no score."""
-
-    number: int
-    speaker: str
-    role: str
-    start: float | None
-    end: float | None
-    text: str
-
-
 class Panel:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    """Offers meetings to raters, and keeps their ratings.
+
+    Parameters
+    ----------
+    store : Store
+    catch_up : callable
+        Applies the roster and the opt-outs as they are now. It is called before transcripts are written for a rater.
+
+    Examples
+    --------
+    >>> [offer] = course.ratings.ask("Ines")  # doctest: +SKIP
+    >>> course.ratings.rate(offer, 4, "Ines")  # doctest: +SKIP
+    """
+
+    def __init__(self, store: Store, catch_up: Callable[[], object]) -> None:
+        self.store, self._catch_up = store, catch_up
         self._read: tuple[dict[tuple[str, ...], list[Unit]], Pool] = {}, Pool([])
 
     def learn(self) -> Learner:
@@ -73,12 +78,10 @@ class Panel:
             raise TeamLensError(f"{meeting} of {team} has no window {window}. Choose from 1 to {len(windows)}.")
         return Offer(units[0] if window is None else windows[window - 1])
 
-    def lines(self, unit: Unit) -> list[Spoken]:
-        """Return the unit's lines. A line without a time goes with the one before it."""
-        if not (table := self.store.meetings.plain_lines(unit.team, unit.name)):
-            return []
-        places = [table["columns"].index(column) for column in Spoken._fields[1:]]
-        lines = [Spoken._make((n, *(row[place] for place in places))) for n, row in enumerate(table["data"], 1)]
+    def lines(self, unit: Unit) -> list[TranscriptLine]:
+        """Return the unit's lines, with no score. A line without a time goes with the one before it."""
+        meeting = load_meeting(self.store, unit.team, unit.name)
+        lines = [line._replace(indicators=[]) for line in meeting.lines] if meeting else []
         if not unit.span:
             return lines
         at = next((line.start for line in lines if line.start is not None), 0.0)
@@ -111,12 +114,11 @@ class Panel:
         """
         from teamlens.ratings.sheet import write_sheet
 
+        self._catch_up()
         # `forget` waits for this lock, so it cannot miss a page that is being written.
         with self.store.database.exclusively("report"):
             if not (offers := self.ask(rater, number, windows=windows, strategy=strategy)):
-                raise TeamLensError(
-                    f"Nothing is left for {rater} to rate: two raters are enough. Add meetings, or try windows."
-                )
+                raise TeamLensError(f"Nothing is left for {rater} to rate. Add meetings, or try --windows.")
             return len(offers), write_sheet(self.store, Path(path), named(rater), offers, self.lines)
 
     def read_sheet(self, path: str | Path, rater: str | None = None) -> "Imported":
@@ -141,6 +143,16 @@ class Panel:
         rows += [(*place(guess.unit), *[None] * 5, guess.rating, guess.low, guess.high) for guess in learner.ranking]
         numbers = dict.fromkeys(("start", "end", "mean", "guess", "low", "high"), "float64")
         return pd.DataFrame(rows, columns=_COLUMNS).astype(numbers | {"rating": "Int64", "contradicted": "boolean"})
+
+    def write_table(self, path: Path) -> int:
+        """Write `table` as .csv or .xlsx, on record for `forget`, and return its number of rows."""
+        table = self.table().round(3)
+        with self.store.database.exclusively("report"):
+            if path.exists() and path.resolve() not in {own.resolve() for own in self.store.generated.paths()}:
+                raise TeamLensError(f"{path} exists, and TeamLens did not write it. Name a new file.")
+            self.store.generated.note(path)
+            self.store.database.access.write(path, table_bytes(path, {"Ratings": frame_rows(table)}))
+        return len(table)
 
 
 def named(rater: str) -> str:

@@ -21,11 +21,11 @@ from teamlens.studies.cohort import Cohort, read_cohort
 from teamlens.studies.contrasts import compare_arms
 from teamlens.studies.mixed import holm
 from teamlens.studies.outcomes import Outcomes, read_outcomes
-from teamlens.studies.result import Result
+from teamlens.studies.result import StudyResult
 
 
 @dataclass(repr=False)
-class FeedbackEffects(Result):
+class FeedbackEffects(StudyResult):
     name = "feedback-effects"
     saved = ("effects", "arms", "assignment")
 

@@ -27,7 +27,7 @@ from teamlens.studies.mixed import (
     holm,
 )
 from teamlens.studies.outcomes import Outcomes, read_outcomes
-from teamlens.studies.result import Result
+from teamlens.studies.result import StudyResult
 from teamlens.studies.sources import score_sources
 from teamlens.studies.talk import read_talk
 
@@ -35,7 +35,7 @@ WORDS = "words spoken"
 
 
 @dataclass(repr=False)
-class FacetModels(Result):
+class FacetModels(StudyResult):
     name = "facet-models"
     saved = ("models", "correlations")
 

@@ -1,19 +1,25 @@
 """What the studies' results share: notes, and being saved as a page, a plot and tables."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+import pandas as pd
 from markupsafe import Markup
 
+from teamlens.course.cps import FACETS
 from teamlens.output.files import write_folder
+from teamlens.output.plots import standalone
 from teamlens.output.tables import csv_bytes, frame_rows
+from teamlens.reports.pages import environment
 from teamlens.studies.outcomes import SIMULATED, SIMULATED_NOTE
-from teamlens.studies.page import readable, render
+
+_TITLES = {facet.key: facet.title for facet in FACETS}
 
 
 @dataclass(repr=False)
-class Result:
+class StudyResult:
     name: ClassVar[str]
     saved: ClassVar[tuple[str, ...]]
     """The tables that are written."""
@@ -42,5 +48,29 @@ class Result:
             f"{self.name}-{name}.csv": csv_bytes(frame_rows(getattr(self, name).assign(**mark)), bom=name != "codes")
             for name in self.saved
         }
-        write_folder(Path(folder), render(self) | tables)
+        jinja, plot = environment("teamlens.studies"), self.plot()
+        jinja.filters.update(readable=readable, named=lambda name: _TITLES.get(name, name))
+        texts = {f"{self.name}.svg": standalone(plot)} if plot else {}
+        texts[f"{self.name}.html"] = jinja.get_template(f"{self.name}.html").render(result=self, plot=plot)
+        write_folder(Path(folder), {name: text.encode(errors="replace") for name, text in texts.items()} | tables)
         return Path(folder, f"{self.name}.html")
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """Write the cells as text, for the page and for the terminal. An outcome in small units gets more decimals."""
+    rows = []
+    for row in table.to_dict("records"):
+        spread = row.get("se", row.get("sd", 1))
+        decimals = max(2, -math.floor(math.log10(spread))) if spread > 1e-9 else 2
+        rows.append([_written(value, str(column), decimals) for column, value in row.items()])
+    return pd.DataFrame(rows, columns=table.columns)
+
+
+def _written(value: object, column: str, decimals: int) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    if math.isnan(value):
+        return "-"
+    if column.partition("_")[0] == "p":
+        return "<0.001" if value < 0.001 else f"{value:.3f}"
+    return f"{value:z.{1 if column == 'df' else decimals}f}"

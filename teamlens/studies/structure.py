@@ -14,7 +14,7 @@ from teamlens.course.cps import FACET_KEYS
 from teamlens.course.progress import Progress
 from teamlens.studies import factors
 from teamlens.studies.mixed import correlate
-from teamlens.studies.result import Result
+from teamlens.studies.result import StudyResult
 from teamlens.studies.sources import CODES, score_sources
 from teamlens.studies.subfacets import confirm
 from teamlens.studies.talk import read_talk
@@ -23,7 +23,7 @@ _OWN_FACTOR = 0.9
 
 
 @dataclass(repr=False)
-class FacetStructure(Result):
+class FacetStructure(StudyResult):
     name = "facet-structure"
     saved = ("correlations", "agreement", "loadings", "fit", "subfacet_fit", "subfacet_loadings")
 

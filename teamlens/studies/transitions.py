@@ -18,7 +18,7 @@ from teamlens.output.plots import network
 from teamlens.stats import team_intervals
 from teamlens.store import Store
 from teamlens.studies.mixed import holm
-from teamlens.studies.result import Result
+from teamlens.studies.result import StudyResult
 from teamlens.studies.talk import StudyTalk, read_talk
 from teamlens.training.held_out import held_out_scores
 
@@ -26,7 +26,7 @@ MOST_CODES, _MOST_ARROWS = 60, 30
 
 
 @dataclass(repr=False)
-class Sequences(Result):
+class Sequences(StudyResult):
     name = "sequences"
     saved = ("transitions", "speakers", "codes")
 

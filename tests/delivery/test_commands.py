@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -63,7 +64,7 @@ def test_exit_codes_json_and_the_log_of_an_unattended_send(tmp_path, post):
     done = teamlens("send", tmp_path, "--via", "email", "--yes", "--json", "--as", "cron")
     summary = json.loads(done.stdout)
     assert (done.returncode, summary["sent"], summary["unknown"], summary["waiting"]) == (1, 1, 1, 1)
-    assert f"teamlens arrived COURSE {id}" in done.stderr
+    assert re.search(rf"teamlens arrived \S+ {id}", done.stderr)
     assert "now approved" in teamlens("arrived", tmp_path, id).stdout
     assert teamlens("send", tmp_path, "--via", "email", "--yes").returncode == 3
     log = teamlens("log", tmp_path).stdout

@@ -53,7 +53,7 @@ def test_a_run_gives_up_and_drafts_by_rules(copy, habit):
     before = messages(folder)
     with endless(*HABITS[habit]) as url:
         ended = Child(Command("run", folder, "--llm", "openai:m", "--base-url", url)).wait(30)
-    refused(ended, r"no answer in 0\.4 s.*agent\.timeout.*Rule-based drafts stand in")
+    refused(ended, r"no answer in 0\.4 s.*agent\.timeout.*Rule-based drafts were used instead")
     assert before.items() < messages(folder).items()
 
 

@@ -79,3 +79,11 @@ def test_a_sheet_in_the_course_is_no_meeting_and_no_roster(course, name):
     result = course.run(draft=False)
     assert result.ok
     assert (len(result.intake.meetings), len(result.intake.people)) == (2, 3)
+
+
+def test_a_student_who_opted_out_since_the_last_run_is_not_on_a_raters_page(course, tmp_path):
+    (course.folder / "teamlens.toml").write_text(f'[reading]\nopted_out = ["{PEOPLE[0]}"]\n')
+    page = course.ratings.write_sheet(tmp_path / "bo.csv", "Bo")[1].read_text(encoding="utf-8")
+    assert "That is point 1." in page
+    assert "That is point 0." not in page
+    assert PEOPLE[0] not in page

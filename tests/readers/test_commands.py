@@ -34,7 +34,7 @@ def test_read_prints_words_as_text(tmp_path):
 def test_speakers_lists_what_waits_and_how_to_answer(tmp_path):
     save(tmp_path / "roster.csv", "name,team\nAl Kim,Red\nAl Moss,Red\n")
     save(tmp_path / "a.txt", "Al Kim: Hi\nAl Moss: Yes\n")
-    assert run("speakers", tmp_path) == "No label is waiting.\n"
+    assert run("speakers", tmp_path) == "Every speaker is identified.\n"
     save(tmp_path / "a.txt", "Al: The pump stalls\nAl Moss: Yes\n")
     shown = run("speakers", tmp_path)
     assert all(part in shown for part in ("Al  (Red)", "Al Kim; Al Moss", "The pump stalls", "who-is-who.csv"))

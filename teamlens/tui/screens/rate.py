@@ -11,7 +11,7 @@ from textual.screen import Screen
 from teamlens.course.text import count
 from teamlens.ratings.learner import Offer
 from teamlens.ratings.model import QUESTION, SCALE
-from teamlens.ratings.panel import Panel, Spoken
+from teamlens.ratings.panel import Panel
 from teamlens.ratings.strategies import ABOUT, DEFAULT
 from teamlens.ratings.units import Unit
 from teamlens.reports.meeting import TranscriptLine
@@ -70,14 +70,14 @@ class RateScreen(FullScreen):
         self._show(choose)
 
     def _show(self, choose: Callable[[], Offer | None]) -> None:
-        def work() -> tuple[Offer | None, list[Spoken]]:
+        def work() -> tuple[Offer | None, list[TranscriptLine]]:
             offer = choose()
             return offer, self._panel.lines(offer.unit) if offer else []
 
-        def done(chosen: tuple[Offer | None, list[Spoken]]) -> None:
+        def done(chosen: tuple[Offer | None, list[TranscriptLine]]) -> None:
             if self.is_attached:
                 self.offer, lines = chosen
-                self._transcript.load([TranscriptLine(*line, indicators=[]) for line in lines])
+                self._transcript.load(lines)
                 self._transcript.go_to(0)
 
         self.offer = None
