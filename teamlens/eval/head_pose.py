@@ -1,4 +1,8 @@
-"""Is a head that is lowered by 30 degrees or more told from the rest? On the Pointing'04 photographs, by person."""
+"""Is a head that is lowered by 30 degrees or more told from the rest? On the Pointing'04 photographs, by person.
+
+The 690 photographs are shrunk to one of nine tiles in 720p. Landmarks and thresholds were chosen on people 1 to 8,
+and the published figures are for people 9 to 15.
+"""
 
 import tempfile
 from collections.abc import Iterator

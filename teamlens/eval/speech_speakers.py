@@ -23,7 +23,7 @@ from teamlens.training.arousal import any_room, read_clip
 
 HELD_OUT_CLIPS = ("sample", "tst00")
 HELD_OUT_ACTORS = ("09", "12", "14", "15", "16")
-"""The method was tuned on the others. docs/speech.md says what was changed after a look at these."""
+"""The method was tuned on the others. A look at these slightly influenced the thresholds of the warning."""
 _MEETINGS, _SECONDS = 36, 90
 _CALM = ("neutral", "boredom", "sad", "disgust")
 

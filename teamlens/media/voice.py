@@ -1,4 +1,8 @@
-"""The `voice` part of the engagement index: how animated the speech sounds. It knows nothing of who speaks."""
+"""The `voice` part of the engagement index: how animated the speech sounds. It knows nothing of who speaks.
+
+Speech is cut into stretches of about three seconds, each described by its energy, pitch, pace and MFCCs. A logistic
+regression, fitted to EmoDB's clips with and without simulated rooms, scores them. `teamlens train DATA` rebuilds it.
+"""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Build the lexicon that tells names from words, out of public word lists. docs/names.md lists them."""
+"""Build the lexicon that tells names from words, out of public word lists. docs/credits.md lists them."""
 
 import gzip
 import json

@@ -1,6 +1,12 @@
 """Train the name tagger on real talk whose names are swapped for names from all over the world.
 
-python -m teamlens.training.name_tagger DATA SCOWL TERMS
+    pip install ".[names]"
+    python -m teamlens.training.name_tagger DATA SCOWL TERMS
+
+It takes about a minute, and writes `teamlens/agent/weights`. SCOWL is /usr/share/dict/scowl, from Debian's `scowl`.
+TERMS holds the unpacked .txt lists of the npm packages `@cspell/dict-companies`, `-data-science`, `-fullstack` and
+`-npm`, with `softwareTerms.txt` and `software-tools.txt` of `-software-terms`. The tagger learns from the training
+teams of AMI, ICSI, MultiCAT and DeliData, from GoEmotions, and from model-written lines.
 """
 
 import random

@@ -178,7 +178,7 @@ def test_the_worked_example_compares_people_the_lexicon_a_trained_model_and_an_l
 
     monkeypatch.chdir(tmp_path)
     with serve(by_a_word) as server:
-        run_guide("worked-example.md", {"DATA": SHARED_DATA.as_posix(), "http://127.0.0.1:11434/v1": server.url})
+        run_guide("compare.md", {"DATA": SHARED_DATA.as_posix(), "http://127.0.0.1:11434/v1": server.url})
     summary = pd.read_csv("comparison/summary.csv").set_index("rater")
     assert {"trained", "sentiwordnet", "vader"} < set(summary.index)
     assert sum(rater.startswith("ollama:") for rater in summary.index) == 2

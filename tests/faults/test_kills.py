@@ -1,4 +1,7 @@
-"""Kill `run`, the review and `send` at seeded random points, and carry on as an instructor would."""
+"""Kill `run`, the review and `send` at seeded random points, and carry on as an instructor would.
+
+Half of the kills come just before a write, and half up to 5 ms later.
+"""
 
 import random
 import shutil

@@ -1,4 +1,8 @@
-"""Which frames to look at. Decoding costs more than the models do, so the looks follow the key frames."""
+"""Which frames to look at. Decoding costs more than the models do, so the looks follow the key frames.
+
+Looks are at least 4.5 s apart, and half a second is decoded for each. Where key frames are over 30 s apart, there is
+a look every 10 s. A recording of under ten minutes is looked at more often, up to four times a second.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
