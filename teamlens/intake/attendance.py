@@ -29,9 +29,8 @@ class Membership:
     def settled(self, sources: MeetingFiles) -> KnownMeeting | None:
         """The meeting as an earlier reading had it, if that knew the members of this team."""
         earlier = sources.earlier
-        return (
-            earlier if earlier and earlier.expected and self._teams.now(earlier.meeting.team) == sources.team else None
-        )
+        same_team = earlier and earlier.expected and self._teams.now(earlier.meeting.team) == sources.team
+        return earlier if same_team else None
 
     def _next_known(self, sources: MeetingFiles) -> KnownMeeting | None:
         """For a transcript that comes late, the first meeting since that was read in time."""
@@ -77,20 +76,16 @@ def mark_absent(found: list[KnownMeeting], heard: dict[str, set[str]], people: I
 def _was_due(person: Student, meeting: Meeting, visits: list[Meeting]) -> bool:
     """Whether a student was due at a meeting: not before they joined, nor in a team that listed them by mistake."""
     here = [visit for visit in visits if visit.team == meeting.team]
+    elsewhere = [visit for visit in visits if visit.team != meeting.team]
     if any(_not_after(visit, meeting) for visit in here):
-        return person.team == meeting.team or not _elsewhere_by(meeting, visits)
-    still_elsewhere = any(
-        _not_after(meeting, visit) or (visit.week and visit.week == meeting.week)
-        for visit in visits
-        if visit.team != meeting.team
-    )
+        return person.team == meeting.team or not any(_by_week_of(visit, meeting) for visit in elsewhere)
+    still_elsewhere = any(_by_week_of(meeting, visit) for visit in elsewhere)
     return not still_elsewhere and (person.team == meeting.team or bool(here))
 
 
-def _elsewhere_by(meeting: Meeting, visits: list[Meeting]) -> bool:
-    """Whether a student who has left a team was heard in another by the week of this meeting."""
-    others = (visit for visit in visits if visit.team != meeting.team)
-    return any(_not_after(visit, meeting) or (visit.week and visit.week == meeting.week) for visit in others)
+def _by_week_of(one: Meeting, other: Meeting) -> bool:
+    """Say whether a meeting was held before the other, or in the same week."""
+    return _not_after(one, other) or bool(one.week and one.week == other.week)
 
 
 def _not_after(one: Meeting, other: Meeting) -> bool:

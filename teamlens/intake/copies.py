@@ -51,14 +51,8 @@ class PartWords:
         timed = sum(not math.isnan(time) for line in head for time in (line.start, line.end)) / len(head)
         length = _length(part) * (1 + timed / 10)
         read_before = bool(part.earlier and part.earlier.meeting.files[:1] == [str(part.path)])
-        return (
-            bool(self.names),
-            bool(part.labels),
-            not part.transcript.by_account,
-            length,
-            read_before,
-            -len(part.path.name),
-        )
+        named = (bool(self.names), bool(part.labels), not part.transcript.by_account)
+        return *named, length, read_before, -len(part.path.name)
 
 
 def are_copies(one: PartWords, other: PartWords) -> bool:
@@ -82,13 +76,8 @@ def choose_version(copies: list[Part], doubts: list[str]) -> Part:
     for part in copies:
         if _may_replace(part, chosen) and versions.is_newer(part.reports[0], chosen.reports[0]):
             chosen = part
-    rivals = [
-        part
-        for part in copies
-        if _may_replace(part, chosen)
-        and not versions.is_newer(chosen.reports[0], part.reports[0])
-        and not part.transcript.channel
-    ]
+    versions_of_it = (part for part in copies if _may_replace(part, chosen) and not part.transcript.channel)
+    rivals = [part for part in versions_of_it if not versions.is_newer(chosen.reports[0], part.reports[0])]
     if rivals:
         # Until the instructor answers, no line is read that she may have deleted.
         chosen, other = sorted((chosen, rivals[0]), key=lambda part: (_length(part), len(part.path.name)))
@@ -111,11 +100,9 @@ def differs(one: Part, other: Part) -> bool:
 
 def _may_replace(part: Part, chosen: Part) -> bool:
     """Whether it is another version of the same file, and not a fragment or one that has lost its names."""
-    return (
-        differs(part, chosen)
-        and 2 * _length(part) >= _length(chosen)
-        and bool(PartWords(part).names) >= bool(PartWords(chosen).names)
-    )
+    if not differs(part, chosen) or 2 * _length(part) < _length(chosen):
+        return False
+    return bool(PartWords(part).names or not PartWords(chosen).names)
 
 
 def _distinct(a: Part, b: Part) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -77,20 +78,19 @@ def read_course(
         raise TeamLensError(f"{folder} is not a folder. Name the folder that holds the course's transcripts.")
     files = read_files(folder, settings, tables, known, progress or Progress(), skip or (), map)
     _check_rosters(folder, files.reports, known.intake)
-    return _Reader(folder, settings, known, files, skip, hold).read()
+    return _CourseReader(folder, settings, known, files, skip, hold).read()
 
 
 def _check_rosters(folder: Path, reports: list[FileReport], earlier: Intake) -> None:
     """Stop if a roster has become unreadable, as neither an opt-out nor an approval must lapse for that."""
     rosters = {report.path for report in earlier.files if report.students}
-    broken = next((report for report in reports if report.problem and report.path in rosters), None)
-    if broken:
+    if broken := next((report for report in reports if report.problem and report.path in rosters), None):
         raise TeamLensError(
             f"{folder / broken.path}: {broken.problem} Until then it is not known who is enrolled or who opted out."
         )
 
 
-class _Reader:
+class _CourseReader:
     def __init__(
         self,
         folder: Path,
@@ -164,10 +164,8 @@ class _Reader:
         gathered += self._kept(saved_over, consent)
         meetings.link_to_earlier(gathered)
         meetings.place_in_weeks(gathered, self._settings.course.first_day, doubts)
-        taken = [
-            (known_teams.now(k.meeting.team), k.meeting.name, k.meeting.uid) for k in self._known.registry.meetings
-        ]
-        meetings.give_names(gathered, taken)
+        earlier = (known.meeting for known in self._known.registry.meetings)
+        meetings.give_names(gathered, {(known_teams.now(old.team), old.name): old.uid for old in earlier})
         _report_left_out(gathered, unplaced, teams.undecided)
         self._registry.undecided = sorted(teams.undecided)
         gathered = [sources for sources in self._not_forgotten(gathered) if sources.earlier or not self._hold]
@@ -191,26 +189,23 @@ class _Reader:
                 self._wanted.append(meeting)
 
     def _not_forgotten(self, gathered: list[MeetingFiles]) -> list[MeetingFiles]:
-        marks = self._known.forgotten
-        rest: list[MeetingFiles] = []
-        erased: list[MeetingFiles] = []
-        for sources in gathered:
-            part = sources.parts[0]
-            gone = (
-                marks.stored
-                and not part.in_place
-                and (
-                    marks.is_meeting(sources.meeting(), part.shingles(), self._enrolment.teams.names(sources.team))
-                    or (part.whole and marks.has("content", part.reports[0].content))
-                    or (part.whole and marks.has("file", str(part.path), str(part.reports[0].lines)))
-                )
-            )
-            (erased if gone else rest).append(sources)
-        unused = {file for sources in erased for file in sources.files} - {f for sources in rest for f in sources.files}
+        rest = [sources for sources in gathered if not self._was_forgotten(sources)]
+        unused = {file for sources in gathered for file in sources.files} - {
+            f for sources in rest for f in sources.files
+        }
         for report in self._files.reports:
             if report.path in unused:
                 report.skipped, report.cached, report.notes = ERASED, [], []
         return rest
+
+    def _was_forgotten(self, sources: MeetingFiles) -> bool:
+        marks, part = self._known.forgotten, sources.parts[0]
+        if not marks.stored or part.in_place:
+            return False
+        report = part.reports[0]
+        by_file = marks.has("content", report.content) or marks.has("file", str(part.path), str(report.lines))
+        team_names = self._enrolment.teams.names(sources.team)
+        return (part.whole and by_file) or marks.is_meeting(sources.meeting(), part.shingles(), team_names)
 
     def _resolve(self, gathered: list[MeetingFiles], speakers: Speakers) -> tuple[CourseLines, list[KnownMeeting]]:
         teams = self._enrolment.teams
@@ -219,10 +214,8 @@ class _Reader:
             former = [sources.earlier.meeting.team, *sources.earlier.former_teams] if sources.earlier else []
             for part in sources.parts:
                 part.meeting_uid, part.team_names = sources.uid, list(dict.fromkeys([*teams.names(part.team), *former]))
-                part.members, part.members_settled = (
-                    self._membership.possible(sources),
-                    bool(self._membership.settled(sources)),
-                )
+                part.members = self._membership.possible(sources)
+                part.members_settled = bool(self._membership.settled(sources))
                 speakers.note_presence(part)
                 for report in part.reports:
                     if part.team not in report.teams:
@@ -264,11 +257,8 @@ class _Reader:
             for uid, own in recent.items()
         }
         uids = {known.meeting.uid for known in found}
-        registry.meetings = found + [
-            _gone(one, teams.now(one.meeting.team))
-            for one in self._known.registry.meetings
-            if one.meeting.uid not in uids
-        ]
+        missing = (one for one in self._known.registry.meetings if one.meeting.uid not in uids)
+        registry.meetings = found + [_gone(one, teams.now(one.meeting.team)) for one in missing]
         names = [name for team in registry.teams for name in (team.name, *team.former_names)]
         return Intake(
             meetings=_numbered([known.meeting for known in found if lines.heard[known.meeting.uid]]),
@@ -346,8 +336,7 @@ def _report_left_out(gathered: list[MeetingFiles], unplaced: set[Part], undecide
 
 
 def _numbered(found: list[Meeting]) -> list[Meeting]:
-    positions: dict[str, int] = defaultdict(int)
+    positions: dict[str, Iterator[int]] = defaultdict(count)
     for meeting in found:
-        meeting.position = positions[meeting.team]
-        positions[meeting.team] += 1
+        meeting.position = next(positions[meeting.team])
     return found

@@ -126,9 +126,8 @@ def issue_ids(
     """
     heard = {person.uid for _, _, now in spoken for person in now.values()}
     claimed = {person.uid for person in everyone if not person.left or person.opted_out or person.uid in heard}
-    unclaimed = [
-        old.model_copy(update={"team": old.team and teams.now(old.team)}) for old in earlier if old.uid not in claimed
-    ]
+    rest = (old for old in earlier if old.uid not in claimed)
+    unclaimed = [old.model_copy(update={"team": old.team and teams.now(old.team)}) for old in rest]
     spoke_as = []
     for known, signature, now in spoken:
         spoke_as += [(uid, now[label]) for label, uid in known.labels.items() if label in now]

@@ -13,7 +13,7 @@ from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
 from teamlens.course.settings import OUTBOX_FOLDER, PROMPTS_FOLDER, REPORTS_FOLDER, SETTINGS_FILE, Settings
 from teamlens.intake import own_output
-from teamlens.intake.recording_sets import Recording
+from teamlens.intake.recording_sets import RecordingFile
 from teamlens.intake.who_is_who import ANSWERS_FILE
 from teamlens.readers.folder import walk
 from teamlens.readers.formats import Content, Reader, naming
@@ -35,7 +35,7 @@ class CourseFiles:
     reports: list[FileReport] = field(default_factory=list)
     transcripts: list[tuple[FileReport, Transcript]] = field(default_factory=list)
     rosters: list[tuple[FileReport, Roster]] = field(default_factory=list)
-    recordings: list[Recording] = field(default_factory=list)
+    recordings: list[RecordingFile] = field(default_factory=list)
 
     def add(self, report: FileReport, contents: Sequence[Content]) -> None:
         report.format = " and ".join(dict.fromkeys(content.format for content in contents))
@@ -43,11 +43,7 @@ class CourseFiles:
         reasons = {content.no_meeting if isinstance(content, Transcript) else "" for content in contents}
         if reasons and "" not in reasons:
             raise Unrelated(min(reasons))
-        transcripts = [
-            content
-            for content in contents
-            if isinstance(content, Transcript) and content.lines and not content.no_meeting
-        ]
+        transcripts = [one for one in contents if isinstance(one, Transcript) and one.lines and not one.no_meeting]
         rosters = [content for content in contents if isinstance(content, Roster) and content.students]
         if not transcripts and not rosters:
             raise Unrelated("It has no talk that may be read, and is not a roster.")
@@ -103,7 +99,7 @@ def read_files(
         report = FileReport(path=str(source.path))
         files.reports.append(report)
         if not error and source.suffix in RECORDINGS:
-            files.recordings.append(Recording(report, source))
+            files.recordings.append(RecordingFile(report, source))
             continue
         try:
             if isinstance(content := error or next(contents), TeamLensError):
@@ -131,6 +127,11 @@ def _add_named_roster(files: CourseFiles, reader: Reader, path: Path, folder: Pa
         rosters = [c for c in reader.read(on_disk(path), as_roster=True) if isinstance(c, Roster) and c.students]
         if not rosters:
             raise TeamLensError("It is not a roster. Give a table with the columns name, email and team.")
-    inside = path.resolve().is_relative_to(folder.resolve())
-    files.reports.append(FileReport(path=(path.resolve().relative_to(folder.resolve()) if inside else path).as_posix()))
+    files.reports.append(roster_report(path, folder))
     files.add(files.reports[-1], rosters)
+
+
+def roster_report(path: Path, folder: Path) -> FileReport:
+    """Start the report on a roster, which may lie outside the course."""
+    inside = path.resolve().is_relative_to(folder.resolve())
+    return FileReport(path=(path.resolve().relative_to(folder.resolve()) if inside else path).as_posix())

@@ -32,18 +32,18 @@ class KnownMeetings:
     def recognise(self, parts: list[Part]) -> None:
         """Set each part's `earlier`: first by file and words, then by words alone. Exact words go before like ones."""
         for part in parts:
-            self._take(part, self._by_place.get((str(part.path), part.signature), []), in_place=True)
+            self._match(part, self._by_place.get((str(part.path), part.signature), []), in_place=True)
         for part in (part for part in parts if not part.earlier):
-            self._take(part, (one for one in self._by_words.get(part.signature, []) if self._is_free(one, part)))
+            self._match(part, (one for one in self._by_words.get(part.signature, []) if self._is_free(one, part)))
         alike = {part: self._alike(part) for part in parts if not part.earlier}
         for part, known in alike.items():
             here = (one for one in known if str(part.path) in one.meeting.files)
-            self._take(part, (one for one in here if part.whole or not _at_another_time(one, part)), in_place=True)
+            self._match(part, (one for one in here if part.whole or not _at_another_time(one, part)), in_place=True)
         for part, known in alike.items():
             if not part.earlier:
-                self._take(part, (one for one in known if self._is_free(one) and not _at_another_time(one, part)))
+                self._match(part, (one for one in known if self._is_free(one) and not _at_another_time(one, part)))
 
-    def _take(self, part: Part, known: Iterable[KnownMeeting], *, in_place: bool = False) -> None:
+    def _match(self, part: Part, known: Iterable[KnownMeeting], *, in_place: bool = False) -> None:
         """Make the best of these the part's earlier meeting. One file holds a meeting only once."""
         free = (one for one in known if (str(part.path), one.meeting.uid) not in self._taken)
         best = max(free, key=lambda k: (k.filed_under == part.team, k.meeting.name == part.meeting), default=None)
@@ -73,9 +73,8 @@ class KnownMeetings:
         hashes = part.shingles()
         touched = {one.meeting.uid: one for value in hashes & self._by_sample.keys() for one in self._by_sample[value]}
         shares = {uid: overlap(one.sketch, hashes) for uid, one in touched.items()}
-        return [
-            touched[uid] for uid in sorted(shares, key=lambda uid: (-shares[uid], uid)) if shares[uid] >= SAME_MEETING
-        ]
+        ranked = sorted(shares, key=lambda uid: (-shares[uid], uid))
+        return [touched[uid] for uid in ranked if shares[uid] >= SAME_MEETING]
 
     def unfound(self) -> Iterator[KnownMeeting]:
         """Yield the meetings that the last reading had, and no file has now."""
@@ -94,17 +93,13 @@ class KnownMeetings:
                 del self._found[one.meeting.uid]
                 outdated.update(own)
                 for part in own:
-                    part.reports[
-                        0
-                    ].skipped = f"It is an older version of {one.meeting.name}, which is kept in the store."
+                    part.reports[0].skipped = f"It is an older version of {one.meeting.name}, which TeamLens has kept."
         return [part for part in parts if part not in outdated]
 
     def saved_over(self, parts: list[Part]) -> list[KnownMeeting]:
         """List the meetings whose file now holds only other meetings."""
-        replaced = _replaced(parts)
-        return [
-            one for one in self.unfound() if replaced.intersection(one.meeting.files[:1]) and not one.meeting.by_voice
-        ]
+        replaced, transcripts = _replaced(parts), (one for one in self.unfound() if not one.meeting.by_voice)
+        return [one for one in transcripts if replaced.intersection(one.meeting.files[:1])]
 
 
 def _replaced(parts: list[Part]) -> set[str]:

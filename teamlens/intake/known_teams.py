@@ -13,20 +13,16 @@ class KnownTeams:
         """`roster` has the rows as they are now, each with the id that it had among the `earlier` people, if any."""
         self._known, self.undecided = registry.teams, set(registry.undecided)
         names = {team.uid: team.name for team in registry.teams}
-        self.recent = {
-            person.uid: list(
-                dict.fromkeys([*person.teams, *(names[t] for t in registry.recent_teams.get(person.uid, ()))])
-            )
-            for person in earlier
-        }
+        held = {uid: [names[team] for team in teams] for uid, teams in registry.recent_teams.items()}
+        self.recent = {p.uid: list(dict.fromkeys([*p.teams, *held.get(p.uid, ())])) for p in earlier}
         """By a student's id: their teams since the last run, as those were called at the last reading."""
         self._listed = {team for person in roster for team in person.teams}
         before = {person.uid: person.team for person in earlier if person.listed and not person.left}
-        moves = Counter((before[p.uid], p.team) for p in roster if p.uid and before.get(p.uid) and p.team)
+        moves = Counter((old, p.team) for p in roster if p.uid and (old := before.get(p.uid)) and p.team)
         self.renamed: dict[str, str] = {}
         """Each new name, by the name that the team had at the last reading."""
         self._former: dict[str, list[str]] = {}
-        self._rename(_mostly_the_same({(str(old), str(new)): n for (old, new), n in moves.items()}))
+        self._rename(_mostly_the_same(moves))
 
     def _rename(self, renamed: dict[str, str]) -> None:
         self.renamed |= renamed
@@ -43,13 +39,9 @@ class KnownTeams:
         present = self._listed | {part.team for part in parts}
         held = {team.name for team in self._known}
         moves = Counter((part.earlier.meeting.team, part.team) for part in parts if part.earlier)
-        self._rename(
-            {
-                old: new
-                for old, new in _mostly_the_same(moves).items()
-                if self.now(old) not in present and new not in held and new not in self.renamed.values()
-            }
-        )
+        taken = held | set(self.renamed.values())
+        pairs = _mostly_the_same(moves).items()
+        self._rename({old: new for old, new in pairs if self.now(old) not in present and new not in taken})
 
     def now(self, name: str) -> str:
         return self.renamed.get(name, name)

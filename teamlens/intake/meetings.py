@@ -121,8 +121,7 @@ def _without_copies(parts: list[Part], doubts: list[str]) -> list[MeetingFiles]:
     for wording in sorted(map(PartWords, parts), key=PartWords.worth, reverse=True):
         part = wording.part
         rivals = kept[part.team] + kept[""] if part.team else [entry for group in kept.values() for entry in group]
-        original = next((s for other, s in rivals if are_copies(wording, other)), None)
-        if original:
+        if original := next((s for other, s in rivals if are_copies(wording, other)), None):
             original.add(part, original.copies)
         else:
             meeting_of[part] = MeetingFiles([part])
@@ -171,10 +170,9 @@ def _named_alike(path: PurePosixPath, gathered: list[MeetingFiles]) -> list[Meet
 def link_to_earlier(gathered: list[MeetingFiles]) -> None:
     """Give each meeting the earlier one that its files were. Where two claim one, that with its very words has it."""
     claims = [(sources, part, part.earlier) for sources in gathered for part in sources.everything if part.earlier]
+    claims.sort(key=lambda claim: (claim[1].signature != claim[2].meeting.signature, not claim[1].in_place))
     taken = set()
-    for sources, _, earlier in sorted(
-        claims, key=lambda c: (c[1].signature != c[2].meeting.signature, not c[1].in_place)
-    ):
+    for sources, _, earlier in claims:
         if not sources.earlier and earlier.meeting.uid not in taken:
             sources.earlier = earlier
             taken.add(earlier.meeting.uid)
@@ -207,26 +205,24 @@ def place_in_weeks(gathered: list[MeetingFiles], first_day: datetime.date | None
         sources.parts[0].reports[0].notes.append(weeks.NO_WEEK)
 
 
-def give_names(gathered: list[MeetingFiles], earlier: list[tuple[str, str, str]]) -> None:
+def give_names(gathered: list[MeetingFiles], holders: dict[tuple[str, str], str]) -> None:
     """Give each meeting a name that is unique in its team. One that it had before stays, and is never another's.
 
-    `earlier` has the team, name and id of every meeting that the course has had, since stored feedback names them.
+    `holders` has, by team and name, the id of every meeting that the course has had, since stored feedback names them.
     """
-    holders = {(team, name): uid for team, name, uid in earlier}
     paths_of: dict[str, PurePosixPath] = {}
     for at, sources in enumerate(sorted(gathered, key=lambda s: (not s.earlier, not s.parts[0].meeting))):
         part, uid = sources.parts[0], sources.earlier.meeting.uid if sources.earlier else str(at)
         conversation = part.channel if not part.meeting and part.channel != sources.team and not part.whole else ""
         plain = part.meeting or " ".join(filter(None, (paths.meeting_name(part.path), conversation, part.ending)))
         choices = [plain]
-        if sources.earlier and sources.earlier.meeting.name.startswith(part.meeting and f"{part.meeting} ("):
+        if sources.earlier and (not part.meeting or sources.earlier.meeting.name.startswith(f"{part.meeting} (")):
             choices.insert(0, sources.earlier.meeting.name)
         if paths_of.get(holders.get((sources.team, plain), ""), part.path) != part.path:
             choices.append(f"{plain} ({part.path})")
         numbered = (f"{plain} ({number})" for number in itertools.count(2))
-        sources.name = next(
-            name for name in itertools.chain(choices, numbered) if holders.get((sources.team, name), uid) == uid
-        )
+        names = itertools.chain(choices, numbered)
+        sources.name = next(name for name in names if holders.get((sources.team, name), uid) == uid)
         holders[sources.team, sources.name] = uid
         if not part.kept:
             paths_of[uid] = part.path

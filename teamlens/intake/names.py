@@ -40,6 +40,7 @@ _BOT = re.compile(
     r"|ai companion|ai assistant|meeting (?:notes|assistant|recorder)|\bbot\b|copilot|slackbot",
     re.IGNORECASE,
 )
+_NOTE_TAKING = re.compile(r"(?<=\w)(?: ?[(\[|]| [-–—]) ?note ?-?taker[)\]]?$", re.IGNORECASE)
 _STAFF = (
     r"instructor|teacher|professor|prof|lecturer|[gu]?ta|teaching assistant|tutor|facilitator|moderator|experimenter"
     r"|researcher|staff|observer|supervisor"
@@ -54,20 +55,25 @@ def is_numbered(label: str) -> bool:
     return bool(_NUMBERED.fullmatch(" ".join(name_words(label))))
 
 
+def _bare_words(label: str) -> tuple[str, ...]:
+    """Split a label into words, less its pronouns, device and title."""
+    return name_words(_NOISE.sub(" ", label[:200]))
+
+
 def is_anonymous(label: str) -> bool:
     """Whether it names no person, so that it may be someone else in the next meeting."""
-    rest = " ".join(name_words(_NOISE.sub(" ", label[:200])))
-    return is_numbered(label) or bool(_ANONYMOUS.fullmatch(rest)) or is_shared(label)
+    return is_numbered(label) or bool(_ANONYMOUS.fullmatch(" ".join(_bare_words(label)))) or is_shared(label)
 
 
 def is_shared(label: str) -> bool:
     """Whether it reads like the microphone of a room."""
-    found = _ROOM.search(" ".join(name_words(_NOISE.sub(" ", label[:200])) or name_words(label)))
+    found = _ROOM.search(" ".join(_bare_words(label) or name_words(label)))
     return found is not None and (found[0] != "hall" or any(map(str.isdecimal, label)))
 
 
 def is_bot(label: str) -> bool:
-    return bool(_BOT.search(label))
+    """Say whether it is a program's. In "Ann Lee (note taker)" that is only a student's job."""
+    return bool(_BOT.search(_NOTE_TAKING.sub("", label)))
 
 
 def title_role(label: str) -> Role | None:
@@ -195,13 +201,14 @@ class Directory:
             match.full.add(at)
         elif middle or not unpaired:
             match.partial.add(at)
-            match.nicknamed |= {at} if nickname else set()
+            if nickname:
+                match.nicknamed.add(at)
         else:
             match.similar.add(at)
 
     def resembling(self, label: str, among: Iterable[int]) -> set[int]:
         """Those with a name that the label shortens or misspells."""
-        typed = [word for word in name_words(_NOISE.sub(" ", label[:200])) if len(word) > 2]
+        typed = [word for word in _bare_words(label) if len(word) > 2]
         return {
             at
             for at in among
@@ -212,7 +219,7 @@ class Directory:
 
     def shortened(self, label: str, among: Iterable[int]) -> set[int]:
         """Those whose first name begins with the label, as Christabel's does with "Chris"."""
-        typed = name_words(_NOISE.sub(" ", label[:200]))
+        typed = _bare_words(label)
         return {at for at in among if len(typed) == 1 and "".join(self._names[at][:1]).startswith(typed[0])}
 
 

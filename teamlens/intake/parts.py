@@ -98,9 +98,8 @@ def cut(files: list[tuple[FileReport, Transcript]], settings: ReadingSettings) -
     """The parts of all files. The days of one Slack channel are joined first."""
     bundles: dict[object, list[tuple[FileReport, Transcript]]] = defaultdict(list)
     for at, (report, transcript) in enumerate(files):
-        bundles[(PurePosixPath(report.path).parent, transcript.channel) if transcript.by_day else at].append(
-            (report, transcript)
-        )
+        key = (PurePosixPath(report.path).parent, transcript.channel) if transcript.by_day else at
+        bundles[key].append((report, transcript))
     return [part for bundle in bundles.values() for part in _parts(bundle, settings)]
 
 
@@ -113,10 +112,9 @@ def _parts(bundle: list[tuple[FileReport, Transcript]], settings: ReadingSetting
         gathered = [_in_spoken_order(transcript, rows)] if meeting else _gathered(transcript, rows, settings)
         for number, sources in enumerate(gathered):
             reports = [bundle[at][0] for at in dict.fromkeys(owners[row] for row in sources)]
-            part = Part(
-                reports, transcript, [transcript.lines[row] for row in sources], [kinds[row] for row in sources]
-            )
-            part.team, part.meeting, part.channel = team, meeting, transcript.channel or conversation
+            lines, own_media = [transcript.lines[row] for row in sources], [kinds[row] for row in sources]
+            part = Part(reports, transcript, lines, own_media, team=team, meeting=meeting)
+            part.channel = transcript.channel or conversation
             stamp = _place_in_time(part, transcript, sources[0], settings)
             if transcript.channel:
                 part.meeting = f"{transcript.channel} {stamp}".strip()

@@ -10,6 +10,7 @@ from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
 from teamlens.intake.names import Directory
+from teamlens.intake.students import differ
 from teamlens.intake.versions import is_newer
 from teamlens.readers.rosters import Roster
 
@@ -28,9 +29,8 @@ def merge(rosters: list[Roster], reports: Sequence[FileReport] = (), doubts: lis
         earlier = Directory([person.model_copy() for person in people])
         by_email = {person.email.casefold(): person for person in people if person.email}
         by_id = {person.id: person for person in people if person.id}
-        listed = Counter(
-            name_words(row.name) for row in {row.model_dump_json(): row for row in roster.students}.values()
-        )
+        distinct = {row.model_dump_json(): row for row in roster.students}
+        listed = Counter(name_words(row.name) for row in distinct.values())
         added: dict[str, Student] = {}
         for row in roster.students:
             namesakes = [people[at] for at in earlier.match(row.name).full]
@@ -95,15 +95,13 @@ def _agree(person: Student, row: Student) -> bool:
 
 
 def _by_name(row: Student, namesakes: list[Student], alone: bool) -> Student | None:
-    fitting = [p for p in namesakes if not (p.email and row.email and p.email.casefold() != row.email.casefold())]
+    fitting = [p for p in namesakes if not differ(p.email, row.email)]
     # With another address, it is the same student only in the same team, and only if no id says otherwise.
-    readdressed = [p for p in namesakes if p.team and p.team == row.team and (p.id or row.id) == (row.id or p.id)]
+    readdressed = [p for p in namesakes if p.team and p.team == row.team and not differ(p.id, row.id)]
     fitting = fitting or (readdressed if alone else [])
     if row.team:
         # In another team it is the same student only if nothing else differs.
-        alike = [
-            p for p in fitting if name_words(p.name) == name_words(row.name) and (p.id or row.id) == (row.id or p.id)
-        ]
+        alike = [p for p in fitting if name_words(p.name) == name_words(row.name) and not differ(p.id, row.id)]
         fitting = [person for person in fitting if person.team in (None, row.team) or person in alike]
     if len(fitting) > 1 or not alone:
         fitting = [person for person in fitting if person.team and person.team == row.team]
@@ -143,9 +141,8 @@ def _split_groups(roster: Roster) -> None:
         for team in row.teams:
             members[team].add(at)
     if any(len(row.teams) > 1 for row in roster.students):
-        wide = {
-            team for team, held in members.items() if any(len(other) > 1 and other < held for other in members.values())
-        }
+        groups = [held for held in members.values() if len(held) > 1]
+        wide = {team for team, held in members.items() if any(other < held for other in groups)}
         for row in roster.students:
             row.teams = sorted((team for team in row.teams if team not in wide), key=lambda team: len(members[team]))
             row.team = next(iter(row.teams), None)

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from teamlens.course.errors import TeamLensError
-from teamlens.course.intake import Intake, Meeting
+from teamlens.course.intake import FileReport, Intake, Meeting
 from teamlens.course.settings import Settings
 from teamlens.intake.consent import Consent
 from teamlens.intake.files import CourseFiles
 from teamlens.intake.meetings import MeetingFiles
 from teamlens.intake.parts import Part, cut
 from teamlens.intake.recording_sets import (
-    Recording,
+    RecordingFile,
     RecordingSet,
     beside_broken_transcripts,
     find_transcripts,
-    gather_takes,
+    gather_sets,
 )
 from teamlens.intake.speakers import Speakers
 from teamlens.intake.tasks import Kind, RecordingTask, Tasks
@@ -38,7 +38,7 @@ class Recordings:
     def __init__(self, folder: Path, settings: Settings, read: CourseFiles, known: Known) -> None:
         files = read.recordings
         self._settings, self._files, self._reports = settings, files, read.reports
-        self._takes, self._tasks = gather_takes(files), Tasks(folder, settings, known.failures)
+        self._sets, self._tasks = gather_sets(files), Tasks(folder, settings, known.failures)
         self.due = self._tasks.due
         self._earlier = {report.path: report for report in known.intake.files if report.format == RECORDING}
         self._of: dict[tuple[str, str], list[RecordingSet]] = {}
@@ -60,36 +60,38 @@ class Recordings:
 
     def transcribe(self, gathered: list[MeetingFiles], speakers: Speakers, consent: Consent) -> list[Part]:
         """The parts of those recordings that have no transcript among those `gathered`."""
-        find_transcripts(self._takes, gathered)
+        find_transcripts(self._sets, gathered)
         planned: list[tuple[RecordingSet, RecordingTask]] = []
-        waiting = beside_broken_transcripts(self._takes, self._reports)
-        for file in (file for take in waiting for file in take.everything):
+        waiting = beside_broken_transcripts(self._sets, self._reports)
+        for file in (file for recording in waiting for file in recording.everything):
             file.report.skipped = "The transcript beside it could not be read. Correct or remove it."
-        for take in (take for take in self._takes if not take.part and take not in waiting):
-            for file in take.everything:
-                file.report.skipped = f"It is the same recording as {take.sound.report.path}."
-            with self._reporting(take.sound):
-                planned += [(take, task) for task in self._plan_transcript(take, speakers, consent)]
-        for take, task in planned:
+        for recording in (recording for recording in self._sets if not recording.part and recording not in waiting):
+            for file in recording.everything:
+                file.report.skipped = f"It is the same recording as {recording.sound.report.path}."
+            with self._reporting(recording.sound):
+                planned += [(recording, task) for task in self._plan_transcript(recording, speakers, consent)]
+        for recording, task in planned:
             outcome = self._tasks.outcome(task)
-            take.sound.report.skipped = "It is a recording. Run `teamlens run` to transcribe it."
-            with self._reporting(take.sound):
+            recording.sound.report.skipped = "It is a recording. Run `teamlens run` to transcribe it."
+            with self._reporting(recording.sound):
                 if isinstance(outcome, TeamLensError):
                     raise outcome
-                take.part = self._part(take, outcome) if outcome else None
-        return [take.part for take, _ in planned if take.part]
+                recording.part = self._part(recording, outcome) if outcome else None
+        return [recording.part for recording, _ in planned if recording.part]
 
-    def _plan_transcript(self, take: RecordingSet, speakers: Speakers, consent: Consent) -> Iterator[RecordingTask]:
-        report, media = take.sound.report, self._settings.media
-        team, tracks = consent.team(take), consent.allowed_tracks(take)
-        take.by_voice, take.withheld_tracks = not take.tracks, len(take.tracks) - len(tracks)
-        for track in (track for track in take.tracks if track not in tracks):
+    def _plan_transcript(
+        self, recording: RecordingSet, speakers: Speakers, consent: Consent
+    ) -> Iterator[RecordingTask]:
+        report, media = recording.sound.report, self._settings.media
+        team, tracks = consent.team(recording), consent.allowed_tracks(recording)
+        recording.by_voice, recording.withheld_tracks = not recording.tracks, len(recording.tracks) - len(tracks)
+        for track in (track for track in recording.tracks if track not in tracks):
             track.report.skipped = (
                 "It may be the track of a student who opted out, so it was not transcribed. "
                 "If it is someone else's, put their full name in the file's name."
             )
-        report.withheld = bool(take.withheld_tracks) or (take.by_voice and not consent.allows_mix(take))
-        report.identity = _identify(take.sound)
+        report.withheld = bool(recording.withheld_tracks) or (recording.by_voice and not consent.allows_mix(recording))
+        report.identity = _identify(recording.sound)
         if consent.was_forgotten(report.identity):
             report.skipped = ERASED
             return
@@ -99,19 +101,12 @@ class Recordings:
         size = media.speakers or speakers.team_size(team) or None
         # A student who joins or leaves the team later was no part of this meeting, so the size itself is not in it.
         voices = [(track.source.stem, _identify(track)) for track in tracks] or (media.speakers, bool(size))
-        task = self._tasks.make(
-            "transcript",
-            report.path,
-            Path(take.sound.source.location),
-            (report.identity, media.whisper, media.language, voices),
-            speakers=size,
-            tracks=tuple(Path(track.source.location) for track in tracks),
-        )
-        report.cached.append(task.entry)
-        yield task
+        depends_on = (report.identity, media.whisper, media.language, voices)
+        paths = tuple(Path(track.source.location) for track in tracks)
+        yield self._tasks.make("transcript", recording.sound, depends_on, speakers=size, tracks=paths)
 
-    def _part(self, take: RecordingSet, heard: dict[str, Any]) -> Part | None:
-        report = take.sound.report
+    def _part(self, recording: RecordingSet, heard: dict[str, Any]) -> Part | None:
+        report = recording.sound.report
         transcript = Transcript(RECORDING, spoken(heard["lines"]), separated=heard["separated"])
         report.notes += heard["notes"]
         report.lines, report.speakers = len(transcript.lines), len(transcript.labels)
@@ -120,77 +115,80 @@ class Recordings:
 
     def attach(self, gathered: list[MeetingFiles]) -> None:
         hosts = {part: sources for sources in gathered for part in sources.everything}
-        for take in self._takes:
-            if take.part in hosts:
-                hosts[take.part].recordings += [file.report.path for file in take.everything]
+        for recording in self._sets:
+            if recording.part in hosts:
+                hosts[recording.part].recordings += [file.report.path for file in recording.everything]
 
     def describe(self, meeting: Meeting, sources: MeetingFiles) -> None:
         """Say how the meeting's lines came about."""
-        takes = [take for take in self._takes if take.part in sources.everything] if sources.recordings else []
-        self._of[meeting.team, meeting.name] = takes
+        sets = (
+            [recording for recording in self._sets if recording.part in sources.everything]
+            if sources.recordings
+            else []
+        )
+        self._of[meeting.team, meeting.name] = sets
         if sources.parts[0].kept:
             return
         meeting.separated = all(part.transcript.separated for part in sources.parts)
-        meeting.by_voice = any(take.by_voice for take in takes if take.part in sources.parts)
-        meeting.withheld_tracks = sum(take.withheld_tracks for take in takes if take.part in sources.parts)
+        meeting.by_voice = any(recording.by_voice for recording in sets if recording.part in sources.parts)
+        meeting.withheld_tracks = sum(
+            recording.withheld_tracks for recording in sets if recording.part in sources.parts
+        )
 
     def measure(
         self, intake: Intake, staff: dict[tuple[str, str], list[tuple[float, float]]], consent: Consent
     ) -> None:
         """Fill in each meeting's `signals`. `staff` holds the times at which others than students spoke."""
-        planned: list[tuple[Meeting, Recording, RecordingTask]] = []
         for meeting in intake.meetings:
-            if takes := self._of[meeting.team, meeting.name]:
+            if sets := self._of[meeting.team, meeting.name]:
                 barred = bool(meeting.withheld or meeting.withheld_tracks or consent.bars(meeting.team))
-                planned += self._plan_measures(meeting, takes, barred, staff[meeting.team, meeting.name])
-        for meeting, file, task in planned:
-            outcome = self._tasks.outcome(task)
-            if isinstance(outcome, TeamLensError):
-                file.report.problem = file.report.problem or f"--{task.kind} could not be applied. {outcome}"
-            elif outcome:
-                meeting.signals[task.kind] = task.entry
-                meeting.notes += outcome["notes"]
-                file.report.notes += outcome["notes"]
-                if outcome.get("measured") and not file.report.lines:
-                    file.report.notes.append(f"It was analysed for --{task.kind}.")
+                for file, task in list(self._plan_measures(meeting, sets, barred, staff[meeting.team, meeting.name])):
+                    self._add_signal(meeting, file.report, task)
+
+    def _add_signal(self, meeting: Meeting, report: FileReport, task: RecordingTask) -> None:
+        outcome = self._tasks.outcome(task)
+        if isinstance(outcome, TeamLensError):
+            report.problem = report.problem or f"--{task.kind} could not be applied. {outcome}"
+        elif outcome:
+            meeting.signals[task.kind] = task.entry
+            meeting.notes += outcome["notes"]
+            report.notes += outcome["notes"]
+            if outcome.get("measured") and not report.lines:
+                report.notes.append(f"It was analysed for --{task.kind}.")
 
     def _plan_measures(
-        self, meeting: Meeting, takes: list[RecordingSet], barred: bool, staff: list[tuple[float, float]]
-    ) -> Iterator[tuple[Meeting, Recording, RecordingTask]]:
+        self, meeting: Meeting, sets: list[RecordingSet], barred: bool, staff: list[tuple[float, float]]
+    ) -> Iterator[tuple[RecordingFile, RecordingTask]]:
         wanted = [kind for kind in _MEASURES if getattr(self._settings, kind)]
-        for report in (file.report for take in takes for file in take.everything):
+        for report in (file.report for recording in sets for file in recording.everything):
             report.withheld = barred
             # Figures that were asked for once are kept for the next time that they are.
             before = [] if barred or report.path not in self._earlier else self._earlier[report.path].cached
             report.cached += [e for e in before if e.partition("-")[0] not in ("transcript", *wanted)]
         if not wanted:
             return
-        take = takes[0]
-        if barred or len(takes) > 1 or not take.files:
+        recording = sets[0]
+        if barred or len(sets) > 1 or not recording.files:
             why = (
                 "the recording may hold a student who opted out, and nobody in it is identified"
                 if barred
                 else "it is not one recording of the whole meeting"
             )
             meeting.notes.append(f"Voices and faces were not measured: {why}.")
-            take.sound.report.notes.append(meeting.notes[-1])
+            recording.sound.report.notes.append(meeting.notes[-1])
             return
         for kind in wanted:
-            file = take.sound if kind == "voice" else take.picture
+            file = recording.sound if kind == "voice" else recording.picture
             if file is None:
                 meeting.notes.append("Faces were not measured: the recording has no picture.")
                 continue
             leave_out = tuple(staff) if kind == "voice" else ()
             with self._reporting(file):
-                location = Path(file.source.location)
-                task = self._tasks.make(
-                    kind, file.report.path, location, (_identify(file), leave_out), leave_out=leave_out
-                )
-                file.report.cached.append(task.entry)
-                yield meeting, file, task
+                task = self._tasks.make(kind, file, (_identify(file), leave_out), leave_out=leave_out)
+                yield file, task
 
     @contextmanager
-    def _reporting(self, file: Recording) -> Iterator[None]:
+    def _reporting(self, file: RecordingFile) -> Iterator[None]:
         try:
             yield
         except TeamLensError as problem:
@@ -206,7 +204,7 @@ def _way_out(team: str, speakers: Speakers) -> str:
     return "" if speakers.team_size(team) else " If it is another team's, put it in a folder named after that team."
 
 
-def _identify(file: Recording) -> str:
+def _identify(file: RecordingFile) -> str:
     if file.source.archive:
         raise TeamLensError("A recording is not read inside a zip. Unpack the zip into the course.")
     with unpacking():

@@ -184,9 +184,8 @@ class Speakers:
         if not self.has_roster or (title and self.people[at].role == Role.STUDENT):
             return False
         # "Sam" is not surely Samantha while there is a Sam in the course, or a Samir in her team.
-        return not (at in match.nicknamed and match.partial - match.nicknamed) and not (
-            self._directory.shortened(label, near) - {at}
-        )
+        outranked = at in match.nicknamed and match.partial - match.nicknamed
+        return not outranked and self._directory.shortened(label, near) <= {at}
 
     def _candidates(self, label: str, near: set[int]) -> set[int]:
         match = self._directory.match(label)
@@ -214,9 +213,8 @@ class Speakers:
             return self._other(label, label, _ROLE_ANSWERS[plain], part.team)
         if plain in _NOBODY_ANSWERS:
             return Attribution(label, Role.UNSETTLED, self._may_hide_someone(part))
-        found = match.full or (
-            match.partial & (self._members[part.team] | self._then(part)) if self.has_roster else set()
-        )
+        near = self._members[part.team] | self._then(part) if self.has_roster else set()
+        found = match.full or match.partial & near
         if len(found) == 1 and not answer.meeting and (namesakes := self._unheard_namesakes(label, found, part)):
             return self._ask(label, part, meeting, found | namesakes, once=True)
         if len(found) == 1:
@@ -304,9 +302,8 @@ class Speakers:
             among = set(range(len(self.people))) if teamless else self._could_be(part, withheld)
             members = sorted(at for at in among if self.people[at].role != Role.STAFF)
             then = self._then(part) if by_name else set()
-            offered = sorted(candidates, key=lambda at: (at not in then, at)) + (
-                [] if by_name else [at for at in members if at not in candidates]
-            )
+            offered = sorted(candidates, key=lambda at: (at not in then, at))
+            offered += [] if by_name else [at for at in members if at not in candidates]
             self._questions[key] = SpeakerQuestion(
                 team=part.team,
                 meeting=key[1],

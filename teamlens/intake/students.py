@@ -1,6 +1,6 @@
 """Know each student again after a new name, address or team, and remember those who have left."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from teamlens.course.names import name_words
@@ -19,7 +19,8 @@ def _name(person: Student) -> tuple[str, ...]:
     return tuple(sorted(name_words(person.plain_name)))
 
 
-def _differ(one: str | None, other: str | None) -> bool:
+def differ(one: str | None, other: str | None) -> bool:
+    """Say whether two addresses or ids are both known, and are not the same."""
     return bool(one and other and one.casefold() != other.casefold())
 
 
@@ -28,7 +29,7 @@ def _share_a_word(old: Student, new: Student) -> bool:
 
 
 def _nothing_differs(old: Student, new: Student) -> bool:
-    return not _differ(old.email, new.email) and not _differ(old.id, new.id)
+    return not differ(old.email, new.email) and not differ(old.id, new.id)
 
 
 def pair_rows(earlier: Sequence[Student], now: Sequence[Student]) -> list[Pair]:
@@ -43,7 +44,7 @@ def pair_rows(earlier: Sequence[Student], now: Sequence[Student]) -> list[Pair]:
         return old.team == new.team or 2 * len(before & after) > max(len(before), len(after))
 
     def stayed(old: Student, new: Student) -> bool:
-        replaced = _differ(old.email, new.email) and (old.left or _differ(old.id, new.id))
+        replaced = differ(old.email, new.email) and (old.left or differ(old.id, new.id))
         return same_team(old, new) and not replaced
 
     rules: list[_Rule] = [
@@ -53,7 +54,7 @@ def pair_rows(earlier: Sequence[Student], now: Sequence[Student]) -> list[Pair]:
         (_name, lambda old, new: same_team(old, new) and _nothing_differs(old, new)),
         (_name, _nothing_differs),
         (_name, stayed),
-        (_email, lambda old, new: not _differ(old.id, new.id)),
+        (_email, lambda old, new: not differ(old.id, new.id)),
         # A short id may be no more than the number of a row.
         (lambda person: person.id, lambda old, new: len(new.id or "") > 3 and same_team(old, new)),
     ]
@@ -94,9 +95,7 @@ def _only_pairs(
 def _unrivalled(pairs: list[Pair]) -> list[Pair]:
     """Keep the pairs in which neither has another partner."""
     pairs = list({(id(old), id(new)): (old, new) for old, new in pairs}.values())
-    partners: dict[int, int] = defaultdict(int)
-    for person in (person for pair in pairs for person in pair):
-        partners[id(person)] += 1
+    partners = Counter(id(person) for pair in pairs for person in pair)
     return [(old, new) for old, new in pairs if partners[id(old)] == partners[id(new)] == 1]
 
 
@@ -131,19 +130,13 @@ def follow_rows(roster: list[Student], earlier: list[Student]) -> list[Student]:
         # It may be the same student with a new address in a new team.
         if not new.uid and not new.consent_listed and _name(new) in refused:
             new.opted_out = new.consent_listed = True
-    return [
-        old.model_copy(
-            deep=True,
-            update={
-                "name": old.plain_name,
-                "suffix": "",
-                "left": True,
-                "teams": [],
-                "opted_out": old.opted_out and old.consent_listed,
-            },
-        )
-        for old in left
-    ]
+    return [_departed(old) for old in left]
+
+
+def _departed(old: Student) -> Student:
+    refused = old.opted_out and old.consent_listed
+    changes = {"name": old.plain_name, "suffix": "", "left": True, "teams": [], "opted_out": refused}
+    return old.model_copy(deep=True, update=changes)
 
 
 def follow_speakers(newcomers: list[Student], unclaimed: list[Student], spoke_as: list[tuple[str, Student]]) -> None:
@@ -153,7 +146,7 @@ def follow_speakers(newcomers: list[Student], unclaimed: list[Student], spoke_as
     """
     by_uid, fresh = {old.uid: old for old in unclaimed}, {id(new) for new in newcomers}
     by_lines = [(by_uid[uid], new) for uid, new in spoke_as if uid in by_uid and id(new) in fresh]
-    for old, new in _unrivalled([(old, new) for old, new in by_lines if not _differ(old.id, new.id)]):
+    for old, new in _unrivalled([(old, new) for old, new in by_lines if not differ(old.id, new.id)]):
         new.uid = old.uid
     taken = {new.uid for new in newcomers}
     rest = [old for old in unclaimed if old.uid not in taken and not old.left]

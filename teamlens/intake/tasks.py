@@ -7,6 +7,7 @@ from typing import Any, Literal
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import digest
 from teamlens.course.settings import Settings
+from teamlens.intake.recording_sets import RecordingFile
 from teamlens.store.recordings import RecordingCache
 
 VERSION = 1
@@ -41,9 +42,12 @@ class Tasks:
         # No address or account of the course travels with a task.
         self._settings = Settings.model_construct(models=settings.models, media=settings.media)
 
-    def make(self, kind: Kind, name: str, path: Path, depends_on: object, **details: Any) -> RecordingTask:
-        entry = f"{kind}-{digest(VERSION, depends_on)[:24]}"
-        return RecordingTask(kind, name, path, self._settings, entry, self._cache.checkpoints(entry), **details)
+    def make(self, kind: Kind, file: RecordingFile, depends_on: object, **details: Any) -> RecordingTask:
+        """Describe a task, and note in the file's report that its result may be kept."""
+        entry, path = f"{kind}-{digest(VERSION, depends_on)[:24]}", Path(file.source.location)
+        file.report.cached.append(entry)
+        checkpoints = self._cache.checkpoints(entry)
+        return RecordingTask(kind, file.report.path, path, self._settings, entry, checkpoints, **details)
 
     def outcome(self, task: RecordingTask) -> Outcome | None:
         """Return a task's result or failure. If it has neither, list it as due and return None."""

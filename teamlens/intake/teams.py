@@ -72,11 +72,8 @@ class Teams:
 
     def _stays(self, part: Part, earlier: KnownMeeting) -> bool:
         """Whether a meeting stays with the team that held it, wherever its speakers have gone since."""
-        if (
-            part.filed_under != earlier.filed_under
-            and earlier.filed_under
-            and (part.team or self._listed_as(part.filed_under))
-        ):
+        refiled = earlier.filed_under not in ("", part.filed_under)
+        if refiled and (part.team or self._listed_as(part.filed_under)):
             return False
         found = [who for label in part.labels if (who := self._speakers.possible(label, str(part.path))[0])]
         teams = {self._speakers.people[at].team for who in found for at in who}
@@ -108,9 +105,8 @@ class Teams:
         if len(voters) == 1 and strangers > 1 and not any(sure for _, sure in found):
             return Counter(), []  # One familiar first name among strangers is chance.
         votes = Counter(team for teams in voters.values() for team in teams)
-        return votes, [
-            team for team, count in votes.items() if count * 2 > len(voters) and count == max(votes.values())
-        ]
+        most = max(votes.values(), default=0)
+        return votes, [team for team, count in votes.items() if count == most and count * 2 > len(voters)]
 
     def _place(self, part: Part) -> str:
         """Name a team after the part's channel, folder or file."""

@@ -9,7 +9,7 @@ from teamlens.course.settings import Settings, load_settings
 from teamlens.intake import versions, who_is_who
 from teamlens.intake.consent import outline
 from teamlens.intake.enrolment import enrol
-from teamlens.intake.files import CourseFiles
+from teamlens.intake.files import CourseFiles, roster_report
 from teamlens.intake.speakers import Speakers
 from teamlens.intake.teams import Teams
 from teamlens.readers.formats import Reader
@@ -51,10 +51,12 @@ def withheld_labels(path: Path, labels: Sequence[str], known: Known) -> set[str]
 def _rosters(
     course: Path, settings: Settings, earlier: Intake, read: Path
 ) -> Iterator[tuple[FileReport, list[Roster]]]:
-    """Read the last run's rosters as they are now, and any new one at the top of the course."""
+    """Read the last run's rosters as they are now, and any new one beside them or at the top of the course."""
     seen = {course / report.path: report for report in earlier.files}
-    tables = (path for path in course.iterdir() if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods"))
     paths = {path for path, report in seen.items() if report.students}
+    folders = {course, *(path.parent for path in paths if path.is_relative_to(course))}
+    near = (path for folder in folders for path in folder.glob("*"))
+    tables = [path for path in near if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods")]
     paths |= {path for path in tables if path not in seen and path.name != who_is_who.ANSWERS_FILE}
     for path in sorted((paths | {settings.roster or read}) - {read}):
         try:
@@ -64,7 +66,4 @@ def _rosters(
         except TeamLensError:
             continue
         if rosters := [content for content in contents if isinstance(content, Roster) and content.students]:
-            yield (
-                FileReport(path=(path.relative_to(course) if path.is_relative_to(course) else path).as_posix()),
-                rosters,
-            )
+            yield roster_report(path, course), rosters

@@ -87,11 +87,8 @@ def _titles(places: list[int], texts: list[str], counts: Counter[str], sure: lis
 
 
 def _could_head_turn(line: str) -> bool:
-    if (
-        len(line) > 60
-        or ":" in line
-        or (line.endswith((".", "…", "。", "？", "！")) and not re.search(r" \w\.$", line))
-    ):
+    ends_sentence = line.endswith((".", "…", "。", "？", "！")) and not re.search(r" \w\.$", line)
+    if len(line) > 60 or ":" in line or ends_sentence:
         return False
     return bool(_VOICE.fullmatch(line)) or (line[0].isalpha() and len(line.split()) <= 6 and looks_like_name(line))
 

@@ -124,11 +124,8 @@ def _teams_paragraphs(lines: list[str]) -> list[_Cue]:
         elif _IDENTIFIER.fullmatch(line):
             return []
     named = sum(len(cue.lines) > 1 and ":" not in cue.lines[0] and looks_like_name(cue.lines[0]) for cue in cues)
-    return (
-        cues
-        if named * 2 >= len(cues) and not any(cue.lines[0].startswith("(") for cue in cues[:1] if cue.lines)
-        else []
-    )
+    bracketed = any(cue.lines[0].startswith("(") for cue in cues[:1] if cue.lines)
+    return cues if named * 2 >= len(cues) and not bracketed else []
 
 
 def _transcript(format: str, cues: list[_Cue], named_above: bool = False) -> Transcript:
@@ -164,8 +161,8 @@ def _transcript(format: str, cues: list[_Cue], named_above: bool = False) -> Tra
 def _voices(text: str) -> list[tuple[str, str]]:
     """A cue's speaker and text. One with several voices is split, so that nobody is given another's words."""
     before, *rest = _VOICE.split(text)
-    if not any(character.isalnum() for character in _plain(before)):
-        before = before if not rest else ""
+    if rest and not any(character.isalnum() for character in _plain(before)):
+        before = ""
     voices = [("", _plain(before))] if before else []
     for name, speech in zip(rest[::2], rest[1::2], strict=True):
         speaker = unescape(name or "")

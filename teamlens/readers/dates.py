@@ -7,6 +7,9 @@ from functools import lru_cache
 from teamlens.course.errors import TeamLensError
 
 EPOCH = datetime.date(1970, 1, 1)
+SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
+SPREADSHEET_DAYS = range(36_001, 73_000)
+"""The numbers that a spreadsheet holds for the days of this century."""
 
 _MONTH_NAMES = (
     "jan january januar januari janv janvier ene enero janeiro gen gennaio",
@@ -81,6 +84,17 @@ def order_of(texts: set[str]) -> str | None:
     if day_first == month_first:
         return None
     return "day-first" if day_first else "month-first"
+
+
+def days_since_epoch(texts: set[str], order: str | None, notes: list[str]) -> dict[str, int]:
+    """Count the days from 1970 to each text's date. One ambiguous date alone changes no interval, so is only noted."""
+    try:
+        return {text: (date - EPOCH).days for text in sorted(texts) if (date := find_date(text.strip(), order))}
+    except AmbiguousDate as ambiguous:
+        if len(texts) > 1:
+            raise
+        notes.append(str(ambiguous))
+        return dict.fromkeys(texts, 0)
 
 
 def first_date(texts: list[str], order: str | None, notes: list[str]) -> datetime.date | None:

@@ -23,9 +23,8 @@ def read_discord_json(document: Any, source: Source, settings: ReadingSettings) 
     messages = document.get("messages") if isinstance(document, dict) else None
     if not isinstance(messages, list):
         return None
-    if "guild" not in document and not any(
-        isinstance(entry, dict) and isinstance(entry.get("author"), dict) for entry in messages
-    ):
+    authors = (entry.get("author") for entry in messages if isinstance(entry, dict))
+    if "guild" not in document and not any(isinstance(author, dict) for author in authors):
         return None
     channel = field(document, "channel", dict, "The export")
     server = field(document, "guild", dict, "The export").get("name")

@@ -52,9 +52,8 @@ def read_turns(lines: list[str]) -> Transcript | None:
         re.search(TRANSCRIPT_WORD, line[:300]) and any(name and name in line for name in names)
         for line in lines[: min(headers)][-5:]
     )
-    return transcript_of(
-        "Teams transcript (Word)" if teams else "Otter" if otter else "Name and time above text", turns
-    )
+    format = "Teams transcript (Word)" if teams else "Otter" if otter else "Name and time above text"
+    return transcript_of(format, turns)
 
 
 def _is_label(name: str, lines: list[str], at: int) -> bool:

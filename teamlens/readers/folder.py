@@ -11,6 +11,7 @@ from teamlens.course.text import natural_key
 from teamlens.readers.source import Source, Unrelated, open_zip, unpacking
 
 MAX_DEPTH = 20
+_REPOSITORY = "It is a git repository. One in `logs` is shown beside tasks. Keep transcripts outside it."
 
 _IGNORED = re.compile(r"[.].*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|readme(?:[._ -].*)?", re.IGNORECASE)
 
@@ -35,11 +36,8 @@ def _walk(parent: Source, leave_out: frozenset[str], seen: set[Path]) -> Iterato
     if any(entry.name == GENERATED_MARKER for entry in entries):
         return
     # The course itself may be kept in git.
-    if parent.path.parts and _is_repository(entries):
-        yield (
-            parent,
-            Unrelated("It is a git repository. One in `logs` is shown beside tasks. Keep transcripts outside it."),
-        )
+    if parent.path.parts and {".git", "HEAD"} & {entry.name for entry in entries} and is_repository(entries[0].parent):
+        yield parent, Unrelated(_REPOSITORY)
         return
     for entry in entries:
         if entry.name in leave_out or _IGNORED.fullmatch(entry.name):
@@ -57,12 +55,8 @@ def _walk(parent: Source, leave_out: frozenset[str], seen: set[Path]) -> Iterato
             yield source, None
 
 
-def _is_repository(entries: list[Path]) -> bool:
-    if not any(entry.name in (".git", "HEAD") for entry in entries):
-        return False
-    from teamlens.readers.activity import is_repository
-
-    return is_repository(entries[0].parent)
+def is_repository(path: Path) -> bool:
+    return (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
 
 
 def unzip(source: Source) -> Iterator[tuple[Source, TeamLensError | None]]:

@@ -90,7 +90,7 @@ class Reader:
         return [self.table(cells.from_text(opened, named), source, as_roster)]
 
     def grids(self, source: Source) -> list[cells.Grid]:
-        """Read the file as tables, whatever their columns."""
+        """Read the file as one table or more, whatever their columns."""
         opened = self._open(source)
         return opened if isinstance(opened, list) else [cells.from_text(opened, self.settings.columns.values())]
 
@@ -136,6 +136,8 @@ class Reader:
         return text
 
     def _grids(self, sheets: dict[str, list[list[str]]]) -> list[cells.Grid]:
+        if not sheets:
+            raise Unrelated("It has no visible sheet.")
         return [cells.from_rows(rows, self.settings.columns.values(), name) for name, rows in sheets.items()]
 
     def _sheets(self, grids: list[cells.Grid], source: Source, as_roster: bool) -> list[Content]:
@@ -150,7 +152,7 @@ class Reader:
             except Unrelated as error:
                 refusals.append(error)
         if not found:
-            raise refusals[0] if refusals else Unrelated("It has no visible sheet.")
+            raise refusals[0]
         transcripts = [(sheet, content) for sheet, content in found if isinstance(content, Transcript)]
         for sheet, transcript in transcripts if len(transcripts) > 1 else []:
             transcript.columns["sheet"] = [sheet] * len(transcript.lines)
@@ -196,8 +198,7 @@ def _title(lines: list[str], transcript: Transcript) -> list[str]:
     opening = text.split()[:3]
     for at, line in enumerate(lines[:200]):
         words = line.split()
-        if "-->" in words or (speaker and f"{speaker}:" in line) or words[:3] == opening[: len(words)] != []:
-            return lines[:at]
-        if " ".join(opening) in line and len(opening) > 1:
+        heads_turn = "-->" in words or (speaker and f"{speaker}:" in line)
+        if heads_turn or (words and words[:3] == opening[: len(words)]) or (opening[1:] and " ".join(opening) in line):
             return lines[:at]
     return []

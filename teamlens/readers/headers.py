@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 
 def listed(names: str) -> tuple[str, ...]:
@@ -71,6 +71,11 @@ ROSTER = {
     "opted_out": listed("optedout optout optsout optingout excluded exclude withdrawn noconsent"),
     "consent": listed("consent consented consents consentgiven hasconsented optin optedin"),
 }
+EVERYONE = (
+    r"(?:everyone|everybody|all participants|tout le monde|tous|alle|todos|iedereen|tutti|alla)"
+    r"(?: in (?:the )?meeting)?"
+)
+"""To whom a public chat message is addressed."""
 KNOWN = frozenset(name for table in (TRANSCRIPT, ROSTER) for names in table.values() for name in names)
 
 _UNIT = re.compile(r"(?:in)?(?:ms|msec|millis|milliseconds|s|secs?|seconds|mins?|minutes|utc)$")
@@ -99,7 +104,7 @@ def locate(header: Sequence[str], meanings: Mapping[str, tuple[str, ...]], given
     return found
 
 
-def unmatched(meanings: Mapping[str, object], found: Mapping[str, int], given: Mapping[str, str]) -> list[str]:
+def unmatched(meanings: Container[str], found: Mapping[str, int], given: Mapping[str, str]) -> list[str]:
     """Say which of the user's names for columns matched nothing, where no other column stood in."""
     return [
         f'{ours} = "{theirs}" under [reading.columns] matched none of its columns.'

@@ -24,7 +24,7 @@ def refuse_misread(transcript: Transcript) -> None:
         cause = f'it would have {len(counts)} "speakers", of whom {once} speak only once'
     elif sum(bool(_DATED.search(label)) for label in counts) * 2 > len(counts):
         cause = "dates or times would be taken for the speakers' names"
-    elif _most([_has_time(line.text) for line in lines[:500]]):
+    elif sum(_has_time(line.text) for line in lines[:500]) > max(1, len(lines[:500]) / 2):
         cause = "times would be left in the text, and taken for what people said"
     else:
         return
@@ -33,7 +33,3 @@ def refuse_misread(transcript: Transcript) -> None:
 
 def _has_time(text: str) -> bool:
     return ":" in text and bool(_LEFT_OVER.match(text[:20]) or _LEFT_OVER.match("x" + text[-20:]))
-
-
-def _most(marks: list[bool]) -> bool:
-    return sum(marks) > max(1, len(marks) / 2)

@@ -70,9 +70,7 @@ class Chat:
         return bool(names) and looks_like_name(names[0]) and not typed
 
     def _is_reaction(self, text: str) -> bool:
-        if _BARE_REACTION.fullmatch(text):
-            return True
-        if self._frames_quotation(text):
+        if _BARE_REACTION.fullmatch(text) or self._frames_quotation(text):
             return True
         # Phones put the emoji in quotation marks, and mostly the message in none.
         if not (quoted := _QUOTED_EMOJI.search(text, max(0, len(text) - 30))):

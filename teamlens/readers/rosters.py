@@ -10,7 +10,7 @@ from teamlens.course.utterances import SCORE_COLUMNS, Role
 from teamlens.readers import lms
 from teamlens.readers.cells import Grid
 from teamlens.readers.headers import ROSTER, TRANSCRIPT, locate, unmatched
-from teamlens.readers.tables import filled_down, whole
+from teamlens.readers.tables import filled_down, one_spelling, whole
 from teamlens.readers.team_column import find_team_column
 
 _ADDRESS = re.compile(r"[^\s@<>,;:]{1,100}@[^\s@<>,;.]{1,100}(?:\.[^\s@<>,;.]{1,100}){1,8}")
@@ -59,11 +59,8 @@ def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> 
     if named and export.teams and not grid.fault:
         _settle_teams(grid, at, export, settings)
     facts = at.keys() & {"email", "id", "team", "role", "opted_out", "consent"}
-    if (
-        not (named and (facts or surely or export.class_list))
-        and not ("email" in at and facts - {"email", "id"})
-        and not _by_id(grid, at)
-    ):
+    by_name = named and (facts or surely or export.class_list)
+    if not (by_name or ("email" in at and facts - {"email", "id"}) or _by_id(grid, at)):
         return None
     if not export.class_list and not surely and not at.keys() & {"opted_out", "consent"} and other_kind(grid, at):
         return None
@@ -71,6 +68,8 @@ def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> 
     notes += unmatched(ROSTER, at, settings.columns)
     roster = Roster(export.name, [], notes, id_rank=export.id_rank, joins_groups=export.joins_groups)
     columns = {ours: grid.column(place) for ours, place in at.items()}
+    if "team" in columns:
+        columns["team"] = one_spelling(columns["team"])
     if at.get("team") == 0 and _has_merged_teams(columns["team"]):
         columns["team"] = filled_down(columns["team"])
         roster.notes.append("A row with no team was taken to be in the team above it.")
@@ -92,7 +91,7 @@ def _settle_teams(grid: Grid, at: dict[str, int], export: lms.Export, settings: 
         if "team" not in at and (place := find_team_column(grid, at.values(), export.group_categories)) is not None:
             if "team" in settings.columns:
                 raise TeamLensError(
-                    f"{unmatched({'team': ()}, at, settings.columns)[0]} Its teams seem to be under "
+                    f"{unmatched(['team'], at, settings.columns)[0]} Its teams seem to be under "
                     f'"{grid.header[place]}". Correct the setting in teamlens.toml, or the header.'
                 )
             at["team"] = place
@@ -133,9 +132,8 @@ def other_kind(grid: Grid, at: dict[str, int] | None = None) -> str:
         return "a table of scores"
     for kind, pattern in _OTHER_TABLES.items():
         # Addresses and teams together make a roster, even with marks kept beside them.
-        if any(re.fullmatch(pattern, name) for name in grid.keys) and not (
-            "marks" in kind and {"email", "team"} <= at.keys()
-        ):
+        roster_all_the_same = "marks" in kind and {"email", "team"} <= at.keys()
+        if not roster_all_the_same and any(re.fullmatch(pattern, name) for name in grid.keys):
             return kind
     timed = locate(grid.header, TRANSCRIPT, {}).keys() & {"start", "end", "date"}
     repeats = "name" in at and timed and len({row[at["name"]] for row in grid.rows}) < 0.8 * len(grid.rows)
@@ -153,12 +151,8 @@ def _locate(grid: Grid, settings: ReadingSettings) -> dict[str, int]:
             at.setdefault("opted_out", place)
         elif "consent" in name and not re.search("date|time", name):
             at.setdefault("opted_out" if re.search("withdr|refus|declin|not", name) else "consent", place)
-        elif (
-            "email" not in at
-            and "mail" in name
-            and any(_ADDRESS.fullmatch(row[place].strip()) for row in grid.rows[:20])
-        ):
-            at["email"] = place
+        elif "mail" in name and any(_ADDRESS.fullmatch(row[place].strip()) for row in grid.rows[:20]):
+            at.setdefault("email", place)
     if "last" in at and "first" not in at:
         # "Name" beside "Surname" is the first name; "Nom" alone is the whole one.
         at |= {"first": at.pop("name")} if "name" in at else {"name": at.pop("last")}
@@ -221,9 +215,8 @@ def _role(cell: str) -> Role:
 
 def _opted_out(cells: dict[str, str], number: int, notes: list[str]) -> bool:
     """An answer that is not plain counts as opted out, and so does an empty cell in a column of consent."""
-    out, consent = (
-        whole(cells.get(ours, default).lower().strip(". ")) for ours, default in (("opted_out", ""), ("consent", "y"))
-    )
+    out = whole(cells.get("opted_out", "").lower().strip(". "))
+    consent = whole(cells.get("consent", "yes").lower().strip(". "))
     stays, agrees = out in _NO or out in ("", "-"), consent in _YES or consent in _AGREES
     if not (stays or out in _YES or "out" in out) or not (agrees or consent in _NO or "out" in consent):
         notes.append(f"Row {number} has no plain yes or no for consent, so that student counts as opted out.")

@@ -1,6 +1,7 @@
 """Read one file, outside any course."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -26,10 +27,8 @@ def read_cells(path: Path | str) -> "pd.DataFrame":
 
     with naming(path):
         grids = Reader(ReadingSettings()).grids(on_disk(Path(path)))
-        if not grids:
-            raise TeamLensError("It has no visible sheet.")
-    grid = max(grids, key=lambda grid: (grid.known, len(grid.header) > 1))
-    return pd.DataFrame({name: grid.column(at) for name, at in grid.named().items()}, dtype=str)
+        grid = max(grids, key=lambda grid: (grid.known, len(grid.header) > 1))
+        return pd.DataFrame({name: grid.column(at) for name, at in grid.named().items()}, dtype=str)
 
 
 @collector_paused()
@@ -92,9 +91,8 @@ def read_transcript(
     columns = columns or {}
     if unknown := columns.keys() - TRANSCRIPT.keys():
         raise TeamLensError(f"There is no column {min(unknown)!r} to map. Choose from: {', '.join(TRANSCRIPT)}.")
-    settings = settings or (
-        ReadingSettings() if isinstance(source, pd.DataFrame) else settings_near(Path(source)).reading
-    )
+    if settings is None:
+        settings = ReadingSettings() if isinstance(source, pd.DataFrame) else settings_near(Path(source)).reading
     settings = settings.model_copy(update={"columns": settings.columns | columns})
     if isinstance(source, pd.DataFrame):
         with naming("The table"):
@@ -103,9 +101,8 @@ def read_transcript(
     else:
         if columns:
             with naming(source):
-                _require(
-                    columns, [name for grid in Reader(settings).grids(on_disk(Path(source))) for name in grid.header]
-                )
+                grids = Reader(settings).grids(on_disk(Path(source)))
+                _require(columns, [name for grid in grids for name in grid.header])
         content, stem = read_file(source, settings, keep_extra), on_disk(Path(source)).stem
         if isinstance(content, Roster):
             raise TeamLensError(f"{source}: It is a roster and has no text column. Give a transcript or a chat.")
@@ -155,11 +152,9 @@ def joined(transcripts: list[Transcript]) -> Transcript:
         if several and part.channel:
             part.columns["conversation"] = [part.channel] * len(part.lines)
         part.columns["medium"] = media(part)
-        lines = (
-            shifted(part.lines, part.origin - origin) if origin is not None and part.origin is not None else part.lines
-        )
+        lines = shifted(part.lines, 0 if origin is None or part.origin is None else part.origin - origin)
         whole.lines += [
-            line._replace(speaker=accounts[line.speaker]) if line.speaker in accounts else line for line in lines
+            one._replace(speaker=accounts[one.speaker]) if one.speaker in accounts else one for one in lines
         ]
         whole.notes += part.notes
     for kind in ("columns", "extra"):
@@ -169,16 +164,13 @@ def joined(transcripts: list[Transcript]) -> Transcript:
     return whole
 
 
-def _read_all(reader: Reader, sources: Any) -> list[Content]:
+def _read_all(reader: Reader, sources: Iterable[tuple[Source, TeamLensError | None]]) -> list[Content]:
     contents: list[Content] = []
     for source, error in sources:
-        try:
-            with naming("" if error else source.path.name):
-                if error:
-                    raise error
-                contents += reader.read(source)
-        except Unrelated:
-            continue
+        with suppress(Unrelated), naming("" if error else source.path.name):
+            if error:
+                raise error
+            contents += reader.read(source)
     if not contents:
         raise TeamLensError("It holds no transcript, chat or roster.")
     return contents

@@ -105,9 +105,8 @@ def read_slack(document: Any, source: Source, workspace: Workspace, chosen: bool
         subtype = field(message, "subtype", str, where).strip().lower()
         if subtype in _WRITTEN and user not in bots and not message.get("bot_id"):
             text = unescape(_LINK.sub(resolve, field(message, "text", str, where)))
-            entries.append(
-                (_name(message.get("user_profile")) or name_of(user) or user, _time(message, where), NAN, text)
-            )
+            speaker = _name(message.get("user_profile")) or name_of(user) or user
+            entries.append((speaker, _time(message, where), NAN, text))
     lines, origin = from_wall_clock(spoken(entries))
     channel = (source.path.parent.name or "Slack") if _DAY_FILE.fullmatch(source.stem) else source.stem
     return Transcript("Slack export", lines, Medium.CHAT, origin, channel=channel, accounts=seen, by_day=True)

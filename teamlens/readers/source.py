@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -92,18 +92,15 @@ def on_disk(path: Path) -> Source:
 
 
 @contextmanager
-def _collector(wanted: bool) -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
+    """Stop looking for cycles. Reading makes millions of small objects and no cycles, and would take a third longer."""
     running = gc.isenabled()
-    (gc.enable if wanted else gc.disable)()
+    gc.disable()
     try:
         yield
     finally:
-        (gc.enable if running else gc.disable)()
-
-
-collector_paused = partial(_collector, False)
-"""Reading makes millions of small objects and no cycles, and looking for cycles among them takes a third longer."""
-collector_running = partial(_collector, True)
+        if running:
+            gc.enable()
 
 
 @contextmanager
@@ -123,9 +120,7 @@ def open_zip(file: Path | io.BytesIO) -> zipfile.ZipFile:
     """Open a zip, Word or Excel file. `zipfile` never unpacks more than the sizes that are checked here."""
     with unpacking():
         archive = zipfile.ZipFile(file)
-    members = [
-        member for member in archive.infolist() if PurePosixPath(member.filename.lower()).suffix not in RECORDINGS
-    ]
+    members = [one for one in archive.infolist() if PurePosixPath(one.filename.lower()).suffix not in RECORDINGS]
     if len(members) > MAX_MEMBERS:
         raise TeamLensError(f"It holds more than the limit of {MAX_MEMBERS:,} files. Unpack the part that you need.")
     _check_size(sum(member.file_size for member in members), "It unpacks to")
@@ -173,16 +168,14 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
-        if (
-            error.msg == "Extra data"
-            and text.lstrip()[0] == "{"
-            and error.colno == 1
-            and "\n" not in text[: error.pos].strip()
-        ):  # JSON Lines
+        first_line_whole = error.msg == "Extra data" and error.colno == 1 and "\n" not in text[: error.pos].strip()
+        if first_line_whole and text.lstrip()[0] == "{":  # JSON Lines
             return parse_json("[" + ",\n".join(filter(str.strip, text.split("\n"))) + "]")
         raise TeamLensError(f"It is not valid JSON at line {error.lineno} ({error.msg}). Export it again.") from error
     except (RecursionError, ValueError) as error:
-        raise TeamLensError("Its JSON is nested too deeply or holds an endless number. Export it again.") from error
+        raise TeamLensError(
+            "Its JSON is nested too deeply or holds a number that is too long. Export it again."
+        ) from error
 
 
 def field(entry: Any, key: str, kind: type, where: str) -> Any:

@@ -1,17 +1,20 @@
 """A table with a row for each utterance."""
 
+import datetime
 import re
+from collections import Counter
 from dataclasses import replace
 from math import isnan
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
+from teamlens.course.text import count
 from teamlens.course.utterances import Medium
 from teamlens.readers.cells import Grid
-from teamlens.readers.dates import AmbiguousDate, find_date, order_of
-from teamlens.readers.headers import ROSTER, TRANSCRIPT, locate, unmatched
+from teamlens.readers.dates import SPREADSHEET_DAYS, SPREADSHEET_EPOCH, AmbiguousDate, find_date, order_of
+from teamlens.readers.headers import EVERYONE, ROSTER, TRANSCRIPT, locate, unmatched
 from teamlens.readers.source import Unrelated
-from teamlens.readers.times import TimeColumn, Times, read_times
+from teamlens.readers.times import MISSING, TimeColumn, Times, read_times
 from teamlens.readers.transcript import Line, Transcript, from_wall_clock
 
 _CHAT_HEADERS = re.compile(r"message|msg|content|body|nachricht|mensaje")
@@ -38,7 +41,10 @@ def read_table(grid: Grid, settings: ReadingSettings, keep_extra: bool = False) 
     groups: dict[str, list[str]] = {
         ours: filled_down(grid.column(at[ours])) for ours in ("team", "conversation", "meeting") if ours in at
     }
-    private = _private_rows(grid, at)
+    if "team" in groups:
+        groups["team"] = one_spelling(groups["team"])
+    if private := _private_rows(grid, at):
+        notes.append(f"Left out: {count(len(private), 'private message')}.")
     if private or not all(texts):
         kept = [row for row, text in enumerate(texts) if text and row not in private]
         grid = replace(grid, rows=[grid.rows[row] for row in kept], numbers=[grid.numbers[row] for row in kept])
@@ -58,9 +64,8 @@ def read_table(grid: Grid, settings: ReadingSettings, keep_extra: bool = False) 
     typed = times.wall_clock or _CHAT_HEADERS.search(grid.keys[at["text"]])
     medium = Medium.CHAT if typed and all(map(isnan, times.ends)) else Medium.SPEECH
     used = {at[ours] for ours in ("team", "meeting", "speaker", "start", "end", "text") if ours in at}
-    extra = (
-        {name: grid.column(place) for name, place in grid.named().items() if place not in used} if keep_extra else {}
-    )
+    others = grid.named() if keep_extra else {}
+    extra = {name: grid.column(place) for name, place in others.items() if place not in used}
     notes += times.notes
     return Transcript("Table", lines, medium, origin, columns=columns, extra=extra, notes=notes, tabular=True)
 
@@ -75,21 +80,26 @@ def no_text_column(grid: Grid, settings: ReadingSettings, kind: str = "") -> Tea
         return Unrelated(f"It looks like {kind}, and has {found}")
     at = locate(grid.header, TRANSCRIPT, settings.columns)
     meant = "speaker" in at and ("start" in at or "name" not in locate(grid.header, ROSTER, {}))
-    if missed := unmatched(
-        {"text": (), "name": ()}, at | locate(grid.header, ROSTER, settings.columns), settings.columns
-    ):
-        advice = "Correct the setting in teamlens.toml, or the header."
-        return (TeamLensError if meant else Unrelated)(f"It has {found} {' '.join(missed)} {advice}")
-    return (TeamLensError if meant else Unrelated)(
-        f'It has {found} Head the column of words "text", or name it in teamlens.toml: [reading.columns] text = "...". '
-        "A roster needs names, with addresses, ids or teams."
-    )
+    found_columns = at | locate(grid.header, ROSTER, settings.columns)
+    if missed := unmatched(("text", "name"), found_columns, settings.columns):
+        advice = f"{' '.join(missed)} Correct the setting in teamlens.toml, or the header."
+    else:
+        advice = 'Head the column of words "text", or name it in teamlens.toml: [reading.columns] text = "...". '
+        advice += "A roster needs names, with addresses, ids or teams."
+    return (TeamLensError if meant else Unrelated)(f"It has {found} {advice}")
 
 
 def filled_down(cells: list[str]) -> list[str]:
     """Merged cells hold a team or meeting only in their first row."""
     names, last = {cell: whole(cell) for cell in set(cells)}, ""
     return [last := names[cell] or last for cell in cells]
+
+
+def one_spelling(teams: list[str]) -> list[str]:
+    """Give each team its commonest spelling, where rows differ only in case or a closing stop."""
+    keys = {team: team.casefold().rstrip(".") for team, _ in Counter(teams).most_common()}
+    commonest = {key: team for team, key in reversed(keys.items())}
+    return [commonest[keys[team]] for team in teams]
 
 
 def _private_rows(grid: Grid, at: dict[str, int]) -> set[int]:
@@ -100,12 +110,11 @@ def _private_rows(grid: Grid, at: dict[str, int]) -> set[int]:
             continue
         cells = [cell.lower() for cell in grid.column(place)]
         if name in _PRIVATE_FLAG:
-            marks = {"private", "direct", "dm", "im", "direct message"} | (
-                {"1", "true", "yes"} if "private" in name or "direct" in name else set()
-            )
+            yes = {"1", "true", "yes"} if "private" in name or "direct" in name else set()
+            marks = {"private", "direct", "dm", "im", "direct message", *yes}
             private |= {row for row, cell in enumerate(cells) if cell in marks}
-        elif "everyone" in cells:
-            private |= {row for row, cell in enumerate(cells) if cell not in ("", "everyone")}
+        elif public := {cell for cell in set(cells) if re.fullmatch(EVERYONE, cell)}:
+            private |= {row for row, cell in enumerate(cells) if cell and cell not in public}
     return private
 
 
@@ -142,12 +151,21 @@ def _is_clock_beside_date(start: TimeColumn, date: TimeColumn) -> bool:
 
 
 def _dates(cells: list[str], settings: ReadingSettings, notes: list[str]) -> list[str]:
-    """Each row's date in ISO form, or as written if it is ambiguous, so that it still tells meetings apart."""
-    days = {cell: re.sub(r"[ T,]+\d\d?:\d\d.*", "", cell[:60]) for cell in set(cells)}
-    order = order_of(set(days.values())) or settings.date_order
+    """Write each row's date in ISO form, or as it is if it cannot be read, so that it still tells meetings apart."""
+    days = {cell: _day(cell) for cell in set(cells)}
+    order, written = order_of(set(days.values())) or settings.date_order, sorted(set(days.values()) - {""})
     try:
-        found = {day: str(find_date(day, order) or "") for day in sorted(set(days.values()))}
+        found = {day: str(date) for day in written if (date := find_date(day, order))}
+        notes += [f'"{day}" is not a whole date. Write it as in 2026-09-14.' for day in written if day not in found][:1]
     except AmbiguousDate as ambiguous:
         notes.append(str(ambiguous))
-        found = {day: day for day in days.values()}
-    return filled_down([found[days[cell]] for cell in cells])
+        found = {}
+    return filled_down([found.get(days[cell], days[cell]) for cell in cells])
+
+
+def _day(cell: str) -> str:
+    """Cut a cell down to its day. It is "" if it has none, or is a time that each row has for itself."""
+    day = re.sub(r"(?:^|[ T,]+)\d\d?:\d\d.*", "", cell[:60])
+    if (serial := re.fullmatch(r"(\d{5})(?:[.,]\d+)?", day)) and int(serial[1]) in SPREADSHEET_DAYS:
+        return str(SPREADSHEET_EPOCH + datetime.timedelta(int(serial[1])))
+    return "" if day.lower() in MISSING or re.fullmatch(r"\d{9,}(?:\.\d*)?", day) else day

@@ -10,7 +10,7 @@ from math import isnan
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import TIME_UNITS, ReadingSettings
-from teamlens.readers.dates import EPOCH, AmbiguousDate, find_date, order_of
+from teamlens.readers.dates import EPOCH, SPREADSHEET_DAYS, SPREADSHEET_EPOCH, days_since_epoch, order_of
 from teamlens.readers.transcript import DAY, NAN
 
 CLOCK = r"\d{1,3}:[0-5]\d(?::[0-5]\d)?"
@@ -24,7 +24,7 @@ _STAMP = re.compile(
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?[\])]?",
     re.IGNORECASE,
 )
-_EXCEL_1970 = 25_569
+
 _EARLIEST_HOUR = 6
 """No meeting's elapsed time starts this late, so such a column is read as the time of day."""
 
@@ -85,18 +85,14 @@ def read_times(
     usually_milliseconds: bool = False,
 ) -> Times:
     """Read a table's times in seconds: elapsed, or on the wall clock as `Transcript.origin` counts it."""
-    size = len(start.cells)
-    both = TimeColumn(start.header, start.cells + (end.cells if end else []), [*start.rows, *(end.rows if end else [])])
-    if not any(":" in cell for cell in both.cells):
+    size, cells = len(start.cells), start.cells + (end.cells if end else [])
+    if not any(":" in cell for cell in cells):
         starts, unit = read_numbers(start, decimal_comma)
         ends, end_unit = read_numbers(end, decimal_comma) if end else ([NAN] * size, None)
         if unit and end_unit and unit != end_unit:
             ends = [time * _UNITS[end_unit] / _UNITS[unit] for time in ends]
         return _scaled(Times(starts, ends), unit or end_unit, settings, start.header, usually_milliseconds)
-    try:
-        values, times = _stamps(both, settings, has_ends=end is not None)
-    except _BadCell as bad:
-        raise (start if end is None or bad.cell in start.cells else end).refuse(bad.cell) from None
+    values, times = _clock_times(cells, start, end, settings)
     times.starts, times.ends = values[:size], values[size:] or [NAN] * size
     if times.wall_clock:
         if max((time for time in values if not isnan(time)), default=DAY) < DAY:
@@ -163,8 +159,8 @@ def _scaled(times: Times, unit: str | None, settings: ReadingSettings, header: s
         factor, times.wall_clock = next((f for f in (1, 1e-3, 1e-6) if max(known) * f < 5e9), 1e-9), True
     elif unit:
         factor = _UNITS[unit]
-    elif 36_000 < low < 73_000 and gap < 0.1:
-        factor, shift, times.wall_clock = DAY, -_EXCEL_1970 * DAY, True
+    elif int(low) in SPREADSHEET_DAYS and gap < 0.1:
+        factor, shift, times.wall_clock = DAY, (SPREADSHEET_EPOCH - EPOCH).days * DAY, True
     elif max(known) < 1 and gap < 0.005:
         factor, times.wall_clock = DAY, known[0] * 24 >= _EARLIEST_HOUR
     elif statistics.median(lengths or [gap]) >= (1000 if header == "start" and not lengths else 400) and all(
@@ -188,36 +184,33 @@ def _ambiguous_unit(header: str, readings: str, values: str) -> TeamLensError:
     )
 
 
-class _BadCell(Exception):
-    def __init__(self, cell: str) -> None:
-        self.cell = cell
-
-
-def _stamps(column: TimeColumn, settings: ReadingSettings, has_ends: bool) -> tuple[list[float], Times]:
-    """Cells with a clock time in them, perhaps after a date. The UTC offset of the first stands for local time."""
+def _clock_times(
+    cells: list[str], start: TimeColumn, end: TimeColumn | None, settings: ReadingSettings
+) -> tuple[list[float], Times]:
+    """Read both columns' `cells` as clock times, perhaps after a date. The first one's UTC offset is local time."""
     stamps = {}
-    for cell in dict.fromkeys(column.cells):
+    for cell in dict.fromkeys(cells):
         if found := _STAMP.fullmatch(cell if cell.isascii() else unicodedata.normalize("NFKC", cell)):
             stamps[cell] = found.groups()
         elif cell.lower() not in MISSING and cell != "0":
-            raise _BadCell(cell)
+            raise (end if end and cell not in start.cells else start).refuse(cell)
     dated = {date for date, *_ in stamps.values() if date}
     times = Times([], [], bool(dated) or any(half for _, _, half, _ in stamps.values()))
-    days = _days(dated, settings, times.notes)
+    days = days_since_epoch(dated, order_of(dated) or settings.date_order, times.notes)
     clocks = [clock for _, clock, _, _ in stamps.values()]
     if not times.wall_clock and clocks:
-        times.wall_clock = _is_time_of_day(clocks, column.header, settings, has_ends)
+        times.wall_clock = _is_time_of_day(clocks, start.header, settings, has_ends=end is not None)
     values, local = {"0": 0.0}, None
     for cell, (date, clock, half, offset) in stamps.items():
         time = seconds(clock) * (60 if times.wall_clock and clock.count(":") == 1 else 1)
         if half:
             time = time % (DAY / 2) + (DAY / 2 if half in "pP" else 0)
         if dated and date not in days:
-            raise _BadCell(cell)
+            raise (end if end and cell not in start.cells else start).refuse(cell)
         zone = int(offset[:3]) * 3600 + int(offset[0] + (offset[3:].lstrip(":") or "0")) * 60 if offset else 0
         local = zone if local is None else local
         values[cell] = time + days.get(date, 0) * DAY - zone + local
-    return [values.get(cell, NAN) for cell in column.cells], times
+    return [values.get(cell, NAN) for cell in cells], times
 
 
 def _is_time_of_day(clocks: list[str], header: str, settings: ReadingSettings, has_ends: bool) -> bool:
@@ -229,15 +222,3 @@ def _is_time_of_day(clocks: list[str], header: str, settings: ReadingSettings, h
     if late and not has_ends and all(clock[-3] == ":" and seconds(clock) < 24 * 60 for clock in clocks):
         raise _ambiguous_unit(header, "minutes:seconds or hours:minutes", '"seconds" for the first or "minutes"')
     return False
-
-
-def _days(dates: set[str], settings: ReadingSettings, notes: list[str]) -> dict[str, int]:
-    """Days since 1970 for each date. One ambiguous date for all rows changes no interval, so it is only noted."""
-    order = order_of(dates) or settings.date_order
-    try:
-        return {text: (date - EPOCH).days for text in sorted(dates) if (date := find_date(text.strip(), order))}
-    except AmbiguousDate as ambiguous:
-        if len(dates) > 1:
-            raise
-        notes.append(str(ambiguous))
-        return dict.fromkeys(dates, 0)

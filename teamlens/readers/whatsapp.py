@@ -7,7 +7,7 @@ from itertools import pairwise
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.utterances import Medium
-from teamlens.readers.dates import EPOCH, AmbiguousDate, find_date, order_of
+from teamlens.readers.dates import EPOCH, days_since_epoch, find_date, order_of
 from teamlens.readers.source import DIRECT, Unrelated
 from teamlens.readers.transcript import DAY, NAN, Transcript, clean, from_wall_clock, spoken
 
@@ -40,7 +40,7 @@ _DELETED = re.compile(
 
 
 @dataclass
-class _Message:
+class _Post:
     number: int
     stamp: re.Match[str]
     sender: str
@@ -53,12 +53,12 @@ def read_whatsapp(lines: list[str], name: str, settings: ReadingSettings) -> Tra
     layout = next((layout for layout in (_IPHONE, _ANDROID, _COPIED) if any(map(layout.match, head))), None)
     if layout is None:
         return None
-    messages: list[_Message] = []
+    messages: list[_Post] = []
     for number, line in enumerate(lines, 1):
         if stamp := layout.match(line):
             found = re.match(r'([^:"“„«]{1,80}?) ?[:：](?: |$)(.*)', stamp["rest"], re.DOTALL)
             sender, text = found.groups() if found and len(found[1].split()) <= 8 else ("", "")
-            messages.append(_Message(number, stamp, sender, [text]))
+            messages.append(_Post(number, stamp, sender, [text]))
         elif messages:
             messages[-1].lines.append(line)
     said = [(message, text) for message in messages if message.sender and (text := _own_words(message))]
@@ -77,7 +77,7 @@ def read_whatsapp(lines: list[str], name: str, settings: ReadingSettings) -> Tra
     return Transcript("WhatsApp chat", timed, Medium.CHAT, origin, channel=title or name, notes=notes)
 
 
-def _own_words(message: _Message) -> str:
+def _own_words(message: _Post) -> str:
     """Return the text without what WhatsApp adds: notices, attachments, polls and the mark of an edit."""
     first, *rest = message.lines
     if any(map(_POLL_OPTION.fullmatch, rest)) or _DELETED.fullmatch(first):
@@ -89,26 +89,19 @@ def _own_words(message: _Message) -> str:
     return "" if message.stamp["marked"] and re.search(r"(?:\.\w{2,5}|•)$", text[-10:]) else text
 
 
-def _times(messages: list[_Message], settings: ReadingSettings, notes: list[str]) -> list[float]:
+def _times(messages: list[_Post], settings: ReadingSettings, notes: list[str]) -> list[float]:
     written = [re.sub("[ \u200f]", "", message.stamp["date"]) for message in messages]
     dates = list(dict.fromkeys(written))
-    try:
-        order = order_of(set(dates)) or settings.date_order or _order(dates, messages)
-        days = {date: find_date(date, order) for date in dates}
-    except AmbiguousDate as ambiguous:
-        if len(dates) > 1:
-            raise
-        notes.append(str(ambiguous))  # one day for all messages changes no interval
-        days = dict.fromkeys(dates, EPOCH)
+    days = days_since_epoch(set(dates), order_of(set(dates)) or settings.date_order or _order(dates, messages), notes)
     times: list[float] = []
     for message, date in zip(messages, written, strict=True):
-        if not (day := days[date]):
+        if date not in days:
             raise TeamLensError(f"Line {message.number} has the date {date}, which cannot be read. Export it again.")
-        times.append((day - EPOCH).days * DAY + _time_of_day(message.stamp))
+        times.append(days[date] * DAY + _time_of_day(message.stamp))
     return times
 
 
-def _order(dates: list[str], messages: list[_Message]) -> str | None:
+def _order(dates: list[str], messages: list[_Post]) -> str | None:
     """Tell the order of day and month from the messages' own order, or else from how the phone writes dates."""
     forwards = []
     for order in ("day-first", "month-first"):

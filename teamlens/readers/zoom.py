@@ -5,6 +5,7 @@ import re
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.utterances import Medium
+from teamlens.readers.headers import EVERYONE
 from teamlens.readers.reactions import Chat
 from teamlens.readers.times import TimeColumn, past_midnight, read_times, seconds
 from teamlens.readers.transcript import NAN, Transcript, from_wall_clock, spoken
@@ -15,10 +16,7 @@ _CLOUD = re.compile(rf"({_HMS})(?:\t| {{2,8}})([^\t]{{1,200}}(?=:\t)|[^\t]{{1,20
 _STAMPED = re.compile(rf"((?:\d[\d./-]{{5,9}},? )?{_HMS}(?:\s?[AP]M)?)(\s+)(.*)", re.DOTALL)
 _FROM = re.compile(r"(?:From|De|Von|Van|Da|Från|Fra)\s+(.*)", re.DOTALL)
 _TO = r"\s(?:to|To|TO|à|À|an|An|a|para|Para|aan|Aan|naar|till|til)\s"
-_PUBLIC = re.compile(
-    rf"(?i)(.*\S)\s*{_TO}\s*(?:everyone|everybody|tout le monde|tous|alle|todos|iedereen|tutti|alla)"
-    r"(?: in (?:the )?meeting)?"
-)
+_PUBLIC = re.compile(rf"(?i)(.*\S)\s*{_TO}\s*{EVERYONE}")
 _RECIPIENT = re.compile(r"\s(?:to|To|TO)\s")
 _PRIVATE = re.compile(r"[(（] ?(?:privately|direct message) ?[)）] {0,3}:", re.IGNORECASE)
 

@@ -49,3 +49,19 @@ def test_such_labels_are_still_asked_about_after_something_was_forgotten(tmp_pat
     intake, _ = course({"call.vtt": vtt(["SPEAKER_00", "SPEAKER_01"], 30).replace("the", "a")})
     assert [question.label for question in intake.questions] == ["SPEAKER_00", "SPEAKER_01"]
     assert PEOPLE[1] not in intake.questions[0].candidates
+
+
+def test_an_opt_out_in_a_new_download_beside_the_roster_counts_at_once(tmp_path):
+    save(tmp_path / "admin/roster.csv", ROSTER.format(""))
+    path = save(tmp_path / "Red/week1.vtt", vtt(PEOPLE[:2]))
+    with Course(tmp_path) as course:
+        course.run(draft=False)
+    save(tmp_path / "admin/roster (1).csv", ROSTER.format("yes"))
+    assert set(score(path)["speaker"]) == {"Ada Quill"}
+
+
+@pytest.mark.parametrize("label", ["Bram Oyelaran (note taker)", "Bram Oyelaran - Notetaker"])
+def test_a_student_who_takes_notes_is_no_bot_and_so_may_opt_out(course, label):
+    speakers = ["Ada Quill", label, "Ada's Notetaker (Otter.ai)"]
+    _, table = course({"roster.csv": ROSTER.format("yes"), "Red/week1.vtt": vtt(speakers)})
+    assert dict(zip(table["speaker"], table["role"], strict=True)) == {"Ada Quill": "student", speakers[2]: "staff"}

@@ -10,7 +10,7 @@ import pytest
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.utterances import COLUMNS
-from teamlens.readers import read_cells, read_transcript
+from teamlens.readers import read_cells, read_file, read_transcript
 from tests.readers.writers import save, table, xlsx
 
 CLEAN = [("Ann", 0.5, 3, "Hi, all"), ("Bo", 1200.25, 1202, "NA")]
@@ -152,3 +152,32 @@ def test_read_cells_finds_a_header_that_it_does_not_know(tmp_path):
 def test_importing_the_readers_loads_no_heavy_library():
     code = "import sys, teamlens.intake.who_is_who; print(*{'pandas', 'openpyxl'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+@pytest.mark.parametrize(
+    ("written", "read_as", "noted"),
+    [
+        (("46279", "46286.5"), ["2026-09-14", "2026-09-21"], False),
+        (("Sep 14", "Sep 21"), ["Sep 14", "Sep 21"], True),
+        (("2026-09-14", "n/a"), ["2026-09-14", "2026-09-14"], False),
+        (("1789400000", "1789400060"), ["", ""], False),
+    ],
+)
+def test_days_are_told_apart_however_they_are_written(tmp_path, written, read_as, noted):
+    (path := tmp_path / "talk.csv").write_text("date,speaker,text\n{},Ann,Hello\n{},Bo,Again\n".format(*written))
+    transcript = read_file(path)
+    assert (transcript.columns["date"], bool(transcript.notes)) == (read_as, noted)
+
+
+@pytest.mark.parametrize("everyone", ["Everyone", "Everyone in meeting", "All Participants", "Todos"])
+def test_a_private_row_is_left_out_and_counted(tmp_path, everyone):
+    (path := tmp_path / "chat.csv").write_text(f"sender,to,message\nAnn,{everyone},Hello\nAnn,Bo,Psst\n")
+    transcript = read_file(path)
+    assert ([line.text for line in transcript.lines], transcript.notes) == (["Hello"], ["Left out: 1 private message."])
+
+
+def test_a_team_is_one_in_any_case(tmp_path):
+    (path := tmp_path / "list.csv").write_text("name,team\nAnn Lee,Team A\nBo Chan,team a\nCy Diaz,Team A.\n")
+    assert {student.team for student in read_file(path).students} == {"Team A"}
+    path.write_text("team,speaker,text\nRed,Ann,Hello\nRED,Bo,Again\n")
+    assert read_file(path).columns["team"] == ["Red", "Red"]

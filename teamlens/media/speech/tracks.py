@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from teamlens.course.intake import FileReport
-from teamlens.intake.recording_sets import Recording, gather_takes
+from teamlens.intake.recording_sets import RecordingFile, gather_sets
 from teamlens.media.speech.words import Word
 from teamlens.readers.source import RECORDINGS, on_disk
 from teamlens.readers.tracks import track_speaker
@@ -18,9 +18,9 @@ def participant_tracks(path: Path) -> list[Path]:
     """Find the files in "Audio Record" that belong to this recording; none where that cannot be told."""
     folder = path.absolute().parent
     files = [*_recordings(folder, "*"), *filter(track_speaker, _recordings(folder, "*/*"))]
-    takes = gather_takes([Recording(FileReport(path=file.name), on_disk(file)) for file in files])
-    own = (take for take in takes if any(file.source.location == path.absolute() for file in take.files))
-    return [Path(track.source.location) for take in own for track in take.tracks]
+    sets = gather_sets([RecordingFile(FileReport(path=file.name), on_disk(file)) for file in files])
+    own = (recording for recording in sets if any(file.source.location == path.absolute() for file in recording.files))
+    return [Path(track.source.location) for recording in own for track in recording.tracks]
 
 
 def _recordings(folder: Path, pattern: str) -> list[Path]:

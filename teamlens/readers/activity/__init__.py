@@ -4,10 +4,11 @@ from pathlib import Path
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
-from teamlens.readers.activity.git import is_repository, read_repository
+from teamlens.readers.activity.git import read_repository
 from teamlens.readers.activity.log import Log
 from teamlens.readers.activity.table import read_event_table
 from teamlens.readers.event_headers import is_log
+from teamlens.readers.folder import is_repository
 from teamlens.readers.formats import Reader, naming
 from teamlens.readers.source import on_disk
 
@@ -23,6 +24,5 @@ def read_activity(path: Path | str, settings: ReadingSettings | None = None) -> 
         if path.is_dir():
             raise TeamLensError("It is a folder, but no git repository. Give a repository's top folder, or a table.")
         grids = Reader(settings).grids(on_disk(path))
-        if not grids:
-            raise TeamLensError("It has no visible sheet.")
+
         return read_event_table(next(filter(is_log, grids), grids[0]), settings)

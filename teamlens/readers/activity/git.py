@@ -21,26 +21,14 @@ _TRAILER = re.compile(r"^[\w-]+-by:.*$", re.IGNORECASE | re.MULTILINE)
 _SECONDS = 300
 
 
-def is_repository(path: Path) -> bool:
-    return (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
-
-
 def read_repository(path: Path) -> Log:
     """Read every branch's commits but those of bots, by the time of writing.
 
     Its clock is that of most of its commits.
     """
     # A student's repository may name a program for checking signatures, which must not run.
-    log = [
-        "log",
-        "-z",
-        "--no-show-signature",
-        "--encoding=UTF-8",
-        "--topo-order",
-        "--date=raw",
-        f"--max-count={MAX_EVENTS + 1}",
-    ]
-    refs = ["--exclude=refs/stash", "--exclude=refs/notes/*", "--all"]
+    log = ["log", "-z", "--no-show-signature", "--encoding=UTF-8", "--topo-order", "--date=raw"]
+    refs = ["--exclude=refs/stash", "--exclude=refs/notes/*", "--all", f"--max-count={MAX_EVENTS + 1}"]
     cells = _git(path, *log, "--format=" + "%x00".join(_FIELDS), *refs, "--").split("\0")[:-1]
     commits = [cells[at : at + len(_FIELDS)] for at in range(0, len(cells), len(_FIELDS))][::-1]
     if len(commits) > MAX_EVENTS:
