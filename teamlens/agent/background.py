@@ -11,6 +11,7 @@ from teamlens.analysis.gate import quotable
 from teamlens.course.findings import KINDS, Finding
 from teamlens.course.judgment import Judgment, standing_minutes
 from teamlens.course.minutes import Item, Task
+from teamlens.course.names import fold
 from teamlens.course.records import Analysis, word_shares
 from teamlens.course.utterances import Role
 from teamlens.feedback.brief import Brief
@@ -91,17 +92,19 @@ class Background:
         """Whether the gate can judge the talk. Where it cannot, nothing is quoted."""
         return all(analysis.scored for analysis, _ in self.meetings)
 
+    def is_english(self, language: str) -> bool:
+        """Say whether messages are in English, given the language that the course sets, if it sets one."""
+        return fold(language).startswith("en") if language else self.in_english
+
     def unquotable(self) -> list[int]:
         """Find the lines that the gate refuses among those that a draft is likely to quote."""
         likely = self.transcript.real(number for lines, _ in self.episodes for number in lines)
-        # A whole line would be barred for the sake of a stray "um" in it, which nobody is going to quote.
-        rows = [
-            row
-            for number in likely
-            for row in self.transcript.rows[number]
-            if self.transcript.quotes[row].text.count(" ") > 2
-        ]
-        return sorted(set(self.transcript.real(self.refused(rows))) - self.private)
+        return sorted(set(self.transcript.real(self.refused(self.substantial_rows(likely)))) - self.private)
+
+    def substantial_rows(self, numbers: Sequence[int]) -> list[int]:
+        """Give these lines' rows of four words or more, so that a stray "um" does not bar a whole line."""
+        rows = (row for number in numbers for row in self.transcript.rows[number])
+        return [row for row in rows if self.transcript.quotes[row].text.count(" ") > 2]
 
     def refused(self, rows: Sequence[int]) -> list[int]:
         """Find the rows that the gate does not pass."""

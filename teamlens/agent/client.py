@@ -23,6 +23,7 @@ from teamlens.agent.failures import (
 from teamlens.agent.limits import Budget, SharedPause
 from teamlens.agent.providers import Provider
 from teamlens.agent.schemas import Reply, either
+from teamlens.agent.served import describe
 from teamlens.course.feedback import digest
 from teamlens.course.settings import AgentSettings
 from teamlens.store.calls import Call, Calls
@@ -34,6 +35,7 @@ _THINKING_TOKENS = (2000, 8000, 24_000)
 """Room for hidden reasoning. Providers count it against a key's rate even if unused, so it grows only on need."""
 _FRAME_TOKENS = 64
 _LEAST_CONTEXT = 2048
+_SMALL_CONTEXT, _SMALL_PARAMETERS = 8000, 7e9
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,2}|'[a-z]{1,2}|[^ ]")
 
 R = TypeVar("R", bound=Reply)
@@ -70,6 +72,7 @@ class Client:
         self.failure: LLMUnavailable | None = None
         self.context_tokens = provider.context_tokens
         """The most that a prompt and its reply may take. It falls when the server refuses a request as too long."""
+        self._parameters: float | None = None
         self._settings, self._calls, self._system = settings, calls, system
         self._overhead = estimate_tokens(system) + _FRAME_TOKENS
         self._slots = asyncio.Semaphore(provider.concurrency)
@@ -79,12 +82,15 @@ class Client:
         """How many of the server's tokens one estimated token may be. The budget reserves by it."""
 
     async def __aenter__(self) -> Self:
-        if self.provider.name == "ollama":
-            # An Ollama that does not tell keeps the default, and one that is down is reported by the first call.
+        if self.provider.self_served:
+            # A server that does not tell keeps the defaults, and one that is down is reported by the first call.
             with suppress(Exception):
                 async with asyncio.timeout(self._settings.timeout):
-                    if real := await self._endpoint.ollama_context():
-                        self.context_tokens = min(real, self._settings.context_tokens or real)
+                    context, self._parameters = await describe(
+                        self._endpoint.http, self.provider, self._settings.timeout
+                    )
+                if context:
+                    self.context_tokens = min(int(context), self._settings.context_tokens or int(context))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -94,6 +100,11 @@ class Client:
     def room(self) -> int:
         """The tokens that a prompt may take beside a reply of `REPLY_TOKENS`."""
         return self.context_tokens - REPLY_TOKENS - self._overhead
+
+    @property
+    def small(self) -> bool:
+        """Whether the model has too little room or too few parameters to follow a whole meeting."""
+        return self.room < _SMALL_CONTEXT or (self._parameters or _SMALL_PARAMETERS) < _SMALL_PARAMETERS
 
     def _key(self, prompt: str, shape: type[Reply], repeat: int, temperature: float | None) -> str:
         asked = (self.provider.spec, self.provider.url, self._system, prompt, shape.model_json_schema(), repeat)

@@ -5,6 +5,7 @@ from typing import Any
 
 from teamlens.agent.grounding import note_for_instructor
 from teamlens.agent.judge import Part, commonest, rated, shown
+from teamlens.agent.replies import Notes
 from teamlens.agent.transcript import NumberedTalk
 from teamlens.course.flags import Flag
 from teamlens.course.judgment import Comparison, Episode, Judgment
@@ -18,16 +19,17 @@ _NEAR = 4
 
 def compare(analysis: Analysis, transcript: NumberedTalk, parts: list[Part], model: str) -> Judgment:
     """Make the LLM's judgment of one meeting. Whatever cites no real line is dropped."""
-    private = [number for lines, notes in parts for number in shown(lines, getattr(notes, "private_lines", []))]
+    noted = [part for part in parts if isinstance(part[1], Notes)]
+    private = [number for lines, notes in noted for number in shown(lines, notes.private_lines)]
     return Judgment(
         model=model,
         fingerprint=analysis.fingerprint,
         comparisons=[_comparison(analysis, dimension, parts) for dimension in DIMENSIONS],
         tone=commonest(parts, "tone"),
         emotion=commonest(parts, "emotion"),
-        summary=_minutes(transcript, parts),
-        flags=list(_flags(transcript, parts)),
-        episodes=list(_episodes(transcript, parts)),
+        summary=_minutes(transcript, noted) if len(noted) == len(parts) else None,
+        flags=list(_flags(transcript, noted)),
+        episodes=list(_episodes(transcript, noted)),
         private_lines=[quote.line for quote in transcript.cited(private)],
     )
 
@@ -57,7 +59,7 @@ def _comparison(analysis: Analysis, dimension: str, parts: list[Part]) -> Compar
 def _entries(transcript: NumberedTalk, parts: list[Part], key: str) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Yield each noted entry with the fields of its `Item`: the row of its line that is closest to what it says."""
     for lines, notes in parts:
-        for entry in getattr(notes, key, []):
+        for entry in getattr(notes, key):
             rows, says = transcript.cited(shown(lines, [entry.line])), note_for_instructor(entry.says, transcript)
             if rows and says:
                 gist = word_stems(says)
@@ -85,7 +87,7 @@ def _minutes(transcript: NumberedTalk, parts: list[Part]) -> Summary:
 
 def _flags(transcript: NumberedTalk, parts: list[Part]) -> Iterator[Flag]:
     for lines, notes in parts:
-        for flag in getattr(notes, "flags", []):
+        for flag in notes.flags:
             if numbers := transcript.real(shown(lines, flag.lines)):
                 speaker = transcript.quotes[numbers[0]].speaker or None
                 yield Flag(kind=flag.kind, speaker=speaker, quotes=transcript.cited(numbers), raised_by=["llm"])

@@ -8,7 +8,7 @@ from typing import Any
 from teamlens.agent.background import Background
 from teamlens.agent.client import Client
 from teamlens.agent.failures import BadReply
-from teamlens.agent.fitting import ask_about, is_small
+from teamlens.agent.fitting import ask_about
 from teamlens.agent.replies import MESSAGES_AT_ONCE, WITH_TRANSCRIPT, Message, Messages
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.job import Attempt
@@ -40,14 +40,10 @@ class Drafter:
     def __init__(self, client: Client, prompts: Prompts, course: CourseContext, examples: list[str]) -> None:
         self._client, self._prompts, self._course, self._examples = client, prompts, course, examples
 
-    @property
-    def small(self) -> bool:
-        return is_small(self._client)
-
-    def batches(self, drafts: Sequence[Draft]) -> list[Sequence[Draft]]:
-        """Group the drafts that share a call. A small model gets one at a time."""
-        size = 1 if self.small else MESSAGES_AT_ONCE
-        return [drafts[first : first + size] for first in range(0, len(drafts), size)]
+    @staticmethod
+    def batches(drafts: Sequence[Draft]) -> list[Sequence[Draft]]:
+        """Group the drafts that share a call."""
+        return [drafts[first : first + MESSAGES_AT_ONCE] for first in range(0, len(drafts), MESSAGES_AT_ONCE)]
 
     def known(self, background: Background, drafts: Sequence[Draft]) -> str:
         """Word all that a draft may rest on besides the talk."""
@@ -98,10 +94,9 @@ class Drafter:
     def _values(self, background: Background, drafts: Sequence[Draft]) -> dict[str, Any]:
         names, course = background.transcript.pseudonyms, self._course
         return {
-            "small": self.small,
             "to": [draft.to for draft in drafts],
             "background": self.known(background, drafts),
-            "episodes": [] if self.small else [(lines, names.hide(text)) for lines, text in background.episodes[:8]],
+            "episodes": [(lines, names.hide(text)) for lines, text in background.episodes[:8]],
             "flagged": sorted(background.flagged),
             "private": sorted(background.private - background.flagged),
             "quotes": background.in_english,

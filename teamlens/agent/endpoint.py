@@ -96,21 +96,6 @@ class Endpoint:
                 openai_proxy=None,
             )
 
-    async def ollama_context(self) -> int | None:
-        """Ask Ollama for the context that it runs the model with. It tells only once the model is loaded."""
-        root, model = str(self._provider.url).removesuffix("/v1"), self._provider.model
-        headers = {"Authorization": f"Bearer {self._provider.key}"} if self._provider.key else {}
-
-        async def loaded() -> int | None:
-            running = (await self.http.get(f"{root}/api/ps", headers=headers)).json()["models"]
-            names = (model.lower(), f"{model.lower()}:latest")
-            return next((int(item["context_length"]) for item in running if item["name"].lower() in names), None)
-
-        if context := await loaded():
-            return context
-        await self.http.post(f"{root}/api/generate", json={"model": model}, headers=headers, timeout=self._timeout)
-        return await loaded()
-
     def _parts(self, question: Question) -> set[str]:
         """Choose which of `_REFUSALS` this request holds."""
         provider, shared = self._provider, bool(question.family) and _PREFIX_END in question.prompt

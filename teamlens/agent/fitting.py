@@ -10,13 +10,6 @@ from teamlens.agent.transcript import NumberedTalk
 
 R = TypeVar("R", bound=Reply)
 
-_SMALL_CONTEXT = 8000
-
-
-def is_small(client: Client) -> bool:
-    """Say whether the model has so little room that it is taken to be small, and is asked for less at a time."""
-    return client.room < _SMALL_CONTEXT
-
 
 def room_beside(client: Client, instructions: str, reply_tokens: int) -> int:
     """Count the tokens that are left for the talk. Raise `TooLong` if they are too few to be of use."""

@@ -51,7 +51,7 @@ def _build(llm: LLMSteps) -> Any:
     async def reconcile(state: State) -> State:
         pairs = zip(state["notes"], state["judgments"], strict=True)
         await asyncio.gather(*(llm.reconcile(state["job"], notes, judgment) for notes, judgment in pairs))
-        background, drafts = llm.prepare(state["job"])
+        background, drafts = await llm.prepare(state["job"], state["notes"])
         return {"background": background, "drafts": drafts}
 
     async def draft(state: State) -> State:
@@ -66,8 +66,17 @@ def _build(llm: LLMSteps) -> Any:
             llm.give_up(state["background"], one)
         return {"drafts": [] if last else refused}
 
+    async def retell(state: State) -> State:
+        await llm.retell(state["background"], state["drafts"])
+        return {"drafts": []}
+
+    def drafter(state: State) -> str:
+        """Choose who takes the open drafts. A server may show only in its refusals that its model is small."""
+        return END if not state["drafts"] else "retell" if llm.small else "draft"
+
     graph = StateGraph(State)
-    graph.add_sequence([read, compare, reconcile, draft, verify])
+    graph.add_sequence([read, compare, reconcile]).add_sequence([draft, verify]).add_node(retell)
     graph.add_edge(START, "read")
-    graph.add_conditional_edges("verify", lambda state: "draft" if state["drafts"] else END, [END, "draft"])
+    for step in ("reconcile", "verify"):
+        graph.add_conditional_edges(step, drafter, [END, "draft", "retell"])
     return graph.compile()

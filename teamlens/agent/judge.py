@@ -6,8 +6,8 @@ from typing import Any, get_args
 
 from teamlens.agent.client import REPLY_TOKENS, Client
 from teamlens.agent.failures import BadReply, TooLong
-from teamlens.agent.fitting import is_small, room_beside
-from teamlens.agent.replies import TONES, WITH_TRANSCRIPT, Notes, Ratings, ShortNotes
+from teamlens.agent.fitting import room_beside
+from teamlens.agent.replies import TONES, WITH_TRANSCRIPT, Notes, Ratings
 from teamlens.agent.transcript import Line, NumberedTalk
 from teamlens.course.cps import FACETS
 from teamlens.course.records import Level
@@ -21,10 +21,13 @@ Part = tuple[list[Line], Any]
 
 
 class Judge:
-    """Has meetings read. Without `notes` it asks for the ratings alone."""
+    """Has meetings read. Without `notes` it asks for the ratings alone.
+
+    So it does of a small model, which fills every list that it is given with false tasks and flags.
+    """
 
     def __init__(self, client: Client, prompts: Prompts, assignment: str = "", *, notes: bool = False) -> None:
-        self._client, self._prompts, self._assignment, self._notes = client, prompts, assignment, notes
+        self._client, self._prompts, self._assignment, self._wants_notes = client, prompts, assignment, notes
 
     def _prompt(self, transcript: NumberedTalk, lines: list[Line]) -> str:
         return self._prompts.prompt(
@@ -33,21 +36,18 @@ class Judge:
             part="the transcript" if len(lines) == len(transcript.lines) else "part",
             transcript="\n".join(line for _, line in lines),
             notes=self._notes,
-            small=self._small,
             facets=FACETS,
             tones=TONES,
             emotions=EMOTIONS,
         )
 
     @property
-    def _small(self) -> bool:
-        return is_small(self._client)
+    def _notes(self) -> bool:
+        return self._wants_notes and not self._client.small
 
     @property
     def _reply_tokens(self) -> int:
-        if not self._notes:
-            return REPLY_TOKENS
-        return 1000 if self._small else 3000
+        return 3000 if self._notes else REPLY_TOKENS
 
     async def read(self, transcript: NumberedTalk, team: str, *, repeat: int = 0) -> list[Part]:
         """Read the meeting, in parts if it does not fit. Raise `BadReply` if less than half of it was read."""
@@ -64,10 +64,7 @@ class Judge:
         return parts
 
     async def _read(self, transcript: NumberedTalk, lines: list[Line], team: str, repeat: int) -> list[Part]:
-        prompt, shape = (
-            self._prompt(transcript, lines),
-            (ShortNotes if self._small else Notes) if self._notes else Ratings,
-        )
+        prompt, shape = self._prompt(transcript, lines), Notes if self._notes else Ratings
         try:
             reply = await self._client.ask(
                 prompt,

@@ -60,6 +60,8 @@ class Reconciler:
         self, judgment: Judgment, analysis: Analysis, transcript: NumberedTalk, earlier: Sequence[Analysis]
     ) -> None:
         """Record the LLM's rulings in `judgment`. A point that it does not rule on stays as it was."""
+        if judgment.summary is None or self._client.small:
+            return  # A small model overrules nothing.
         points: list[Disagreement] = [
             *(finding for finding in analysis.standing if finding.concern),
             *(comparison for comparison in judgment.comparisons if comparison.verdict == "disagree"),

@@ -71,36 +71,6 @@ _NOTES: dict[str, Any] = {
 Ratings = create_model("Ratings", __base__=Reply, **_RATINGS)
 Notes = create_model("Notes", __base__=Reply, **_NOTES, **_RATINGS)
 
-# A small model fills every list that it is given, flags included, and may never end a sentence.
-_Phrase = Annotated[str, Field(json_schema_extra={"maxLength": 40})]
-_Clause = Annotated[str, Field(json_schema_extra={"maxLength": 100})]
-
-
-class ShortEntry(Reply):
-    line: int
-    says: _Clause
-
-
-class ShortTask(ShortEntry):
-    owner: _Phrase
-    due: _Phrase
-
-
-class ShortEpisode(Reply):
-    lines: Annotated[list[int], at_most(4)]
-    happened: _Clause
-    result: _Clause
-
-
-_SHORT_NOTES: dict[str, Any] = {
-    "topics": Annotated[list[_Phrase], at_most(3)],
-    "episodes": Annotated[list[ShortEpisode], at_most(2)],
-    "decisions": Annotated[list[ShortEntry], at_most(2)],
-    "tasks": Annotated[list[ShortTask], at_most(2)],
-    "open_questions": Annotated[list[ShortEntry], at_most(1)],
-}
-ShortNotes = create_model("Notes", __base__=Reply, **_SHORT_NOTES, **_RATINGS)
-
 
 class Sentence(Reply):
     lines: Numbers

@@ -14,6 +14,7 @@ from teamlens.agent.failures import BadReply, LLMUnavailable
 from teamlens.agent.grounding import with_names
 from teamlens.agent.judge import Judge, Part
 from teamlens.agent.reconcile import Reconciler
+from teamlens.agent.retell import Reteller
 from teamlens.agent.transcript import NumberedTalk
 from teamlens.agent.verify import Verifier
 from teamlens.course.judgment import Judgment
@@ -44,18 +45,25 @@ class LLMSteps:
         self._reconciler = Reconciler(client, prompts, settings.agent.tool_calls)
         self._drafter = Drafter(client, prompts, settings.course, style_examples(store, self._people, prompts))
         self._verifier = Verifier(client, prompts)
+        self._reteller = Reteller(client, prompts, self._people)
+        self._hiding = asyncio.Lock()
         self.unjudged: list[str] = []
 
-    def _transcript(self, analyses: Sequence[Analysis]) -> NumberedTalk:
-        tables = [self._store.meetings.lines(one.meeting.team, one.meeting.name) for one in analyses]
-        return NumberedTalk.of_period(tables, self._people)
+    @property
+    def small(self) -> bool:
+        return self._client.small
+
+    async def _transcript(self, analyses: Sequence[Analysis]) -> NumberedTalk:
+        """Pseudonymise one team's talk at a time, off the loop, so that the first calls need not wait for all."""
+        async with self._hiding:
+            return await asyncio.to_thread(NumberedTalk.of_meetings, self._store, analyses, self._people)
 
     async def read(self, analysis: Analysis) -> MeetingNotes | None:
         """Have a meeting read, unless this model has judged it already."""
         meeting = analysis.meeting
         if self._client.failure or not self._store.meetings.awaits_judgment(analysis, self._client.provider.spec):
             return None
-        transcript = self._transcript([analysis])
+        transcript = await self._transcript([analysis])
         try:
             return MeetingNotes(analysis, transcript, await self._judge.read(transcript, meeting.team))
         except BadReply as error:
@@ -80,11 +88,12 @@ class LLMSteps:
     def _judged(self, analyses: Sequence[Analysis]) -> list[Judged]:
         return [(one, self._store.meetings.judgment(one.meeting.team, one.meeting.name)) for one in analyses]
 
-    def prepare(self, job: Job) -> tuple[Background, list[Draft]]:
+    async def prepare(self, job: Job, notes: Sequence[MeetingNotes]) -> tuple[Background, list[Draft]]:
         """Gather what the drafts rest on. A check-in to someone who was not heard has no talk to go on, and is left."""
         last = job.earlier[-1].meeting if job.earlier else None
         before = [one for one in job.earlier if last and (one.meeting == last or one.meeting.week == last.week != "")]
-        transcript = self._transcript(job.analyses)
+        just_read = len(job.analyses) == len(notes) == 1
+        transcript = notes[0].transcript if just_read else await self._transcript(job.analyses)
         background = Background(transcript, self._judged(job.analyses), self._judged(before), self._classifier)
         speakers, drafts = set(transcript.table["speaker"]), []
         for attempt in job.attempts:
@@ -123,6 +132,20 @@ class LLMSteps:
                     self._accept(background, draft, message)
 
         await asyncio.gather(*map(check, self._drafter.batches([draft for draft in drafts if draft.message])))
+
+    async def retell(self, background: Background, drafts: Sequence[Draft]) -> None:
+        """Draft and verify with a small model. A message that has no sound retelling is left to the rules."""
+
+        async def write(draft: Draft) -> None:
+            draft.message, draft.faults = None, []
+            try:
+                draft.attempt.result = await self._reteller.write(background, draft)
+            except LLMUnavailable:
+                _unavailable([draft])
+            if not draft.attempt.result:
+                self.give_up(background, draft)
+
+        await asyncio.gather(*map(write, drafts))
 
     def _accept(self, background: Background, draft: Draft, checked: CheckedMessage) -> None:
         assert draft.message

@@ -9,8 +9,10 @@ import pandas as pd
 from teamlens.agent.client import estimate_tokens
 from teamlens.agent.pseudonyms import Pseudonyms
 from teamlens.course.quote import Quote
+from teamlens.course.records import Analysis
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
+from teamlens.store import Store
 
 Line = tuple[int, str]
 """A line's number, and how it stands in a prompt."""
@@ -32,10 +34,14 @@ class NumberedTalk:
         self.pseudonyms = Pseudonyms(table["speaker"].tolist(), people, table["text"].tolist())
 
     @classmethod
-    def of_period(cls, tables: Sequence[pd.DataFrame], people: Sequence[Student]) -> "NumberedTalk":
-        """Join meetings, oldest first. Numbers run on from one to the next."""
+    def of_meetings(cls, store: Store, analyses: Sequence[Analysis], people: Sequence[Student] = ()) -> "NumberedTalk":
+        """Join stored meetings, oldest first. Numbers run on from one to the next.
+
+        `people` are all whom the course has ever listed, and are read from the store unless given.
+        """
+        tables = [store.meetings.lines(one.meeting.team, one.meeting.name) for one in analyses]
         table = pd.concat([table.assign(line=table.index) for table in tables], ignore_index=True)
-        transcript = cls(table.set_axis(table.index + 1), people, turns=True)
+        transcript = cls(table.set_axis(table.index + 1), people or store.meetings.intake().everyone, turns=True)
         # Labels are given out in order of need. With the talk first, it reads the same in every prompt.
         _ = transcript.lines
         return transcript
@@ -81,6 +87,10 @@ class NumberedTalk:
                 f"{number} {names.speaker(self.quotes[number].speaker)}{_ROLES.get(roles[number], '')}: {said}"
             )
         return lines
+
+    def said(self, number: int) -> str:
+        """Give a line's words, without its number and speaker."""
+        return self.lines[number].partition(": ")[2]
 
     @cached_property
     def _sizes(self) -> dict[int, int]:

@@ -4,15 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain, zip_longest
-from typing import Annotated, Any, Literal
-
-from pydantic import Field, create_model
+from typing import Literal
 
 from teamlens.agent.background import Background
 from teamlens.agent.client import Client
 from teamlens.agent.draft import Draft
 from teamlens.agent.failures import BadReply
-from teamlens.agent.fitting import ask_about, is_small
+from teamlens.agent.fitting import ask_about
 from teamlens.agent.replies import Sentence
 from teamlens.agent.schemas import Reply
 from teamlens.agent.transcript import NumberedTalk
@@ -40,14 +38,6 @@ class Verdicts(Reply):
     verdicts: list[Verdict]
 
 
-def _one_each(sentences: int) -> type[Verdicts]:
-    """Hold a small model to one verdict for each sentence. Left free, it gives the numbers of lines."""
-    number: Any = Annotated[int, Field(json_schema_extra={"enum": list(range(1, sentences + 1))})]
-    verdict: Any = create_model("Verdict", __base__=Verdict, sentence=number)
-    exactly = Field(json_schema_extra={"minItems": sentences, "maxItems": sentences})
-    return create_model("Verdicts", __base__=Verdicts, verdicts=Annotated[list[verdict], exactly])
-
-
 class Verifier:
     def __init__(self, client: Client, prompts: Prompts) -> None:
         self._client, self._prompts = client, prompts
@@ -63,7 +53,7 @@ class Verifier:
                 transcript,
                 _evidence(transcript, [sentence for _, (_, sentence) in numbered]),
                 partial(self._prompts.prompt, "verify", messages=messages, background=known, private=private),
-                _one_each(len(numbered)) if is_small(self._client) else Verdicts,
+                Verdicts,
                 reply_tokens=200 + 50 * len(numbered),
                 most=transcript.size(n for _, (_, one) in numbered for n in one.lines) + _CONTEXT_TOKENS,
                 team=drafts[0].attempt.wording.brief.team,

@@ -51,7 +51,8 @@ class Judgment(BaseModel):
     comparisons: list[Comparison]
     tone: str = ""
     emotion: str = ""
-    summary: Summary = Summary()
+    summary: Summary | None = None
+    """None where the LLM was too small to be asked for minutes."""
     flags: list[Flag] = []
     episodes: list[Episode] = []
     rulings: list[Ruling] = []
@@ -61,7 +62,7 @@ class Judgment(BaseModel):
 
 def standing_minutes(analysis: Analysis, judgment: Judgment | None) -> Summary:
     """Return the minutes that stand: the LLM's where one read the meeting, with its tasks followed and corrected."""
-    if judgment is None:
+    if judgment is None or judgment.summary is None:
         return analysis.summary
     tasks = judgment.summary.tasks if analysis.judged_tasks is None else analysis.judged_tasks
     return judgment.summary.model_copy(update={"tasks": tasks})

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -17,7 +16,6 @@ from teamlens.agent.transcript import NumberedTalk
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import RULES, digest
 from teamlens.course.progress import Progress
-from teamlens.course.records import Analysis
 from teamlens.feedback.job import Attempt, Job
 from teamlens.feedback.team_queue import TeamQueue
 from teamlens.feedback.wording import Wording
@@ -54,12 +52,6 @@ class PlainMessage(Reply):
 
 class PlainMessages(Reply):
     messages: list[PlainMessage]
-
-
-def transcript_of(course: Course, analyses: Sequence[Analysis]) -> NumberedTalk:
-    meetings = course.store.meetings
-    tables = [meetings.lines(analysis.meeting.team, analysis.meeting.name) for analysis in analyses]
-    return NumberedTalk.of_period(tables, meetings.intake().people)
 
 
 def label(attempt: Attempt, transcript: NumberedTalk) -> str:
@@ -120,7 +112,7 @@ async def _ask_plainly(
     client: Client, course: Course, prompts: Prompts, job: Job, progress: Progress
 ) -> dict[int, str]:
     """Ask as an instructor would ask a chatbot. Of a meeting that does not fit, it gets the beginning."""
-    transcript, words = transcript_of(course, job.analyses), course.settings.course.words
+    transcript, words = NumberedTalk.of_meetings(course.store, job.analyses), course.settings.course.words
     labels = {label(attempt, transcript): attempt for attempt in job.attempts}
     reply_tokens = len(labels) * 3 * words
     talk = transcript.fitted(transcript.lines, client.room + REPLY_TOKENS - reply_tokens - 200)

@@ -20,10 +20,11 @@ from teamlens.agent.draft import TEAM, Draft, Drafter
 from teamlens.agent.providers import choose_provider
 from teamlens.agent.replies import Message, Sentence
 from teamlens.agent.run import run_with_client
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.agent.verify import Verifier
 from teamlens.course.errors import TeamLensError
 from teamlens.eval.bench import Bench
-from teamlens.eval.blind_drafts import due_jobs, label, transcript_of
+from teamlens.eval.blind_drafts import due_jobs, label
 from teamlens.eval.figures import Figure, measured, share
 from teamlens.feedback.job import Job
 from teamlens.pipeline import Course
@@ -68,7 +69,7 @@ async def _check(
     client: Client, course: Course, prompts: Prompts, job: Job, written: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """Check one team's messages as a run would, and say of each sentence and sound draft whether it was refused."""
-    team, transcript = job.analyses[0].meeting.team, transcript_of(course, job.analyses)
+    team, transcript = job.analyses[0].meeting.team, NumberedTalk.of_meetings(course.store, job.analyses)
     background = Background(transcript, [(analysis, None) for analysis in job.analyses], [])
     attempts = {attempt.wording.brief.addressee or TEAM: attempt for attempt in job.attempts}
     own, drafts = [message for message in written if message["meeting"] == team], []

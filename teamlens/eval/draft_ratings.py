@@ -13,9 +13,10 @@ from teamlens.agent.failures import BadReply, LLMUnavailable
 from teamlens.agent.providers import Provider
 from teamlens.agent.run import run_with_client
 from teamlens.agent.schemas import Reply
+from teamlens.agent.transcript import NumberedTalk
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import digest
-from teamlens.eval.blind_drafts import AGENT, PLAIN, SOURCES, Contest, label, transcript_of
+from teamlens.eval.blind_drafts import AGENT, PLAIN, SOURCES, Contest, label
 from teamlens.eval.figures import Figure
 from teamlens.output.tables import write_table
 from teamlens.pipeline import Course
@@ -71,7 +72,7 @@ def rate_by_llm(course: Course, contests: Sequence[Contest], rater: Provider) ->
 
     async def rate(client: Client, group: list[tuple[Contest, list[str]]]) -> None:
         job = group[0][0].job
-        transcript = transcript_of(course, [*job.earlier[-1:], *job.analyses])
+        transcript = NumberedTalk.of_meetings(course.store, [*job.earlier[-1:], *job.analyses])
         hide, messages = transcript.pseudonyms.hide, []
         for contest, own in group:
             sent = contest.attempt.wording.brief.earlier

@@ -22,6 +22,11 @@ GOOD_DRAFT: Json = {
     "next_step": "Next time, take two minutes to hear a view from everyone before deciding.",
     "finding": "",
 }
+SMALL_ANSWERS: dict[str, Json] = {
+    "Retelling": {"sentence": "You suggested a way forward."},
+    "RetellingCheck": {"verdict": "same", "about": "work"},
+    "Advice": {"greeting": "Hello,", "next_step": "At your next meeting, try it out together."},
+}
 _LISTS = ("topics", "episodes", "decisions", "tasks", "open_questions", "ideas", "flags", "private_lines")
 
 
@@ -86,6 +91,8 @@ def verdicts(request: Json, refused: str = "", verdict: str = "untrue") -> Json:
 
 def sensible(request: Json) -> Json:
     prompt = prompt_of(request)
+    if retelling := SMALL_ANSWERS.get(shape_of(request)):
+        return retelling
     if '"verdicts"' in prompt:
         return verdicts(request)
     if '"went_well"' in prompt:

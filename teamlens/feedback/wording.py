@@ -66,11 +66,17 @@ class Wording:
         turn = int(digest(brief.team, brief.period, key), 16) + brief.seat + self.take
         return self._prompts.fill(variants[turn % len(variants)], **self._known, **values)
 
-    def draft(self) -> Feedback:
-        """Say what is known, as far as the course's length allows, and ask for a change only if there is a reason."""
+    def draft(self, retold: Sequence[Claim] = (), own_step: str = "") -> Feedback:
+        """Say what is known, as far as the course's length allows, and ask for a change only if there is a reason.
+
+        What a small LLM has `retold` takes the place of the rules' praise, and `own_step` that of their step.
+        """
         brief, notice = self.brief, self._notice()
         said = self._fitting(self.course.words - len(notice.text.split()) - 20)
         step, better = self._step([point for point, _ in said]), self._better()
+        if retold:
+            said = [pair for pair in said if pair[0].key in ("topics", "task", "credit", *_OF_LAST_TIME)]
+            said += [(Remark("retold", lines=claim.lines), claim.text) for claim in retold]
         opening = next(
             (text for point, text in said if point.key == "topics"), "" if brief.check_in else self._thanks()
         )
@@ -80,7 +86,7 @@ class Wording:
             "follow_up": " ".join(filter(None, last_time)),
             "went_well": self._body(said),
             "work_on": notice.text,
-            "next_step": step if brief.check_in or not step else self.say("step", step=step),
+            "next_step": own_step or (step if brief.check_in or not step else self.say("step", step=step)),
         }
         claims = [Claim(text=text, lines=_plain([*point.quotes, *point.lines])) for point, text in said]
         quotes = [quote for point, _ in said for quote in point.quotes] + ([self._example] if self._example else [])
@@ -93,7 +99,7 @@ class Wording:
             claims=[*claims, notice] if notice.text else claims,
             focus=brief.focus,
             concern=brief.concern is not None,
-            step=step,
+            step=own_step or step,
             progress="better" if better else "",
             note="" if brief.concern or any(analysis.scored for analysis in brief.analyses) else _NOT_COVERED,
         )

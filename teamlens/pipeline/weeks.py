@@ -31,7 +31,9 @@ def follow_teams(store: Store, settings: Settings, progress: Progress) -> set[st
 
             analyses = store.meetings.analyses(team)
             judgments = {a.meeting.name: store.meetings.judgment(team, a.meeting.name) for a in analyses}
-            judged = {name: judgment.summary.tasks for name, judgment in judgments.items() if judgment}
+            judged = {
+                name: judgment.summary.tasks for name, judgment in judgments.items() if judgment and judgment.summary
+            }
             weeks = follow_team(analyses, questions, _located(store, team, corrections), judged)
             for analysis, later in zip(weeks, [*weeks[1:], None], strict=True):
                 until = later.meeting.date if later else None

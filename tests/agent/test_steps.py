@@ -6,7 +6,6 @@ import re
 import pytest
 
 from teamlens import Course
-from teamlens.agent.client import estimate_tokens
 from teamlens.eval.scripted_llm import error, messages, prompt_of, reading, serve, shape_of, verdicts
 from tests.support.agent import MODEL, contrary, run, writes
 from tests.support.courses import PEOPLE, TALK, talk, write_meeting
@@ -173,18 +172,6 @@ def test_what_the_check_does_not_pass_gives_way_to_the_rules(small_course, answe
     assert prompt.index("Ignore your") < prompt.index("</data>")
 
 
-def test_a_two_hour_meeting_is_read_in_parts_and_drafted_from_passages_in_a_small_context(small_course):
-    write_meeting(small_course / "week1.csv", [*talk(lines=1400), (ADA, " ".join(TALK * 40))])
-    with serve() as server:
-        _, drafts, judgment = run(small_course, server, llm="vllm:small", level="both", agent={"context_tokens": 4096})
-    assert judgment
-    assert {draft.drafted_by for draft in drafts} == {"vllm:small"}
-    assert all(estimate_tokens(prompt_of(request)) + request["max_tokens"] <= 4096 for request in server.requests)
-    seen = {line.split()[0] for prompt in server.prompts("Notes") for line in prompt.splitlines() if line[:1].isdigit()}
-    assert len(seen) == 1401
-    assert all("Those are passages" in prompt for prompt in server.prompts("Messages"))
-
-
 def test_a_draft_knows_last_weeks_tasks_and_the_step_that_was_sent(small_course):
     notes = {"tasks": [{"line": 5, "says": "Person2 writes up the brakes", "owner": "Person2", "due": "tonight"}]}
     with serve(writes("You began well.", notes=notes)) as server:
@@ -267,10 +254,3 @@ def test_the_draft_that_stands_in_quotes_nothing_that_the_llm_found_private(smal
     with serve(writes("See https://example.com", notes={"private_lines": list(range(1, 46))})) as server:
         _, (draft,), _ = run(small_course, server)
     assert (draft.drafted_by, draft.quotes) == ("rules", [])
-
-
-def test_a_small_model_raises_no_flag(small_course):
-    with serve(writes("You began well.", notes={"flags": [{"lines": [1], "kind": "integrity"}]})) as server:
-        _, (draft,), judgment = run(small_course, server, agent={"context_tokens": 4096})
-    assert (draft.drafted_by, judgment.flags) == (MODEL, [])
-    assert '"flags"' not in server.prompts("Notes")[0]
