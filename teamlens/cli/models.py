@@ -85,7 +85,7 @@ def agreement(
     if len(differing := found.disagreements):
         say(f"\n{count(len(differing), 'disagreement')}" + (". The first ten:" if len(differing) > 10 else ":"))
         say_table(differing.assign(text=differing["text"].str[:50]).drop(columns=["meeting", "speaker"]).head(10))
-    say(f"The tables are in {found.save(out)}." if out else "To save the tables and every disagreement, add -o DIR.")
+    say(f"Saved in the folder {found.save(out)}." if out else "To save the tables and every disagreement, add -o DIR.")
 
 
 def code_names(codes: str) -> list[str]:

@@ -99,5 +99,5 @@ def _print_flags(flags: list[dict[str, Any]]) -> None:
     """Say where each unread flag is. Its words stay out, as this output often ends in a log."""
     say(f"\n{count(len(flags), 'flag')} to read in the review." if flags else "\nNo flag is waiting to be read.")
     for flag in sorted(flags, key=lambda flag: list(FLAG_TITLES).index(flag["kind"])):
-        say(f"  {FLAG_TITLES[flag['kind']]}. {flag['team']}, {flag['meeting']}, from line {flag['lines'][0]}.")
+        say(f"  {FLAG_TITLES[flag['kind']]}. {flag['team']}, {flag['meeting']}, line {flag['lines'][0]}.")
     say(f"{FLAG_LIMITS}\n")
