@@ -1,4 +1,4 @@
-"""Scores several meetings at once, which is faster, and hands each its own part."""
+"""Score several meetings at once, which is faster, and hand each its own part."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

@@ -18,7 +18,7 @@ LEAST_COVERAGE = 0.1
 def measure_windows(
     lines: pd.DataFrame, length: float, signals: Sequence[pd.DataFrame] = (), model: str | None = None
 ) -> list[Window]:
-    """A meeting without times is one window, and a remainder of under half a window joins the one before.
+    """Cut a meeting into windows, and measure each. One without times is one window; a short remainder joins the last.
 
     Each of `signals` has spans of the recording: `start`, `end` and some of the parts, with NaN where not measured.
     Beside `face` stand the shares of the expressions.
@@ -61,6 +61,7 @@ def _window(
         for part, value in parts.items()
         if value is not None and (part == "polarity" or (coverage[part] or 0) >= LEAST_COVERAGE)
     }
+    followed = (*FACET_KEYS, "sentiment_score", *own_code_columns(lines))
     return Window(
         start=start,
         end=end,
@@ -70,16 +71,12 @@ def _window(
         basis=list(scaled),
         expressions=expressions,
         thin=len(lines) < ENOUGH_LINES,
-        scores={
-            key: value
-            for key, value in roll_up(lines).items()
-            if key in (*FACET_KEYS, "sentiment_score", *own_code_columns(lines))
-        },
+        scores={key: value for key, value in roll_up(lines).items() if key in followed},
     )
 
 
 def _mean(column: pd.Series, seconds: np.ndarray) -> tuple[float | None, float]:
-    """Over the time in which it was measured, and how long that is."""
+    """Average a column over the time in which it was measured; also return how long that is."""
     values = column.to_numpy(float)
     known = ~np.isnan(values)
     total = float(seconds[known].sum())
@@ -87,7 +84,7 @@ def _mean(column: pd.Series, seconds: np.ndarray) -> tuple[float | None, float]:
 
 
 def _talk(lines: pd.DataFrame, start: float | None, end: float | None) -> float | None:
-    """The share of the window in which a scored line is being spoken; None if the lines have no lengths."""
+    """Measure the share of the window in which a scored line is being spoken; None if the lines have no lengths."""
     if lines.empty:
         return 0.0
     timed = lines[(lines["end"] > lines["start"]) & lines["sentiwordnet"].notna()].sort_values("start")

@@ -68,10 +68,8 @@ class MinuteTaker:
         ours, theirs = self._stems[at], self._stems[other]
         one_voice = self.remarks.speaker[at] == self.remarks.speaker[other]
         if head == "task":
-            same_job = len(ours & theirs) >= 0.6 * min(len(ours), len(theirs)) and (
-                ours & theirs or abs(at - other) < 3
-            )
-            return bool(same_job) and self.owner(at) == self.owner(other)
+            same_words = len(ours & theirs) >= 0.6 * min(len(ours), len(theirs))
+            return same_words and bool(ours & theirs or abs(at - other) < 3) and self.owner(at) == self.owner(other)
         if head == "idea" and not one_voice:
             return False
         return (one_voice and abs(at - other) == 1) or len(ours & theirs) > 0.5 * max(len(ours), len(theirs))
@@ -145,7 +143,8 @@ class MinuteTaker:
         found: list[int] = []
         for at in self.likeliest("task"):
             recap = len(set(self.remarks.named[at])) > 1 and any(self._stems[at] & self._stems[n] for n in found)
-            found += [] if recap else [at]
+            if not recap:
+                found.append(at)
         return {at: Task(**self._entry(at, "task"), owner=self.owner(at), due=self.due(at)) for at in found}
 
     def summary(self) -> Summary:

@@ -43,7 +43,7 @@ class Outlook(Protocol):
         """Why it gives no meeting a prospect; empty if it does."""
 
     def assess(self, lines: pd.DataFrame) -> OutlookEstimate | None:
-        """One meeting's scored lines. None for too little talk, another language, or a model that knows nothing."""
+        """Assess one meeting's scored lines. Give None for too little talk, another language, or an empty model."""
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,13 @@ class GeneralOutlook:
 
 
 def students_lines(lines: pd.DataFrame) -> pd.DataFrame:
-    """Those that were scored."""
+    """Keep the students' lines that were scored."""
     own = lines["role"].isin([Role.STUDENT, Role.UNSETTLED]) if "role" in lines else True
     return lines[lines["negotiation"].notna() & own]
 
 
 def inputs(lines: pd.DataFrame, model: str | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """`INPUTS` and their standard errors, in standard deviations from the middle of the reference meetings."""
+    """Compute `INPUTS` and their standard errors, in standard deviations from the middle of the reference meetings."""
     even = evenness(word_counts(lines), lines["speaker"].to_numpy(object))
     even = float(np.mean(_EVENNESS)) if np.isnan(even) else even
     estimates = roll_up(lines) | {"evenness": Estimate(value=even, low=even, high=even, lines=len(lines))}
@@ -108,7 +108,7 @@ def inputs(lines: pd.DataFrame, model: str | None = None) -> tuple[np.ndarray, n
 
 
 def evenness(amounts: np.ndarray, people: np.ndarray) -> float:
-    """The entropy of people's shares, from 0 to 1. NaN unless two are named."""
+    """Compute the entropy of people's shares, from 0 to 1. NaN unless two are named."""
     named = (people != "") & (amounts > 0)
     totals = np.bincount(pd.factorize(people[named])[0], amounts[named])
     if len(totals) < 2:
@@ -118,6 +118,6 @@ def evenness(amounts: np.ndarray, people: np.ndarray) -> float:
 
 
 def reason(title: str, more: bool | None, contribution: float) -> str:
-    """Such as "more negotiation raises it". `more` is None for a feature that is no amount."""
+    """Word a reason, such as "more negotiation raises it". `more` is None for a feature that is no amount."""
     amount = "" if more is None else "more " if more else "less "
     return f"{amount}{title} {'raises' if contribution > 0 else 'lowers'} it"

@@ -24,7 +24,7 @@ def word_counts(lines: pd.DataFrame) -> np.ndarray:
 
 
 def turn_numbers(lines: pd.DataFrame) -> np.ndarray:
-    """The turn of each line, from 0, or -1 for a mere "mm-hm".
+    """Number the turn of each line, from 0, or -1 for a mere "mm-hm".
 
     Captions cut one turn into several lines, also round a listener's acknowledgement. Those lines share a number.
     """
@@ -38,7 +38,7 @@ def turn_numbers(lines: pd.DataFrame) -> np.ndarray:
 
 
 def measure_participation(lines: pd.DataFrame, words: np.ndarray, turns: np.ndarray) -> list[Participant]:
-    """One record for each speaker of one meeting, in the order in which they first spoke."""
+    """Make one record for each speaker of one meeting, in the order in which they first spoke."""
     speakers, roles = lines["speaker"].to_numpy(object), lines["role"].to_numpy(object)
     start, end = lines["start"].to_numpy(float), lines["end"].to_numpy(float)
     spoken = (lines["medium"] == Medium.SPEECH).to_numpy()

@@ -1,4 +1,4 @@
-"""Rolls line scores up to a student, a window or a meeting, and says what the figure means.
+"""Roll line scores up to a student, a window or a meeting, and say what the figure means.
 
 Every figure is a mean over lines, so a long meeting scores no higher than a short one.
 """

@@ -83,9 +83,8 @@ def _corrected_tasks(tasks: list[FollowedTask], number: int, corrections: Correc
         followed = followed or FollowedTask(Task(**dict(line)), line.text, number)
         values = {"owner": correction.speaker, "due": correction.due, "status": correction.status}
         changes = {part: values[part] for part in correction.changes}
-        followed.task = followed.task.model_copy(
-            update=changes | {"corrected": True, "confidence": 1, "clarity": line.clarity}
-        )
+        sure = {"corrected": True, "confidence": 1, "clarity": line.clarity}
+        followed.task = followed.task.model_copy(update=changes | sure)
         if "status" in changes:
             followed.ruling = min(number + 1, weeks - 1)
         tasks.append(followed)

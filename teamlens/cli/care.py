@@ -38,6 +38,8 @@ def forget(
         f"Forgot {erased.what}: {count(len(erased.messages), 'message')} deleted or changed, and "
         f"{count(erased.files, 'generated file')} deleted or changed. Later runs will not read it in again."
     )
+    for folder in sorted(erased.kept_reports)[:20]:
+        say(f"The reports in {folder} are from another copy of this course, and were kept. Delete them if need be.")
     say("Your own files are unchanged: the roster, any answers in who-is-who.csv, and the transcripts.")
     for path in sorted(erased.sources, key=natural_key)[:20]:
         say(f"  {path}")

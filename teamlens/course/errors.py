@@ -7,7 +7,7 @@ class TeamLensError(Exception):
     """A refusal in plain words: what went wrong, where, and what to do. Front ends print it with no traceback."""
 
     def __rich__(self) -> object:
-        """What Textual prints, in place of a traceback, if this ends the review."""
+        """Give what Textual prints, in place of a traceback, if this ends the review."""
         from rich.text import Text
 
         return Text(printable(str(self)))

@@ -9,7 +9,6 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from teamlens.course.quote import Quote
-from teamlens.course.roster import Student
 
 RULES = "rules"
 """`drafted_by` of a draft that no LLM wrote."""
@@ -34,10 +33,6 @@ class Recipient(BaseModel):
     id: str | None = None
     uid: str = ""
     """That of the `Student`."""
-
-    @classmethod
-    def of(cls, person: Student) -> "Recipient":
-        return cls(name=person.name, email=person.email, id=person.id, uid=person.uid)
 
 
 class Claim(BaseModel):
@@ -127,10 +122,10 @@ class Feedback(BaseModel):
         return self.status == Status.DRAFT and not (self.edited or self.chosen)
 
     def seal(self) -> str:
-        """What an approval binds: the exact text and recipients."""
+        """Hash what an approval binds: the exact text and recipients."""
         return digest(self.text, [recipient.model_dump(exclude={"uid"}) for recipient in self.recipients])
 
 
 def digest(*parts: object) -> str:
-    """A stable hash of values that JSON can hold."""
+    """Make a stable hash of values that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()

@@ -4,7 +4,7 @@ import ipaddress
 
 
 def is_local(host: str | None) -> bool:
-    """Only to this machine may a secret or a student's words travel without TLS, and never through a proxy."""
+    """Say whether a host is this machine, to which alone secrets and talk may go without TLS, and never by proxy."""
     try:
         return ipaddress.ip_address(host or "").is_loopback
     except ValueError:

@@ -10,7 +10,7 @@ ParallelMap = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 def in_order(submit: Callable[[Any], Any], items: Iterable[Any], ahead: Callable[[], int]) -> Iterator[Any]:
-    """The results of the futures that `submit` gives. Few are under way at once, so memory stays flat."""
+    """Yield the results of the futures that `submit` gives. Few are under way at once, so memory stays flat."""
     pending: deque[Any] = deque()
     try:
         for item in items:
@@ -25,6 +25,6 @@ def in_order(submit: Callable[[Any], Any], items: Iterable[Any], ahead: Callable
 
 
 def on_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-    """Two at a time: one runs Python while the other is in the encoder, which has threads of its own."""
+    """Map on two threads: one runs Python while the other is in the encoder, which has threads of its own."""
     with ThreadPoolExecutor(2) as pool:
         yield from in_order(lambda item: pool.submit(function, item), items, lambda: 2)

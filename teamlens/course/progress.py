@@ -5,10 +5,10 @@ class Progress:
     """Says nothing. Front ends override it."""
 
     def stage(self, label: str, total: int) -> None:
-        """A stage of `total` steps begins."""
+        """Begin a stage of `total` steps."""
 
     def advance(self, steps: int = 1) -> None:
-        """More steps of the present stage are done."""
+        """Count more steps of the present stage as done."""
 
     def say(self, message: str) -> None:
-        """Something that the user should know now, and not only at the end."""
+        """Tell the user something now, and not only at the end."""

@@ -9,17 +9,17 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def printable(text: str) -> str:
-    """The text without terminal escapes and direction overrides. Tabs and line breaks stay."""
+    """Return the text without terminal escapes and direction overrides. Tabs and line breaks stay."""
     return _CONTROLS.sub("", text)
 
 
 def natural_key(text: str) -> list[tuple[int, str]]:
-    """A sort key by which "week10" follows "week9"."""
+    """Make a sort key by which "week10" follows "week9"."""
     return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d{1,18})", text.casefold())]
 
 
 def file_name(text: str) -> str:
-    """A name that is safe on every file system. Different texts may share one, so add something unique."""
+    """Make a name that is safe on every file system. Different texts may share one, so add something unique."""
     name, encoding = re.sub(r"[^\w-]+", "-", text).strip("-"), sys.getfilesystemencoding()
     return name.encode(encoding, "ignore")[:80].decode(encoding, "ignore") or "unnamed"
 
@@ -34,6 +34,6 @@ def count(number: int, noun: str) -> str:
 
 
 def matches(search: str, *texts: str) -> bool:
-    """Whether every word of the search stands somewhere in the texts."""
+    """Say whether every word of the search stands somewhere in the texts."""
     haystack = " ".join(texts).casefold()
     return all(word in haystack for word in search.casefold().split())

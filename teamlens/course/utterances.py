@@ -66,7 +66,7 @@ class Medium(StrEnum):
 
 
 def clock(seconds: float | None) -> str:
-    """Elapsed time as `M:SS` or `H:MM:SS`; "" for a time that is not known."""
+    """Write elapsed time as `M:SS` or `H:MM:SS`; "" for a time that is not known."""
     if seconds is None or math.isnan(seconds):
         return ""
     minutes, second = divmod(int(seconds), 60)
@@ -75,6 +75,6 @@ def clock(seconds: float | None) -> str:
 
 
 def cue_time(seconds: float) -> str:
-    """Elapsed time as WebVTT writes it."""
+    """Write elapsed time as WebVTT does."""
     whole, thousandths = divmod(round(seconds * 1000), 1000)
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{thousandths:03}"

@@ -10,7 +10,7 @@ from teamlens.delivery.route import NoAddress
 
 class Accounts:
     def __init__(self, labels: Mapping[str, Sequence[str]], place: str) -> None:
-        """`labels` has each account's names, email addresses and logins, by its id."""
+        """Index `labels`, which has each account's names, email addresses and logins, by its id."""
         self._labels, self._place = labels, place
         self._by_label: dict[str, set[str]] = defaultdict(set)
         for id, own in labels.items():

@@ -4,14 +4,15 @@ canvasapi sets no timeout and does not say whether a failed request had left, an
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import httpx
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from teamlens.course.delivery_settings import CanvasSettings
 from teamlens.course.network import is_local
 from teamlens.delivery.credentials import how_to_set, secret
+from teamlens.delivery.pace import retrying
 from teamlens.delivery.route import Deferred, Refused, Unavailable, Uncertain
 
 _TRIES = 5
@@ -43,12 +44,7 @@ class CanvasAPI:
             timeout=settings.timeout,
             trust_env=not local,
         )
-        self._retrying = Retrying(
-            retry=retry_if_exception_type(Deferred),
-            stop=stop_after_attempt(_TRIES),
-            wait=wait_exponential(settings.retry_seconds),
-            reraise=True,
-        )
+        self._retrying = retrying(_TRIES, settings.retry_seconds, growth=2)
 
     def close(self) -> None:
         self._client.close()
@@ -83,11 +79,9 @@ class CanvasAPI:
         self._retrying(self._request, "PUT", path, data=form)
 
     def _json(self, response: httpx.Response, shape: type) -> Any:
-        try:
+        with suppress(ValueError):
             if isinstance(body := response.json(), shape):
                 return body
-        except ValueError:
-            pass
         raise Unavailable(f"{self.host} does not answer as Canvas does. Check url under [canvas].")
 
     def _request(self, method: str, url: str | httpx.URL, **content: Any) -> httpx.Response:
@@ -95,9 +89,7 @@ class CanvasAPI:
         try:
             response = self._client.request(method, url, **content)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise Unavailable(
-                f"Cannot reach {self.host} ({error}). Check the network, and url under [canvas]."
-            ) from error
+            raise Unavailable(f"Cannot reach {self.host} ({error}). Check the network and [canvas] url.") from error
         except httpx.RequestError as error:
             raise unanswered(f"Canvas at {self.host} did not answer ({type(error).__name__}).") from error
         status = response.status_code

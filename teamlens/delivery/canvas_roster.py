@@ -1,6 +1,7 @@
 """The roster and the teams, from Canvas."""
 
 from contextlib import closing
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from teamlens.output.files import write_whole
 from teamlens.output.tables import csv_bytes
 
 ROSTER_FILE = "canvas-roster.csv"
+_COLUMNS = ("name", "email", "team", "id")
 
 
 def pull_roster(folder: Path, settings: CanvasSettings, *, replace: bool = False) -> tuple[Path, list[Student]]:
@@ -21,9 +23,7 @@ def pull_roster(folder: Path, settings: CanvasSettings, *, replace: bool = False
     if path.exists() and not replace:
         raise TeamLensError(f"{path} is already there, and may hold your corrections. Add --replace to overwrite it.")
     students = _students(settings)
-    columns = ("name", "email", "team", "id")
-    rows = [[getattr(student, key) for key in columns] for student in students]
-    write_whole(path, csv_bytes([columns, *rows]))
+    write_whole(path, csv_bytes([_COLUMNS, *map(attrgetter(*_COLUMNS), students)]))
     return path, students
 
 

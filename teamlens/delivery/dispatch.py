@@ -76,7 +76,10 @@ def _parcels(store: Store, route: Route) -> list[Parcel]:
 
 
 def _when(store: Store, intake: Intake, item: Feedback) -> str:
-    """A period of one meeting is named after its file, which means nothing to a student and may name someone."""
+    """Word a message's week or day.
+
+    A file's name is never used: it means nothing to a student, and may name someone.
+    """
     if (title := intake.week_title(item.period)) != item.period or item.period not in item.meetings:
         return title
     analysis = store.meetings.analysis(item.team, item.period)
@@ -114,12 +117,12 @@ def send(
 
 
 def _identity(parcel: Parcel) -> tuple[object, ...]:
-    """The revision tells the approval that was previewed from a later one, given after an attempt in between."""
+    """Identify a parcel. The revision tells the approval that was previewed from one given after a later attempt."""
     return parcel.feedback.id, parcel.feedback.revision, parcel.recipient.name, parcel.address, parcel.obstacle
 
 
 def _close_complete(store: Store) -> None:
-    """A message whose last waiting recipient has left the course has nobody more to go to."""
+    """Mark as sent each message whose last waiting recipient has left the course."""
     with store.database.transaction():
         for item in store.feedback.in_state(Status.APPROVED):
             reached = {last.recipient for last in store.deliveries.all(item.id) if last.outcome == "sent"}

@@ -76,7 +76,7 @@ def append_row(access: Access, path: Path, header: Sequence[str], row: Sequence[
 
 
 def _markdown(text: str) -> bytes:
-    """The text unchanged; fenced, if a viewer would take some of it for HTML, a link or an image."""
+    """Encode the text unchanged; fence it if a viewer would take some of it for HTML, a link or an image."""
     if _MARKUP.search(text):
         fence = "`" * max(len(run) + 1 for run in ["``", *re.findall("`+", text)])
         text = f"{fence}text\n{text}\n{fence}"

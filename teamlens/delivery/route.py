@@ -84,7 +84,7 @@ class Route(ABC):
         """Say where their feedback goes, or `NoAddress`. It may look things up, and changes nothing."""
 
     def ready(self) -> None:  # noqa: B027 - most routes need none
-        """Before each attempt is recorded: connect or wait. A `TeamLensError` ends the send."""
+        """Connect or wait, before each attempt is recorded. A `TeamLensError` ends the send."""
 
     @abstractmethod
     def deliver(self, parcel: Parcel) -> str:

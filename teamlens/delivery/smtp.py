@@ -4,10 +4,10 @@ import smtplib
 import ssl
 from contextlib import suppress
 from email.headerregistry import Address
+from functools import partial
 from time import sleep
 
 import certifi
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Recipient
@@ -17,7 +17,7 @@ from teamlens.course.settings import Settings
 from teamlens.delivery.credentials import how_to_set, secret
 from teamlens.delivery.letter import compose, mail_address, mailbox
 from teamlens.delivery.microsoft import MicrosoftSignIn
-from teamlens.delivery.pace import RateLimit
+from teamlens.delivery.pace import RateLimit, retrying
 from teamlens.delivery.refusals import DRAFTS, USE_SIGN_IN, route_fault, shared_cause
 from teamlens.delivery.route import Deferred, NoAddress, Parcel, Refused, Route, Unavailable, Uncertain
 from teamlens.store import Store
@@ -87,14 +87,9 @@ class Email(Route):
         self.check()
         smtp, user = self._smtp, self._sender().addr_spec
         token, password = (MicrosoftSignIn(smtp, self.store.folder).token(), "") if smtp.client_id else self._secrets()
+        connect = partial(smtplib.SMTP_SSL, context=self._tls()) if self._security == "tls" else smtplib.SMTP
         try:
-            if self._security == "tls":
-                server: smtplib.SMTP = smtplib.SMTP_SSL(
-                    smtp.host, self._port, timeout=smtp.timeout, context=self._tls()
-                )
-            else:
-                server = smtplib.SMTP(smtp.host, self._port, timeout=smtp.timeout)
-            self._server = server
+            self._server = server = connect(smtp.host, self._port, timeout=smtp.timeout)
             if self._security == "starttls":
                 server.starttls(context=self._tls())
             server.ehlo_or_helo_if_needed()
@@ -105,7 +100,7 @@ class Email(Route):
         return server
 
     def _tls(self) -> ssl.SSLContext:
-        """Left to itself, smtplib verifies no certificate."""
+        """Make a context that verifies certificates, which smtplib by itself does not."""
         context = ssl.create_default_context()
         context.load_verify_locations(certifi.where())  # python.org's Python for macOS has no roots of its own
         if self._smtp.ca_file:
@@ -134,19 +129,13 @@ class Email(Route):
         return f"Cannot use the mail server {self._place} ({cause}). Check host, port and security under [smtp]."
 
     def deliver(self, parcel: Parcel) -> str:
-        retrying = Retrying(
-            retry=retry_if_exception_type(Deferred),
-            stop=stop_after_attempt(_TRIES),
-            wait=wait_exponential(self._smtp.retry_seconds, exp_base=4),
-            reraise=True,
-        )
         try:
-            return retrying(self._transmit, parcel)
+            return retrying(_TRIES, self._smtp.retry_seconds, growth=4)(self._transmit, parcel)
         finally:
             self._pace.count()
 
     def _transmit(self, parcel: Parcel) -> str:
-        """Step by step, since only a connection lost during DATA leaves the outcome in doubt."""
+        """Send one letter step by step, since only a connection lost during DATA leaves the outcome in doubt."""
         server, sender = self._connected(), self._sender()
         content = bytes(compose(parcel, sender, mailbox(self._smtp.reply_to)))
         text: bytes | str
@@ -156,8 +145,8 @@ class Email(Route):
                 reply = _reply(code, text)
                 advice = self._route_fault(reply) or "Check sender and user under [smtp]."
                 raise Unavailable(f"{self._place} takes no mail from {sender.addr_spec} ({reply}). {advice}")
-            self._expect(code, text)
-            self._expect(*server.rcpt(parcel.address))
+            self._expect(server, code, text)
+            self._expect(server, *server.rcpt(parcel.address))
         except OSError as error:
             self.close()
             raise Deferred(f"The connection to {self._place} was lost before the message went. Send again.") from error
@@ -170,16 +159,15 @@ class Email(Route):
         if not (200 <= code < 300 or 400 <= code < 600):
             self.close()
             raise Uncertain(f"{self._place} did not answer after the message went, so it may or may not have it.")
-        self._expect(code, text)
+        self._expect(server, code, text)
         return _reply(code, text)
 
-    def _expect(self, code: int, text: bytes | str) -> None:
+    def _expect(self, server: smtplib.SMTP, code: int, text: bytes | str) -> None:
         if 200 <= code < 300:
             return
         reply = _reply(code, text)
         try:
-            assert self._server
-            self._server.rset()
+            server.rset()
         except OSError:
             self.close()
         if code >= 500 and (advice := self._route_fault(reply)):

@@ -21,7 +21,7 @@ from teamlens.eval.workload import Workload
 from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.faces import measure_faces
 from teamlens.media.faces.frames import timeline, views
-from teamlens.media.faces.plan import Pace, plan_looks
+from teamlens.media.faces.plan import Sampling, plan_looks
 from teamlens.media.models import require_media_extra
 from teamlens.pipeline import Course
 
@@ -43,7 +43,7 @@ def faces_ratio(bench: Bench) -> Iterator[Figure]:
     networks = Networks(load_settings(Path()), bench.progress)
     with TemporaryDirectory() as name:
         video = _gallery(bench, Path(name) / "gallery.mp4", "720p", seconds=6, key_seconds=6)
-        looked = list(views(video, plan_looks(*timeline(video), Pace.of(6)), lag=1))
+        looked = list(views(video, plan_looks(*timeline(video), Sampling.of(6)), lag=1))
         weights = Path(name) / ".deepface/weights"
         weights.mkdir(parents=True)
         shutil.copy(networks.files[EXPRESSION], weights)

@@ -18,7 +18,7 @@ from teamlens.eval.speech_material import labelled_clips, timed, write_wav
 from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.models import require_media_extra
 from teamlens.media.sound import RATE, Sound
-from teamlens.media.speech.words import Listener
+from teamlens.media.speech.words import Recogniser
 from teamlens.training.arousal import read_clip
 from teamlens.training.rebuild import require_train_extra
 
@@ -53,11 +53,11 @@ def speech_speed(bench: Bench) -> Iterator[Figure]:
     from transformers import pipeline
 
     settings = load_settings(Path(), media={"whisper": WHISPER})
-    listener = Listener(settings, Checkpoint(None), bench.progress)
+    recogniser = Recogniser(settings, Checkpoint(None), bench.progress)
     peer = pipeline("automatic-speech-recognition", WHISPER, device="cpu")
 
     def ours(talk: Talk) -> str:
-        return "".join(word.text for word in listener.words(Sound(talk.path), talk.language))
+        return "".join(word.text for word in recogniser.words(Sound(talk.path), talk.language))
 
     def theirs(talk: Talk, **options: int) -> str:
         options_given = {"language": talk.language, **options}

@@ -52,10 +52,8 @@ class Brief:
         """Hash all that a draft rests on. It changes whenever a new draft would have something else to say."""
         meetings = [(analysis.meeting.name, analysis.fingerprint) for analysis in self.analyses]
         tasks = [task for analysis in self.analyses for task in analysis.summary.tasks if task.corrected]
-        return digest(meetings, self.to_names(), self.focus, self.points, tasks, self.follow_up, context)
-
-    def to_names(self) -> list[str]:
-        return [recipient.name for recipient in self.recipients]
+        names = [recipient.name for recipient in self.recipients]
+        return digest(meetings, names, self.focus, self.points, tasks, self.follow_up, context)
 
 
 def make_brief(

@@ -32,14 +32,13 @@ def compose(
     brief: Brief, prompts: Prompts, course: CourseContext, paragraphs: Mapping[str, str], **fields: Any
 ) -> Feedback:
     """Lay out the `PARAGRAPHS` that are given, sign them and address them. `fields` are those of `Feedback`."""
-    text = printable(
-        prompts.prompt("message", **dict.fromkeys(PARAGRAPHS, "") | dict(paragraphs), signature=course.signature)
-    )
+    parts = dict.fromkeys(PARAGRAPHS, "") | dict(paragraphs)
+    text = printable(prompts.prompt("message", **parts, signature=course.signature))
     return Feedback(
         team=brief.team,
         period=brief.period,
         meetings=[analysis.meeting.name for analysis in brief.analyses],
-        level="individual" if brief.addressee else "team",
+        level=brief.level,
         recipients=brief.recipients,
         addressee=brief.addressee,
         text=text,

@@ -76,7 +76,7 @@ def _concern(kind: str, addressee: str, then: Sequence[Analysis], now: Sequence[
 
 
 def _floor(kind: str, addressee: str, then: Sequence[Analysis], now: Sequence[Analysis]) -> StepOutcome:
-    """A student's own share must have moved. A team's talk must be more even as a whole."""
+    """Judge a step on sharing the talk. A student's own share must have moved; a team's must be more even."""
     if any(f.kind in FLOOR and addressee in ("", f.speaker) for analysis in now for f in analysis.standing):
         return "unchanged" if addressee else "persists"
     earlier, later = _shares(then, addressee), _shares(now, addressee)

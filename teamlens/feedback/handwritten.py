@@ -1,10 +1,12 @@
 """What the instructor writes herself: notes, and messages that rest on no meeting but are approved like any draft."""
 
 import datetime
+from collections.abc import Iterable
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import BY_HAND, Feedback, Recipient
 from teamlens.course.intake import Intake
+from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
 from teamlens.course.weeks import week_key
 from teamlens.store import Store
@@ -12,15 +14,16 @@ from teamlens.store.messages import checked_text
 from teamlens.store.notes import Note
 
 
+def reachable(people: Iterable[Student]) -> list[Recipient]:
+    """Make recipients of those who have neither opted out nor left."""
+    return [Recipient(name=p.name, email=p.email, id=p.id, uid=p.uid) for p in people if not (p.opted_out or p.left)]
+
+
 def roster_recipients(intake: Intake, team: str, addressee: str) -> list[Recipient]:
     """Return the named student, or else the team's students, as the roster now has them, heard or not."""
     members = [person for person in intake.people if person.team == team and person.role == Role.STUDENT]
     people = filter(None, [intake.student(team, addressee)]) if addressee else members
-    return [
-        Recipient(name=person.name, email=person.email, id=person.id, uid=person.uid)
-        for person in sorted(people, key=lambda person: person.name)
-        if not person.opted_out and not person.left
-    ]
+    return reachable(sorted(people, key=lambda person: person.name))
 
 
 def write_message(store: Store, team: str, addressee: str, text: str, actor: str) -> Feedback:

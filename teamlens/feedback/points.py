@@ -19,6 +19,12 @@ _SURE = {"decision": 0.65, "task": 0.85, "open": 0.8, "idea": 0.55, "outcome": 0
 """Students are told less than the minutes list, since they cannot check it against the transcript."""
 _HABITS = ("proposes_solution", "gives_reasons", "talks_concepts", "asks_to_confirm", "reports_results")
 _stems = partial(word_stems, letters=5)
+_TOLD_AS = {
+    "question": ("asks_questions", "asks_suggestions", "asks_to_confirm"),
+    "proposal": ("proposes_solution",),
+    "reason": ("gives_reasons", "talks_concepts"),
+}
+"""The strengths that a team is told of, by the key of their wording, the best first."""
 _OFTEN = 3
 """The passages from which a student is told that they did something several times."""
 
@@ -53,12 +59,9 @@ def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> li
     # Each owner has a task listed before anyone has a second.
     firsts = list({task.owner: task for task in reversed(tasks)}.values())
     # To name the subject of a missed task would be to name its owner.
-    missed = {
-        stem for a in history for task in a.summary.tasks if task.status == "not_done" for stem in _stems(task.text)
-    }
-    topics = list(
-        dict.fromkeys(topic for summary in summaries for topic in telling(summary.topics) if not _stems(topic) & missed)
-    )[:3]
+    missed = _stems(" ".join(task.text for a in history for task in a.summary.tasks if task.status == "not_done"))
+    named = dict.fromkeys(topic for summary in summaries for topic in telling(summary.topics))
+    topics = [topic for topic in named if not _stems(topic) & missed][:3]
     points = [
         *_progress(_reported(analyses, history)),
         *([Remark("topics", values={"topics": topics})] if topics else []),
@@ -90,9 +93,8 @@ def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], st
         points += [*_habit(analyses, student), *_contributions(analyses, student)]
     own = [person for analysis in analyses for person in analysis.participants if person.speaker == student]
     # A phrase says more than a single word.
-    topics = sorted(
-        dict.fromkeys(topic for person in own for topic in telling(person.topics)), key=lambda t: " " not in t
-    )[:2]
+    named = dict.fromkeys(topic for person in own for topic in telling(person.topics))
+    topics = sorted(named, key=lambda topic: " " not in topic)[:2]
     if topics and student not in _unpraised(analyses):
         points.append(Remark("topics", values={"topics": topics}))
     return _distinct(points)
@@ -132,12 +134,8 @@ def _own_words(task: Task) -> list[Task]:
 
 
 def _clearest(items: Sequence[Entry], kind: str) -> list[Entry]:
-    usable = [
-        item
-        for item in items
-        if item.clarity >= {"task": CLEAR, "idea": PLAIN + 0.08, "decision": PLAIN + 0.08}.get(kind, PLAIN)
-        and item.confidence >= _SURE[kind]
-    ]
+    least = {"task": CLEAR, "idea": PLAIN + 0.08, "decision": PLAIN + 0.08}.get(kind, PLAIN)
+    usable = [item for item in items if item.clarity >= least and item.confidence >= _SURE[kind]]
     return sorted(usable, key=lambda item: -item.clarity * item.confidence)
 
 
@@ -172,9 +170,8 @@ def _progress(reported: Sequence[Task]) -> Iterator[Remark]:
     """Count what became of earlier tasks. No task is named, as the team knows whose each one was."""
     if counts := Counter(task.status for task in reported):
         lines = [line for task in reported for line in (task.plain(), task.update) if line]
-        yield Remark(
-            "progress", values={status: counts[status] for status in ("done", "in_progress", "not_done")}, lines=lines
-        )
+        values = {status: counts[status] for status in ("done", "in_progress", "not_done")}
+        yield Remark("progress", values=values, lines=lines)
 
 
 def _unpraised(analyses: Sequence[Analysis], *kinds: str) -> set[str | None]:
@@ -186,10 +183,7 @@ def _unpraised(analyses: Sequence[Analysis], *kinds: str) -> set[str | None]:
 
 def _troubled(analyses: Sequence[Analysis]) -> bool:
     """Say whether praise for the way that the team talks could ring false to one of its members."""
-    kinds = ("rudeness", "idea_passed_over", "no_plan", "few_reasons")
-    return any(f.kind in kinds for a in analyses for f in a.standing) or any(
-        flag.kind in ("harassment", "integrity") for analysis in analyses for flag in analysis.flags
-    )
+    return bool(_unpraised(analyses, "rudeness", "idea_passed_over", "no_plan", "few_reasons"))
 
 
 def _taken_up(analyses: Sequence[Analysis]) -> list[Idea]:
@@ -223,13 +217,7 @@ def _exchanges(analyses: Sequence[Analysis]) -> list[Remark]:
         *(Remark("uptake", [idea, reply], speaker=idea.speaker) for idea, reply in ideas if reply.clarity >= PLAIN),
         *(Remark("answer", finding.quotes[::-1], speaker=finding.speaker) for finding in answers),
         *(Remark("idea", [idea], speaker=idea.speaker, lines=[reply]) for idea, reply in ideas),
-        *(Remark("question", f.quotes, speaker=f.speaker) for f in shown if f.kind.startswith("asks_")),
-        *(Remark("proposal", f.quotes, speaker=f.speaker) for f in shown if f.kind == "proposes_solution"),
-        *(
-            Remark("reason", f.quotes, speaker=f.speaker)
-            for f in shown
-            if f.kind in ("gives_reasons", "talks_concepts")
-        ),
+        *(Remark(key, f.quotes, speaker=f.speaker) for key in _TOLD_AS for f in shown if f.kind in _TOLD_AS[key]),
     ][:1]
 
 

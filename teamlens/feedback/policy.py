@@ -15,7 +15,7 @@ UNSENT = (Status.DRAFT, Status.APPROVED, Status.REJECTED, *UNDELIVERED)
 EDITABLE = (Status.DRAFT, Status.APPROVED, Status.REJECTED)
 
 
-class Batch(NamedTuple):
+class BulkApproval(NamedTuple):
     """Waiting drafts, split for approval in bulk."""
 
     plain: list[Feedback]
@@ -56,9 +56,9 @@ class ReviewPolicy:
         }
         return next((caution for caution, holds in cautions.items() if holds), "")
 
-    def batch(self, items: Iterable[Feedback]) -> Batch:
+    def batch(self, items: Iterable[Feedback]) -> BulkApproval:
         waiting = [(item, self.caution(item)) for item in items if item.status == Status.DRAFT]
-        return Batch([item for item, why in waiting if not why], Counter(why for _, why in waiting if why))
+        return BulkApproval([item for item, why in waiting if not why], Counter(why for _, why in waiting if why))
 
 
 def approve_together(store: Store, seen: Sequence[Feedback], actor: str) -> list[Feedback]:

@@ -1,4 +1,4 @@
-"""Plans the agent's jobs for a course, and puts their results in the queue."""
+"""Plan the drafting jobs of a course, and put their results in the queue."""
 
 import re
 from collections.abc import Collection
@@ -54,14 +54,17 @@ class Queue:
         return jobs
 
     def _wanted(self, team: TeamQueue, brief: Brief) -> bool:
-        """An LLM's draft stands until there is something else to say, even through a run without the LLM."""
+        """Say whether to draft anew.
+
+        An LLM's draft stands until there is something else to say, even in a run without it.
+        """
         old = team.current(brief)
-        return not old or (
-            old.untouched and (old.basis != self._basis(brief) or self._llm not in (None, old.drafted_by))
-        )
+        if not old:
+            return True
+        return old.untouched and (old.basis != self._basis(brief) or self._llm not in (None, old.drafted_by))
 
     def offer(self, job: Job) -> list[Feedback]:
-        """Queue a finished job's drafts. Returns those that are new."""
+        """Queue a finished job's drafts; return those that are new."""
         added = []
         for attempt in job.attempts:
             brief = attempt.wording.brief
@@ -88,12 +91,12 @@ class Queue:
                 self.offer(team.job(brief.period, [attempt]))
 
     def corrected(self, name: str, meeting: str, line: int) -> None:
-        """After a task was corrected: redo the team's untouched drafts, and flag the others that mention it."""
+        """Redo the team's untouched drafts after a task was corrected, and flag the others that mention it."""
         self.refresh(name)
         self._teams[name].flag_citing(meeting, line)
 
     def follow(self, changed: Collection[str]) -> None:
-        """Between runs: redo the drafts of the teams whose meetings `changed`, and readdress those of the others."""
+        """Redo the drafts of the teams whose meetings `changed` between runs, and readdress those of the others."""
         for name in self._store.feedback.teams():
             if not (analyses := self._store.meetings.analyses(name)):
                 close_queue(self._store, name)
@@ -103,7 +106,7 @@ class Queue:
                 self._open(analyses).check()
 
     def undrafted(self, new: Collection[str]) -> list[str]:
-        """After `plan`: name the `new` meetings that no draft covers, and the drafts that were superseded unread."""
+        """Name the `new` meetings that no draft covers, and the drafts that `plan` superseded unread."""
         notes = [note for team in self._teams.values() for note in team.undrafted(new)]
         by_period: dict[str, list[Feedback]] = {}
         for item in (item for team in self._teams.values() for item in team.superseded):
@@ -117,7 +120,7 @@ class Queue:
         return notes
 
     def again(self, seen: Feedback, note: str) -> Job:
-        """The job that words one message anew."""
+        """Plan the job that words one message anew."""
         if seen.handwritten:
             raise TeamLensError("A message that was written by hand cannot be redrafted. Edit it instead.")
         if reason := self._store.experiment.withholds(seen.team, seen.level):

@@ -9,7 +9,7 @@ from teamlens.course.roster import Student
 from teamlens.course.settings import Settings
 from teamlens.course.utterances import Role
 from teamlens.feedback.brief import Brief, make_brief
-from teamlens.feedback.handwritten import roster_recipients
+from teamlens.feedback.handwritten import reachable, roster_recipients
 from teamlens.feedback.job import Attempt, Job
 from teamlens.store import Store
 from teamlens.store.forgotten import REMOVED
@@ -41,7 +41,10 @@ class TeamQueue:
         self._existing = store.feedback.all(self.team)
 
     def recipients(self, period: str, addressee: str) -> list[Recipient]:
-        """A team's message goes to the students who were there and to members who missed it, but to no later joiner."""
+        """List who gets a message.
+
+        A team's goes to those who were there and members who missed it, not later joiners.
+        """
         analyses = self.periods.get(period, [])
         present = {p.speaker: p.role for analysis in analyses for p in analysis.participants}
         if addressee:
@@ -50,10 +53,8 @@ class TeamQueue:
         else:
             names = {name for name, role in present.items() if role == Role.STUDENT}
             names |= {name for analysis in analyses for name in analysis.meeting.absent if self._is_member(name)}
-        people = [self._people.get(name) or Student(name=name) for name in sorted(names - self._in_doubt(analyses))]
-        return [
-            Recipient(name=p.name, email=p.email, id=p.id, uid=p.uid) for p in people if not p.opted_out and not p.left
-        ]
+        names -= self._in_doubt(analyses)
+        return reachable(self._people.get(name) or Student(name=name) for name in sorted(names))
 
     def _stopped_coming(self, period: str) -> set[str]:
         """Find the members who are due a check-in."""
@@ -64,7 +65,7 @@ class TeamQueue:
         return name not in self._people or self._people[name].team == self.team
 
     def _in_doubt(self, analyses: list[Analysis]) -> set[str]:
-        """Students who may be behind a label that waits for the instructor. They are sent nothing until then."""
+        """Find the students who may be behind an unidentified label. They are sent nothing until it is identified."""
         meetings = {"", *(analysis.meeting.name for analysis in analyses)}
         heard = {person.speaker for analysis in analyses for person in analysis.participants}
         if all(person.role != Role.UNSETTLED for analysis in analyses for person in analysis.participants):
@@ -87,7 +88,7 @@ class TeamQueue:
         return make_brief(period, self.periods[period], addressee, recipients, earlier, self.analyses[:first])
 
     def period_of(self, item: Feedback) -> str:
-        """Empty if none of the message's meetings is left."""
+        """Find a message's period; "" if none of its meetings is left."""
         return next((self._periods[name] for name in reversed(item.meetings) if name in self._periods), "")
 
     def job(self, period: str, attempts: list[Attempt]) -> Job:
@@ -95,14 +96,14 @@ class TeamQueue:
         return Job(analyses, self.analyses[: self.analyses.index(analyses[0])], attempts)
 
     def _newest(self) -> list[str]:
-        """An undated meeting cannot be placed among dated ones, so it never keeps the newest of those from review."""
+        """List the newest periods. An undated meeting cannot be placed, so it never hides the newest dated one."""
         last = self.analyses[-1]
         dated = [analysis for analysis in self.analyses if analysis.meeting.week[:1].isdecimal()]
         newest = [*dated[-1:], last] if not dated or last.measured else dated[-1:]
         return list(dict.fromkeys(self._periods[analysis.meeting.name] for analysis in newest))
 
     def due(self) -> dict[str, list[Brief]]:
-        """For each queued period, a brief for everyone who should have a draft."""
+        """Brief everyone who should have a draft, for each queued period."""
         settings, due, experiment = self._settings, {}, self._store.experiment.running()
         level = "both" if experiment else settings.level
         barred = {kind for kind in ("team", "individual") if experiment and experiment.withholds(self.team, kind)}
@@ -123,17 +124,13 @@ class TeamQueue:
         return due
 
     def current(self, brief: Brief) -> Feedback | None:
-        """The addressee's message about these meetings, whatever the period was called when it was drafted."""
+        """Find the addressee's message about these meetings, whatever the period was called when it was drafted."""
+        names = {analysis.meeting.name for analysis in brief.analyses}
         found = [
             item
             for item in self._store.feedback.all(self.team)
-            if item.addressee == brief.addressee
-            and item.status != Status.SUPERSEDED
-            and not item.handwritten
-            and (
-                item.period == brief.period
-                or (not item.untouched and brief.period in map(self._periods.get, item.meetings))
-            )
+            if item.addressee == brief.addressee and item.status != Status.SUPERSEDED and not item.handwritten
+            if item.period == brief.period or (not item.untouched and names.intersection(item.meetings))
         ]
         return min(found, key=lambda item: item.untouched, default=None)
 
@@ -145,11 +142,8 @@ class TeamQueue:
             if old and not old.untouched:
                 return None
             if old and (old.text, old.drafted_by) == (draft.text, draft.drafted_by):
-                values = {
-                    key: getattr(draft, key)
-                    for key in ("basis", "note", "meetings", "evidence", "recipients", "claims")
-                }
-                feedback.change(old, SYSTEM, "refresh", **values)
+                fresh = ("basis", "note", "meetings", "evidence", "recipients", "claims")
+                feedback.change(old, SYSTEM, "refresh", **{key: getattr(draft, key) for key in fresh})
                 return None
             if old:
                 feedback.change(old, SYSTEM, "supersede", status=Status.SUPERSEDED)
@@ -178,14 +172,14 @@ class TeamQueue:
         """Send back for checking what someone has worked on, if it still tells of a task that was just corrected."""
         for item in self._store.feedback.all(self.team):
             cited = (quote for claim in item.claims if claim.text in item.text for quote in claim.lines)
-            if (
-                item.status in _UNSENT
-                and not item.untouched
-                and any((q.meeting, q.line) == (meeting, line) for q in cited)
-            ):
-                status = Status.DRAFT if item.status == Status.APPROVED else item.status
-                note = "A task that it mentions was corrected. Check it again."
-                self._store.feedback.change(item, SYSTEM, "flag", note=note, status=status)
+            cites = any((quote.meeting, quote.line) == (meeting, line) for quote in cited)
+            if cites and item.status in _UNSENT and not item.untouched:
+                self._send_back(item, "A task that it mentions was corrected. Check it again.")
+
+    def _send_back(self, item: Feedback, note: str) -> None:
+        """Give a message a note for its reviewer, and withdraw any approval."""
+        status = Status.DRAFT if item.status == Status.APPROVED else item.status
+        self._store.feedback.change(item, SYSTEM, "flag", note=note, status=status)
 
     def undrafted(self, new: Collection[str]) -> Iterator[str]:
         """Say which of the `new` meetings, given by their ids, no draft will cover, and what can be done."""
@@ -210,24 +204,22 @@ class TeamQueue:
             recipients = roster_recipients(self._intake, self.team, item.addressee)
         else:
             recipients = self.recipients(period, item.addressee)
-        change = self._store.feedback.change
+
         if recipients != item.recipients:
             same = item.seal() == item.model_copy(update={"recipients": recipients}).seal()
             note = item.note if item.untouched or same else _READDRESSED
             if note == _READDRESSED and REMOVED in item.text:
                 note = f"Some of its words were erased on request. {note}"
-            item = change(item, SYSTEM, "change recipients", recipients=recipients, note=note)
+            item = self._store.feedback.change(item, SYSTEM, "change recipients", recipients=recipients, note=note)
         if not item.untouched and period and (fault := self._outdated(item, period)) and fault != item.note:
-            status = Status.DRAFT if item.status == Status.APPROVED else item.status
-            change(item, SYSTEM, "flag", note=fault, status=status)
+            self._send_back(item, fault)
 
     def _outdated(self, item: Feedback, period: str) -> str:
-        """Why a message that someone has worked on is no longer borne out, if it is not."""
+        """Say why a message that someone has worked on is no longer borne out, if it is not."""
         retold = (line for claim in item.claims if claim.text in item.text for line in claim.lines)
         for quote in (*item.quotes, *retold):
-            lines = self._store.meetings.lines(self.team, quote.meeting)
-            own = lines["text"][lines["speaker"] == quote.speaker].tolist() if len(lines) else []
-            if not any(quote.text in text for text in own):
+            said = self._store.meetings.rows(Meeting(team=self.team, name=quote.meeting), ("speaker", "text"))
+            if not any(speaker == quote.speaker and quote.text in text for speaker, text in said):
                 return f"The transcript has changed: {quote.speaker} no longer says what it quotes. Check it again."
         if item.concern and item.recipients:
             findings = [finding for analysis in self.periods[period] for finding in analysis.standing]
@@ -254,7 +246,7 @@ def hold_back(store: Store) -> list[Feedback]:
 
 
 def close_queue(store: Store, team: str) -> None:
-    """For a team none of whose meetings is left: nothing may still go out, but for handwritten messages."""
+    """Stop all that could still go to a team with no meeting left, but for handwritten messages."""
     with store.database.transaction():
         for item in store.feedback.all(team):
             if item.untouched:

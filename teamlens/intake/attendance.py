@@ -27,18 +27,18 @@ class Membership:
                 self._meetings[teams.now(known.meeting.team)].append(known)
 
     def settled(self, sources: MeetingFiles) -> KnownMeeting | None:
-        """The meeting as an earlier reading had it, if that knew the members of this team."""
+        """Return the meeting as an earlier reading had it, if that knew the members of this team."""
         earlier = sources.earlier
         same_team = earlier and earlier.expected and self._teams.now(earlier.meeting.team) == sources.team
         return earlier if same_team else None
 
     def _next_known(self, sources: MeetingFiles) -> KnownMeeting | None:
-        """For a transcript that comes late, the first meeting since that was read in time."""
+        """Find the first meeting that was read in time after a transcript that comes late."""
         later = (k for k in self._meetings[sources.team] if natural_key(k.meeting.week) > natural_key(sources.week))
         return next(later, None) if sources.week else None
 
     def possible(self, sources: MeetingFiles) -> set[str]:
-        """The ids of those who may have been in the team then, besides its present members."""
+        """List the ids of those who may have been in the team then, besides its present members."""
         if earlier := self.settled(sources):
             return set(earlier.members)
         later = self._next_known(sources)
@@ -74,7 +74,7 @@ def mark_absent(found: list[KnownMeeting], heard: dict[str, set[str]], people: I
 
 
 def _was_due(person: Student, meeting: Meeting, visits: list[Meeting]) -> bool:
-    """Whether a student was due at a meeting: not before they joined, nor in a team that listed them by mistake."""
+    """Say whether a student was due at a meeting: not before they joined, nor in a team that listed them by mistake."""
     here = [visit for visit in visits if visit.team == meeting.team]
     elsewhere = [visit for visit in visits if visit.team != meeting.team]
     if any(_not_after(visit, meeting) for visit in here):

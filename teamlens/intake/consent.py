@@ -18,7 +18,7 @@ class Consent:
         self._teams, self._speakers, self._forgotten = teams, speakers, forgotten
 
     def bars(self, team: str) -> bool:
-        """Whether a recording of this team, or with "" of any team, may hold someone who opted out or was forgotten."""
+        """Say whether a recording of this team ("" for any) may hold someone who opted out or was forgotten."""
         marks, names = self._forgotten, self._teams.known.names(team)
         gone = marks.in_team("team", names) if team else marks.has("someone")
         return gone or self._speakers.may_record_opted_out(team)
@@ -31,7 +31,7 @@ class Consent:
         return self._outline(recording).team
 
     def allows_mix(self, recording: RecordingSet) -> bool:
-        """Whether the track that holds all the voices may be transcribed."""
+        """Say whether the track that holds all the voices may be transcribed."""
         part, by_place = self._outline(recording), outline(recording.sound.report.path, [], self._teams)
         teams = {part.team, by_place.team or part.team, self._teams.earlier_team(part) or part.team}
         return not any(map(self.bars, teams)) and not self._speakers.answered_opted_out(part)
@@ -52,7 +52,7 @@ class Consent:
 
 
 def outline(path: str, labels: Sequence[str], teams: Teams) -> Part:
-    """A file as a part that has its speakers and its team, but no words."""
+    """Describe a file as a part that has its speakers and its team, but no words."""
     lines = [Line(label, NAN, NAN, "") for label in labels]
     part = Part([FileReport(path=path)], Transcript("", lines), lines, [Medium.SPEECH] * len(lines), whole=True)
     teams.assign(part)

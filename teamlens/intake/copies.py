@@ -93,20 +93,20 @@ def _length(part: Part) -> int:
 
 
 def differs(one: Part, other: Part) -> bool:
-    """Whether two copies in one format do not have the same lines."""
+    """Say whether two copies in one format do not have the same lines."""
     same_format = (one.transcript.format, one.path.suffix) == (other.transcript.format, other.path.suffix)
     return same_format and [(s, t) for s, _, _, t in one.lines] != [(s, t) for s, _, _, t in other.lines]
 
 
 def _may_replace(part: Part, chosen: Part) -> bool:
-    """Whether it is another version of the same file, and not a fragment or one that has lost its names."""
+    """Say whether it is another version of the same file, and not a fragment or one that has lost its names."""
     if not differs(part, chosen) or 2 * _length(part) < _length(chosen):
         return False
     return bool(PartWords(part).names or not PartWords(chosen).names)
 
 
 def _distinct(a: Part, b: Part) -> bool:
-    """Whether times or names say that these are two meetings, however alike their words."""
+    """Say whether times or names say that these are two meetings, however alike their words."""
     if a.channel and b.channel and a.origin and b.origin:
         first, second = sorted((a, b), key=lambda part: part.origin or 0)
         # Two exports of one channel may be in different time zones.

@@ -314,7 +314,10 @@ def _refuse_crowd(part: Part) -> bool:
 
 
 def _before_recordings(parts: list[Part], unplaced: set[Part], speakers: Speakers) -> list[MeetingFiles]:
-    """The meetings that have a transcript already. They also show who is in which team, and so who may be recorded."""
+    """Gather the meetings that have a transcript already.
+
+    They show who is in which team, and so who may be recorded.
+    """
     gathered = meetings.gather([part for part in parts if part not in unplaced], [])
     for part in (part for sources in gathered for part in sources.parts if part.team):
         speakers.note_presence(part)

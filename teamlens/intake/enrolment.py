@@ -97,7 +97,7 @@ def _forgotten_rows(roster: list[Student], teams: KnownTeams, known: Known) -> l
 
 
 def _was_forgotten(person: Student, known: Known, names: set[str]) -> bool:
-    """Whether the settings name someone who has been forgotten since. If so, add them to `names`."""
+    """Say whether the settings name someone who has been forgotten since. If so, add them to `names`."""
     as_row = Student(name=person.name, email=person.name if "@" in person.name else None)
     if known.forgotten.has_address(as_row) or known.forgotten.has_name(as_row, [], 0):
         names.add(person.name)

@@ -64,7 +64,7 @@ class CourseFiles:
 
 @collector_paused()
 def read_source(reader: Reader, source: Source) -> list[Content] | TeamLensError:
-    """What one file holds. A refusal is returned, so that the other files go on."""
+    """Read what one file holds. A refusal is returned, so that the other files go on."""
     try:
         return reader.read(source)
     except TeamLensError as error:

@@ -53,7 +53,7 @@ class KnownMeetings:
             self._found.setdefault(best.meeting.uid, part)
 
     def _is_free(self, one: KnownMeeting, copy: Part | None = None) -> bool:
-        """Whether no other file has the meeting, unless `copy` is an exact copy of that."""
+        """Say whether no other file has the meeting, unless `copy` is an exact copy of that."""
         holder = self._found.get(one.meeting.uid)
         if not holder or not copy:
             return not holder and not self.is_unreadable(one.meeting)
@@ -62,12 +62,12 @@ class KnownMeetings:
         )
 
     def is_unreadable(self, meeting: Meeting) -> bool:
-        """Whether a file of it, or the folder or zip that holds one, could not be read this time."""
+        """Say whether a file of it, or the folder or zip that holds one, could not be read this time."""
         places = (place for file in map(PurePosixPath, meeting.files) for place in (file, *file.parents))
         return bool(self._unreadable) and not self._unreadable.isdisjoint(map(str, places))
 
     def _alike(self, part: Part) -> list[KnownMeeting]:
-        """The most alike first."""
+        """List the known meetings that share much of a part's words, the most alike first."""
         if not self._by_sample:
             return []
         hashes = part.shingles()
@@ -116,7 +116,7 @@ def _at_another_time(one: KnownMeeting, part: Part) -> bool:
 
 
 def kept_path(meeting: Meeting) -> str:
-    """What stands for the file of a meeting that another was saved over."""
+    """Name what stands for the file of a meeting that another was saved over."""
     return f"{meeting.files[0]} (earlier: {meeting.name})"
 
 
@@ -132,7 +132,7 @@ def kept_part(one: KnownMeeting, path: str, kept: list[KeptLine]) -> Part:
 
 
 def moved_files(parts: Iterable[Part], earlier: list[Meeting]) -> dict[str, str]:
-    """For each transcript of the last run that is no longer at its path: its new path, or "" if another is there.
+    """Map each transcript of the last run that has left its path to the new one, or to "" if another is there.
 
     Answers about anonymous labels go by this. A new transcription of the same meeting numbers its voices anew, so
     here it counts as another.

@@ -10,7 +10,7 @@ from teamlens.intake.parts import Part
 
 class KnownTeams:
     def __init__(self, registry: Registry, earlier: list[Student], roster: list[Student]) -> None:
-        """`roster` has the rows as they are now, each with the id that it had among the `earlier` people, if any."""
+        """Compare `roster`, whose rows have the ids that they had among the `earlier` people, with the known teams."""
         self._known, self.undecided = registry.teams, set(registry.undecided)
         names = {team.uid: team.name for team in registry.teams}
         held = {uid: [names[team] for team in teams] for uid, teams in registry.recent_teams.items()}
@@ -54,7 +54,7 @@ class KnownTeams:
         return all(name and name not in self._former for name in names)
 
     def names(self, team: str) -> list[str]:
-        """All the names that a team has had."""
+        """List all the names that a team has had."""
         return list(dict.fromkeys([team, *self._former.get(team, ())]))
 
     def by_former_name(self) -> dict[str, str]:

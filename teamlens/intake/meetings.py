@@ -139,7 +139,7 @@ def why_not_read(copy: Part, read: Part) -> str:
 
 
 def _host(part: Part, others: list[MeetingFiles], crowded: set[PurePosixPath]) -> MeetingFiles | None:
-    """The one meeting that a part belongs to: by the meeting that both name, by file name, or by date."""
+    """Find the one meeting that a part belongs to: by the meeting that both name, by file name, or by date."""
     others = [s for s in others if not part.team or s.team in ("", part.team)]
     others = [s for s in others if not (s.date and part.date and abs((s.date - part.date).days) > 1)]
     if part.meeting:
@@ -160,7 +160,10 @@ def _host(part: Part, others: list[MeetingFiles], crowded: set[PurePosixPath]) -
 
 
 def _named_alike(path: PurePosixPath, gathered: list[MeetingFiles]) -> list[MeetingFiles]:
-    """Those with a file of the same subject in the same folder. A name such as "chat.txt" fits any in its folder."""
+    """Find those with a file of the same subject in the same folder.
+
+    A name such as "chat.txt" fits any in its folder.
+    """
     subject = paths.subject(path)
     near = [(s, part.path) for s in gathered for part in s.everything if part.whole and part.path.parent == path.parent]
     alike = [sources for sources, other in near if paths.subject(other) == subject]
@@ -241,7 +244,7 @@ def in_order(gathered: list[MeetingFiles]) -> list[MeetingFiles]:
 
 
 def timeline(sources: MeetingFiles) -> list[tuple[Part, int]]:
-    """Each line's part and row, in the order spoken. It moves the parts onto the transcript's clock."""
+    """List each line's part and row, in the order spoken, and move the parts onto the transcript's clock."""
     first, *rest = sources.parts
     rows = [(first, row) for row in range(len(first.lines))]
     times, after = sort_times(first.lines) if rest else [], []

@@ -51,7 +51,7 @@ _HONORIFIC = re.compile(r"(?:dr|prof|professor|instructor) .*")
 
 
 def is_numbered(label: str) -> bool:
-    """Whether a program made it up to tell voices apart, as with SPEAKER_01."""
+    """Say whether a program made it up to tell voices apart, as with SPEAKER_01."""
     return bool(_NUMBERED.fullmatch(" ".join(name_words(label))))
 
 
@@ -61,12 +61,12 @@ def _bare_words(label: str) -> tuple[str, ...]:
 
 
 def is_anonymous(label: str) -> bool:
-    """Whether it names no person, so that it may be someone else in the next meeting."""
+    """Say whether it names no person, so that it may be someone else in the next meeting."""
     return is_numbered(label) or bool(_ANONYMOUS.fullmatch(" ".join(_bare_words(label)))) or is_shared(label)
 
 
 def is_shared(label: str) -> bool:
-    """Whether it reads like the microphone of a room."""
+    """Say whether it reads like the microphone of a room."""
     found = _ROOM.search(" ".join(_bare_words(label) or name_words(label)))
     return found is not None and (found[0] != "hall" or any(map(str.isdecimal, label)))
 
@@ -77,7 +77,7 @@ def is_bot(label: str) -> bool:
 
 
 def title_role(label: str) -> Role | None:
-    """The role that a label such as "Instructor", "Dr. Okoye" or "Sam (TA)" declares."""
+    """Find the role that a label such as "Instructor", "Dr. Okoye" or "Sam (TA)" declares."""
     for segment in _SEGMENTS.split(label):
         if title := _TITLE.fullmatch(" ".join(name_words(segment))):
             return Role.PEER_LEADER if title["leader"] else Role.STAFF
@@ -207,7 +207,7 @@ class Directory:
             match.similar.add(at)
 
     def resembling(self, label: str, among: Iterable[int]) -> set[int]:
-        """Those with a name that the label shortens or misspells."""
+        """Find those with a name that the label shortens or misspells."""
         typed = [word for word in _bare_words(label) if len(word) > 2]
         return {
             at
@@ -218,13 +218,13 @@ class Directory:
         }
 
     def shortened(self, label: str, among: Iterable[int]) -> set[int]:
-        """Those whose first name begins with the label, as Christabel's does with "Chris"."""
+        """Find those whose first name begins with the label, as Christabel's does with "Chris"."""
         typed = _bare_words(label)
         return {at for at in among if len(typed) == 1 and "".join(self._names[at][:1]).startswith(typed[0])}
 
 
 def _significant(name: tuple[str, ...]) -> tuple[str, ...]:
-    """A name without the particles inside it and a closing "Jr"."""
+    """Return a name without the particles inside it and a closing "Jr"."""
     inner = tuple(word for word in name[1:-1] if word not in PARTICLES)
     kept = (*name[:1], *inner, *name[1:][-1:])
     return kept[:-1] if len(kept) > 2 and kept[-1] in ("jr", "sr", "ii", "iii", "iv") else kept

@@ -45,5 +45,5 @@ def _is_report(source: Source) -> bool:
 
 
 def is_feedback(transcript: Transcript, messages: Collection[str]) -> bool:
-    """Whether most of its lines are messages that TeamLens drafted, as in a mail merge that was saved as a workbook."""
+    """Say whether most of its lines are messages that TeamLens drafted, as in a mail merge saved as a workbook."""
     return bool(messages) and 2 * sum(line.text in messages for line in transcript.lines) > len(transcript.lines)

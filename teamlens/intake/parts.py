@@ -95,7 +95,7 @@ class Part:
 
 
 def cut(files: list[tuple[FileReport, Transcript]], settings: ReadingSettings) -> list[Part]:
-    """The parts of all files. The days of one Slack channel are joined first."""
+    """Cut all files into parts. The days of one Slack channel are joined first."""
     bundles: dict[object, list[tuple[FileReport, Transcript]]] = defaultdict(list)
     for at, (report, transcript) in enumerate(files):
         key = (PurePosixPath(report.path).parent, transcript.channel) if transcript.by_day else at
@@ -130,7 +130,7 @@ def _parts(bundle: list[tuple[FileReport, Transcript]], settings: ReadingSetting
 
 
 def _groups(transcript: Transcript) -> dict[tuple[str, str, str], list[int]]:
-    """Row numbers by team, conversation and meeting. Beside a team, a conversation is a meeting."""
+    """Group row numbers by team, conversation and meeting. Beside a team, a conversation is a meeting."""
     columns, blank = transcript.columns, [""] * len(transcript.lines)
     teams, conversations = columns.get("team", blank), columns.get("conversation", blank)
     meetings = columns.get("meeting")
@@ -151,7 +151,7 @@ def _in_spoken_order(transcript: Transcript, rows: list[int]) -> list[int]:
 
 
 def _gathered(transcript: Transcript, rows: list[int], settings: ReadingSettings) -> list[list[int]]:
-    """Rows that no column assigns to a meeting, cut at long silences or by their dates."""
+    """Cut the rows that no column assigns to a meeting at long silences, or by their dates."""
     if (transcript.origin or 0) >= DAY:
         return list(_by_silence(transcript, _in_spoken_order(transcript, rows), settings.chat_gap_hours))
     dates = transcript.columns.get("date")
@@ -162,13 +162,13 @@ def _gathered(transcript: Transcript, rows: list[int], settings: ReadingSettings
 
 
 def sort_times(lines: list[Line]) -> list[float]:
-    """Times to sort by: a line that has none stays behind the line above it."""
+    """List times to sort by: a line that has none stays behind the line above it."""
     last = float("-inf")
     return [last := last if math.isnan(line.start) else line.start for line in lines]
 
 
 def _by_silence(transcript: Transcript, rows: list[int], hours: float) -> Iterator[list[int]]:
-    """Runs of rows with no long silence in them. One that never falls silent is cut every seven days."""
+    """Yield runs of rows with no long silence in them. One that never falls silent is cut every seven days."""
     first, began, last = 0, float("nan"), float("nan")
     for at, row in enumerate(rows):
         start = transcript.lines[row].start

@@ -27,17 +27,17 @@ _ZOOM_STAMP = re.compile(r"GMT\d{8}-\d{6}")
 
 
 def stem(path: PurePosixPath) -> str:
-    """The name without its endings, such as ".transcript.vtt"."""
+    """Return the name without its endings, such as ".transcript.vtt"."""
     return _ENDINGS.sub("", path.name) or path.name
 
 
 def original_stem(path: PurePosixPath) -> str:
-    """The stem without what marks a copy, such as " - Copy" or " (2)"."""
+    """Return the stem without what marks a copy, such as " - Copy" or " (2)"."""
     return _COPY.sub("", stem(path))
 
 
 def subject(path: PurePosixPath) -> tuple[str, ...]:
-    """What a transcript, its chat and its recording have in common: the name without the words for their kinds."""
+    """Find what a transcript, its chat and its recording share: the name without the words for their kinds."""
     if stamp := _ZOOM_STAMP.search(path.name):
         return (stamp[0],)
     name = re.sub(r"(?i)^zoom_\d$", "", _COPY.sub("", stem(PurePosixPath(path.stem))))
@@ -45,7 +45,7 @@ def subject(path: PurePosixPath) -> tuple[str, ...]:
 
 
 def in_one_series(first: PurePosixPath, second: PurePosixPath) -> bool:
-    """Whether two paths differ by their numbers alone, as week1 and week2 do."""
+    """Say whether two paths differ by their numbers alone, as week1 and week2 do."""
     one, other = (str(path.parent / original_stem(path)) for path in (first, second))
     return one != other and re.sub(r"\d+", "", one) == re.sub(r"\d+", "", other)
 
@@ -62,12 +62,12 @@ def folders(path: PurePosixPath) -> list[str]:
 
 
 def is_generic(name: str) -> bool:
-    """Whether a folder or channel is named for what it holds, and not for whose it is."""
+    """Say whether a folder or channel is named for what it holds, and not for whose it is."""
     return all(map(_KIND.fullmatch, name_words(name)))
 
 
 def team_folder(path: PurePosixPath) -> str:
-    """The sub-folder that stands for a team: not one for a week, nor one such as "transcripts"."""
+    """Find the sub-folder that stands for a team: not one for a week, nor one such as "transcripts"."""
     names = folders(path)
     numbered = (found[0] for name in names if (found := _TEAM.fullmatch(name)))
     plain = (n for n in names if not _PERIOD.search(n) and not is_generic(n))
@@ -75,12 +75,12 @@ def team_folder(path: PurePosixPath) -> str:
 
 
 def team_in_name(path: PurePosixPath) -> str:
-    """A team that any part of the path mentions, as in "team3-week1.vtt"."""
+    """Find a team that any part of the path mentions, as in "team3-week1.vtt"."""
     found = _TEAM.search(str(path))
     return found[0] if found else ""
 
 
 def meeting_name(path: PurePosixPath) -> str:
-    """The file's name, after any folder that says when. One such as "meeting_saved_chat" gives way to it."""
+    """Name a meeting by its file, after any folder that says when. A name such as "meeting_saved_chat" gives way."""
     periods = [name for name in folders(path) if _PERIOD.search(name)]
     return " ".join(periods if periods and not subject(path) else [*periods, stem(path)])

@@ -85,12 +85,12 @@ class _Facts:
 
 
 def has_students(people: list[Student]) -> bool:
-    """Whether the rosters are more than a list of staff or of opt-outs."""
+    """Say whether the rosters are more than a list of staff or of opt-outs."""
     return any(person.role == Role.STUDENT and not person.opted_out for person in people)
 
 
 def _agree(person: Student, row: Student) -> bool:
-    """Whether the names fit. An id means different things to different systems, and a team may share an address."""
+    """Say whether the names fit. An id means different things to different systems, and a team may share an address."""
     return not (person.name and row.name) or bool(set(name_words(person.name)) & set(name_words(row.name)))
 
 

@@ -47,7 +47,7 @@ class Recordings:
             file.report.skipped = "It is a recording. The transcript beside it was read in its place."
 
     def moved(self) -> dict[str, str]:
-        """As `known_meetings.moved_files`, for the recordings that the last run found without a transcript."""
+        """Do as `known_meetings.moved_files` does, for the recordings that the last run found without a transcript."""
         known = {path: report.identity for path, report in self._earlier.items() if report.identity}
         now = {}
         for file in self._files if known else ():
@@ -59,7 +59,7 @@ class Recordings:
         return {path: paths.get(value, "") for path, value in gone.items() if value in paths or path in now}
 
     def transcribe(self, gathered: list[MeetingFiles], speakers: Speakers, consent: Consent) -> list[Part]:
-        """The parts of those recordings that have no transcript among those `gathered`."""
+        """Make the parts of those recordings that have no transcript among those `gathered`."""
         find_transcripts(self._sets, gathered)
         planned: list[tuple[RecordingSet, RecordingTask]] = []
         waiting = beside_broken_transcripts(self._sets, self._reports)

@@ -31,7 +31,10 @@ def _keys(roster: Roster) -> set[str]:
 
 
 def _replaces(newer: tuple[FileReport, Roster], older: tuple[FileReport, Roster]) -> bool:
-    """If one is a later version of the other, hand on what only the older says, and mark that as replaced."""
+    """Say whether one is a later version of the other.
+
+    If so, hand on what only the older says, and mark it replaced.
+    """
     (new_report, new), (old_report, old) = newer, older
     if new.format != old.format or not versions.is_newer(new_report, old_report) or _facts(old) - _facts(new):
         return False

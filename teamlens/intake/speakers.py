@@ -65,14 +65,14 @@ class Speakers:
         return list(self._questions.values())
 
     def possible(self, label: str, file: str) -> tuple[set[int], bool]:
-        """The students whom a label could be before the team is known, and whether a whole name says so."""
+        """Find the students whom a label could be before the team is known, and whether a whole name says so."""
         answered = next((answer.who for answer in self._answers.get(label, ()) if answer.file == file), None)
         match = self._directory.match(answered or label)
         found = set() if not answered and names.is_bot(label) else match.full or match.partial
         return {at for at in found if self.people[at].role == Role.STUDENT}, bool(found and match.full)
 
     def note_presence(self, part: Part) -> None:
-        """Whoever speaks in a team under their whole name is among its people, whatever the roster says now."""
+        """Count among a team's people whoever speaks in it under their whole name, whatever the roster says now."""
         for label in part.labels:
             if len(full := self._directory.match(label).full) == 1:
                 self._members[part.team] |= {at for at in full if self.people[at].opted_out or not self.people[at].left}
@@ -81,17 +81,17 @@ class Speakers:
         return [self.people[at] for at in sorted(self._members[team])]
 
     def team_size(self, team: str) -> int:
-        """How many students and peer leaders the roster lists in it."""
+        """Count how many students and peer leaders the roster lists in it."""
         return sum(self.people[at].team == team and self.people[at].role != Role.STAFF for at in self._members[team])
 
     def may_record_opted_out(self, team: str) -> bool:
-        """Whether a recording of this team, or with "" of any team, may hold someone who opted out."""
+        """Say whether a recording of this team, or with "" of any team, may hold someone who opted out."""
         if not team:
             return any(person.opted_out and person.role != Role.STAFF for person in self.people)
         return self._may_be_opted_out(team) or self.has_unplaced_opt_out()
 
     def has_unplaced_opt_out(self) -> bool:
-        """Whether someone opted out whom no roster or transcript puts in a team, as with a misspelt name."""
+        """Say whether someone opted out whom no roster or transcript puts in a team, as with a misspelt name."""
         out = {at for at in self._members[""] if self.people[at].opted_out and self.people[at].role != Role.STAFF}
         return bool(out and out.difference(*(members for team, members in self._members.items() if team)))
 
@@ -99,14 +99,17 @@ class Speakers:
         return [label for label, answers in self._answers.items() if any(answer.file == file for answer in answers)]
 
     def answered_opted_out(self, part: Part) -> bool:
-        """Whether the instructor has said that one of its numbered voices is a student who opted out."""
+        """Say whether the instructor has said that one of its numbered voices is a student who opted out."""
         answers = (a for label, given in self._answers.items() if names.is_numbered(label) for a in given)
         matches = (self._directory.match(a.who) for a in answers if self._applies(a, part, a.meeting))
         near = self._members[part.team]
         return any(self.people[at].opted_out for match in matches for at in match.full or match.partial & near)
 
     def consents(self, label: str, part: Part, *, surely: bool) -> bool:
-        """Whether the label's lines would be kept and, with `surely`, are known to be one person's. Nobody is asked."""
+        """Say whether the label's lines would be kept and, with `surely`, are known to be one person's.
+
+        Nobody is asked.
+        """
         asked = dict(self._questions)
         attribution = self.resolve(label, part, "")
         self._questions = asked
@@ -128,7 +131,7 @@ class Speakers:
         return Attribution("", Role.UNSETTLED, withheld=True)
 
     def _was_forgotten(self, label: str, answer: Answer | None, part: Part) -> bool:
-        """Whether a label is a forgotten student's in this meeting, or is in this team and fits no present member."""
+        """Say whether a label is a forgotten student's in this meeting, or in this team and no present member's."""
         name = answer.who if answer else label
         if self._marks.has("spoke", part.meeting_uid, label):
             return True
@@ -168,7 +171,7 @@ class Speakers:
         return self._ask(label, part, meeting, self._candidates(label, then | now))
 
     def _only(self, label: str, near: set[int], title: Role | None) -> int | None:
-        """The one person whom a label surely means. One who has left is not sure while a namesake remains."""
+        """Find the one person whom a label surely means. One who has left is not sure while a namesake remains."""
         match = self._directory.match(label)
         found = match.full if len(match.full) == 1 else (match.full or match.partial) & near
         if len(found) != 1:
@@ -197,7 +200,7 @@ class Speakers:
         return match.partial | match.similar & near | self._directory.resembling(label, near)
 
     def _applies(self, answer: Answer, part: Part, meeting: str) -> bool:
-        """Whether an answer is about this part. One about a file holds even once it has shown the file's team."""
+        """Say whether an answer is about this part. One about a file holds even once it has shown the file's team."""
         if answer.file and (answer.file != str(part.path) or part.whole):
             return answer.file == str(part.path)
         return self._teams.now(answer.team) in ("", part.team) and answer.meeting in ("", meeting)
@@ -228,7 +231,7 @@ class Speakers:
         return self._ask(label, part, meeting, self._candidates(label, self._members[part.team] | self._members[""]))
 
     def _unheard_namesakes(self, label: str, answered: set[int], part: Part) -> set[int]:
-        """Who else "Alex" may be, when the Alex of an earlier answer is in this file under their whole name."""
+        """Find who else "Alex" may be, when the Alex of an earlier answer is in this file under their whole name."""
         # The answer was given by the sample lines of the first file with this label, so there it stands.
         if self._first_heard.setdefault((part.team, label), part) is part:
             return set()
@@ -264,12 +267,12 @@ class Speakers:
         return self._other(label, label, Role.PEER_LEADER if title else Role.STUDENT, part.team)
 
     def _may_be_opted_out(self, team: str) -> bool:
-        """Whether anyone in the team opted out, or anyone at all if the roster does not know the team."""
+        """Say whether anyone in the team opted out, or anyone at all if the roster does not know the team."""
         members = (self.people[at] for at in self._members[team])
         return any(person.opted_out for person in (members if self._knows(team) else self.people))
 
     def _may_hide_someone(self, part: Part) -> bool:
-        """Whether a line of no known speaker may be that of a member, then or now, who opted out or was forgotten."""
+        """Say whether a line of no known speaker may be a member's, then or now, who opted out or was forgotten."""
         if part.meeting_uid and any(person.name in self._forgotten for person in self.members(part.team)):
             self._marks.add("attended", part.meeting_uid)
         then = any(self.people[at].opted_out for at in self._then(part))
@@ -279,7 +282,7 @@ class Speakers:
         return not self.has_roster or any(team in self.people[at].teams for at in self._members[team])
 
     def _could_be(self, part: Part, withheld: bool) -> set[int]:
-        """Who may be behind an unknown label: the team as it was then, less those who speak under their own name."""
+        """Find who may be behind an unknown label: the team as it was then, less those heard by name."""
         now, then = self._members[part.team], self._then(part)
         listed = {at for at in now if part.team in self.people[at].teams}
         members = then if part.members_settled else listed or now
@@ -334,7 +337,7 @@ def _reason(label: str, namesakes: int, has_roster: bool) -> str:
 
 
 def _add_evidence(question: SpeakerQuestion, part: Part, withheld: bool) -> None:
-    """The label's longest lines or, if they may not be shown, where to find them."""
+    """Add the label's longest lines or, if they may not be shown, where to find them."""
     own = [line for line in part.lines if line.speaker == question.label]
     if withheld:
         when = "" if math.isnan(own[0].start) else f" at {clock(own[0].start)}"

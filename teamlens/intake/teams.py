@@ -16,7 +16,7 @@ UNNAMED = "Unnamed team"
 
 class Teams:
     def __init__(self, speakers: Speakers, earlier: dict[str, str], known: KnownTeams) -> None:
-        """`earlier` holds the team that the last run gave each file."""
+        """Index the roster's teams. `earlier` holds the team that the last run gave each file."""
         self._speakers, self._earlier, self.known = speakers, earlier, known
         self.undecided: set[str] = set()
         """The signatures of the parts whose team only the instructor can say."""
@@ -62,16 +62,16 @@ class Teams:
         return True
 
     def _is_undecided(self, part: Part, leaders: list[str], recent: list[str]) -> bool:
-        """Whether its speakers fit two teams equally, one before the roster's latest change and one after."""
+        """Say whether its speakers fit two teams equally, one before the roster's latest change and one after."""
         rivals = len(leaders) == 1 and self._listed.intersection(recent) - set(leaders)
         return part.whole and bool(part.labels) and (bool(rivals) or part.signature in self.known.undecided)
 
     def earlier_team(self, part: Part) -> str:
-        """The team that the last run gave this meeting or, failing that, its file."""
+        """Find the team that the last run gave this meeting or, failing that, its file."""
         return self.known.now(part.earlier.meeting.team if part.earlier else self._earlier.get(str(part.path), ""))
 
     def _stays(self, part: Part, earlier: KnownMeeting) -> bool:
-        """Whether a meeting stays with the team that held it, wherever its speakers have gone since."""
+        """Say whether a meeting stays with the team that held it, wherever its speakers have gone since."""
         refiled = earlier.filed_under not in ("", part.filed_under)
         if refiled and (part.team or self._listed_as(part.filed_under)):
             return False
@@ -84,7 +84,7 @@ class Teams:
         return members > 0 and 2 * members >= len(found)
 
     def _listed_as(self, name: str) -> str:
-        """The roster's spelling of a team, which a file may still call by a former name."""
+        """Find the roster's spelling of a team, which a file may still call by a former name."""
         found = {name} if name in self._listed else self._by_key.get(paths.team_key(name), set())
         found = found or {self._former.get(name, "")} & self._listed
         return next(iter(found)) if len(found) == 1 else ""
@@ -117,7 +117,7 @@ class Teams:
         return place and self._spellings.setdefault(paths.team_key(place), place)
 
     def name_the_rest(self, meetings: list[list[Part]]) -> None:
-        """Meetings that nothing gives a team belong together where most of their speakers are the same."""
+        """Make up teams for the meetings that have none. Those with mostly the same speakers belong together."""
         rest = [parts for parts in meetings if not parts[0].team]
         voices: dict[str, set[str]] = defaultdict(set)
         for parts in meetings if rest else ():

@@ -33,7 +33,7 @@ def date_arrivals(reports: list[FileReport], earlier: list[FileReport], registry
 
 
 def _downloaded_again(report: FileReport, earlier: list[FileReport]) -> bool:
-    """Whether it is a roster named as the next download, which may well say what an older one did."""
+    """Say whether it is a roster named as the next download, which may well say what an older one did."""
     if not report.students:
         return False
     series = [old for old in earlier if old.students and in_series(old.path, report.path)]
@@ -45,17 +45,17 @@ def _series(path: str) -> str:
 
 
 def named_alike(one: str, other: str) -> bool:
-    """Whether two files in any folders have one name, but for what marks a copy or a new download."""
+    """Say whether two files in any folders have one name, but for what marks a copy or a new download."""
     return paths.original_stem(PurePosixPath(one)) == paths.original_stem(PurePosixPath(other))
 
 
 def in_series(one: str, other: str) -> bool:
-    """Whether two files of one folder are named alike but for their numbers, as downloads and dated exports are."""
+    """Say whether two files of one folder are named alike but for their numbers, as downloads and dated exports are."""
     return PurePosixPath(one).parent == PurePosixPath(other).parent and _series(one) == _series(other)
 
 
 def name_order(path: str) -> tuple[object, ...]:
-    """A sort key by which "Groups (1).csv" follows "Groups.csv"."""
+    """Make a sort key by which "Groups (1).csv" follows "Groups.csv"."""
     stem = paths.stem(PurePosixPath(path))
     download = _DOWNLOAD.search(stem)
     return natural_key(_DOWNLOAD.sub("", stem)), int(download[1]) if download else 0
@@ -66,5 +66,5 @@ def is_later_name(one: str, other: str) -> bool:
 
 
 def is_newer(one: FileReport, other: FileReport) -> bool:
-    """Whether it is known to be: it arrived later or, arriving with the other, is the next in a series."""
+    """Say whether it is known to be: it arrived later or, arriving with the other, is the next in a series."""
     return one.arrived > other.arrived or (one.arrived == other.arrived and is_later_name(one.path, other.path))

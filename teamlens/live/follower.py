@@ -31,7 +31,7 @@ class FreshLines(NamedTuple):
 class Follower:
     def __init__(self, folder: Path, settings: Settings, last_run: Intake) -> None:
         self._folder, self._settings = folder, settings
-        self._stamps: dict[str, tuple[int, int]] | None = None
+        self._states: dict[str, tuple[int, int]] | None = None
         self._known: set[str] = set()
         """Files that are no roster, so that they matter only to their own meeting."""
         self._faults: dict[tuple[str, str], float] = {}
@@ -45,7 +45,7 @@ class Follower:
 
     def read(self, live: list[list[str]]) -> FreshLines | None:
         """Read what has changed, if anything has. `live` has the files of each meeting that is under way."""
-        first = self._stamps is None
+        first = self._states is None
         if not (changed := self._changes()) and not first:
             return None
         # A new file may belong to any of them, and a roster bears on them all.
@@ -69,10 +69,10 @@ class Follower:
 
     def _changes(self) -> set[str]:
         """Find the files that changed since the last look or, at the first, lately."""
-        before, self._stamps = self._stamps, dict(self._scan())
+        before, self._states = self._states, dict(self._scan())
         if before is None:
-            return {path for path, (at, _) in self._stamps.items() if at / 1e9 > time.time() - IDLE_SECONDS}
-        return {path for path, _ in before.items() ^ self._stamps.items()}
+            return {path for path, (at, _) in self._states.items() if at / 1e9 > time.time() - IDLE_SECONDS}
+        return {path for path, _ in before.items() ^ self._states.items()}
 
     def _scan(self) -> Iterator[tuple[str, tuple[int, int]]]:
         for parent, folders, names in os.walk(self._folder, followlinks=True):

@@ -15,7 +15,7 @@ from teamlens.prompts import Prompts
 from teamlens.store import Store
 from teamlens.store.messages import SYSTEM
 
-_SITTING = timedelta(hours=3)
+_ONE_MEETING = timedelta(hours=3)
 """Within this time a team is not told the same thing twice."""
 
 
@@ -39,7 +39,7 @@ class Nudges:
             return [self._withdraw(item) if is_stale(item) else item for item in nudges]
 
     def latest(self, team: str) -> Feedback | None:
-        since = datetime.now(UTC) - _SITTING
+        since = datetime.now(UTC) - _ONE_MEETING
         return next((item for item in reversed(self._of(team)) if item.expires and item.expires > since), None)
 
     def require_recipients(self, nudge: Feedback, people: list[Student]) -> None:
@@ -51,7 +51,7 @@ class Nudges:
             raise TeamLensError("The roster has changed since this nudge was proposed, so it was withdrawn.")
 
     def withheld(self, team: str) -> bool:
-        """Whether an experiment withholds the team's feedback, and so its nudges."""
+        """Say whether an experiment withholds the team's feedback, and so its nudges."""
         return bool(self._store.experiment.withholds(team, "team"))
 
     def consider(self, analysis: Analysis, intake: Intake) -> None:
@@ -69,7 +69,7 @@ class Nudges:
             since = [(item, now - item.expires) for item in earlier if item.expires]
             if any(passed < timedelta(minutes=self._settings.watch.every_minutes) for _, passed in since):
                 return
-            said = {item.focus for item, passed in since if passed < _SITTING and self._answered(item)}
+            said = {item.focus for item, passed in since if passed < _ONE_MEETING and self._answered(item)}
             if finding := next((finding for finding in findings if finding.kind not in said), None):
                 self._propose(finding, analysis, intake, len(earlier))
 

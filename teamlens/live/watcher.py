@@ -60,7 +60,7 @@ class Watcher:
         self._intake, self._fault = Intake(), ""
 
     def poll(self) -> Iterator[Board]:
-        """The board as soon as new lines are read, and again when some have been scored."""
+        """Yield the board as soon as new lines are read, and again when some have been scored."""
         try:
             if reading := self._follower.read([live.meeting.files for live in self._meetings.values()]):
                 self._fault = ""
@@ -112,9 +112,7 @@ class Watcher:
         nudges = {team: item for team, item in self._latest.items() if item}
         withheld = ", ".join(dict.fromkeys(live.meeting.team for live in meetings if self._withheld[live.meeting.team]))
         notice = withheld and f"The experiment allows no nudges for {withheld}."
-        return Board(
-            meetings, nudges, [*filter(None, [self._fault]), *self._follower.problems, *filter(None, [notice])]
-        )
+        return Board(meetings, nudges, list(filter(None, [self._fault, *self._follower.problems, notice])))
 
     def approve_and_send(self, seen: Feedback) -> list[Outcome]:
         """Send this nudge, as it was seen, and nothing else. It may be called while another thread polls."""

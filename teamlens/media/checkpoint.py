@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from teamlens.output.files import make_private_folder
+from teamlens.output.files import make_private_folder, write_whole
 
 
 class Checkpoint:
@@ -28,14 +27,9 @@ class Checkpoint:
             return None
 
     def put(self, key: str, value: Any) -> None:
-        if self.folder is None:
-            return
-        data = json.dumps(value).encode()
-        make_private_folder(self.folder)
-        # A temporary file is born readable by its owner alone.
-        with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".part", delete=False) as partial:
-            partial.write(data)
-        Path(partial.name).replace(self.folder / _file_name(key))
+        if self.folder is not None:
+            make_private_folder(self.folder)
+            write_whole(self.folder / _file_name(key), json.dumps(value).encode())
 
 
 def _file_name(key: str) -> str:

@@ -37,9 +37,7 @@ def open_recording(path: Path) -> Iterator["InputContainer"]:
     try:
         file = path.open("rb")
     except OSError as error:
-        raise TeamLensError(
-            f"{path} cannot be opened: {error.strerror}. Check the path and its permissions."
-        ) from error
+        raise TeamLensError(f"{path} cannot be opened: {error.strerror}. Check the path and permissions.") from error
     with file:
         if not path.stat().st_size:
             raise TeamLensError(f"{path} is empty. Download or copy the recording again.")
@@ -54,7 +52,7 @@ def open_recording(path: Path) -> Iterator["InputContainer"]:
 
 
 def probe(path: Path) -> Probe:
-    """Find what a recording holds, found without decoding it."""
+    """Find what a recording holds, without decoding it."""
     with open_recording(path) as container:
         import av
 

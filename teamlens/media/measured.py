@@ -6,7 +6,7 @@ import pandas as pd
 
 
 @dataclass
-class Measured:
+class Measurement:
     spans: pd.DataFrame
     """Consecutive spans: `start` and `end` in seconds, and a column for each part, from 0 to 1. NaN is not measured."""
     notes: list[str] = field(default_factory=list)

@@ -101,11 +101,20 @@ def model_file(name: str, settings: Settings, progress: Progress) -> Path:
         data = _fetch(name, progress)
         if hashlib.sha256(data).hexdigest() != source.sha256:
             raise _not_had(name, "what came does not match its checksum")
-        (folder / name).write_bytes(
-            importlib.import_module(source.converter).convert(data) if source.converter else data
-        )
+        if source.converter:
+            data = importlib.import_module(source.converter).convert(data)
+        (folder / name).write_bytes(data)
         (folder / name).replace(target)
     return target
+
+
+@contextmanager
+def loading(path: Path) -> Iterator[str]:
+    """Yield a model's path for a library to load, and refuse the model if that fails."""
+    try:
+        yield str(path)
+    except Exception as error:  # The libraries' errors have no narrower class in common.
+        raise TeamLensError(f"The model {path} is damaged and cannot be loaded. Delete it, and try again.") from error
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from scipy.special import expit
 from teamlens.course.progress import Progress
 from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.decode import probe
-from teamlens.media.measured import Measured
+from teamlens.media.measured import Measurement
 from teamlens.media.sound import RATE, Piece, Sound, find_speech, levelled
 from teamlens.media.voice_features import describe
 
@@ -31,11 +31,11 @@ _SHORTEST, _LEAST_IN_SPAN = 0.6, 1.0
 
 def measure_voice(
     path: Path, *, checkpoint: Checkpoint, progress: Progress, leave_out: Sequence[tuple[float, float]] = ()
-) -> Measured:
+) -> Measurement:
     """Measure `voice` in spans of ten seconds, NaN with too little speech. `leave_out` is never analysed."""
     if not probe(path).has_audio:
         none = pd.DataFrame(columns=["start", "end", "voice"], dtype=float)
-        return Measured(none, [f"{path.name} has no audio track, so voice is not measured."])
+        return Measurement(none, [f"{path.name} has no audio track, so voice is not measured."])
     sound, model = Sound(path), WEIGHTS.read_bytes()
     rows: list[tuple[float, float, float | None]] = []
     for whole in sound.pieces(_PIECE, progress, stage="Measuring voices"):
@@ -48,7 +48,7 @@ def measure_voice(
         rows += zip(starts, np.minimum(starts + SPAN, piece.end), values, strict=True)
     spans = pd.DataFrame(rows, columns=["start", "end", "voice"], dtype=float)
     unheard = [f"{path.name} has too little speech to analyse, so voice is not measured."]
-    return Measured(spans, sound.notes + (unheard if spans["voice"].isna().all() else []))
+    return Measurement(spans, sound.notes + (unheard if spans["voice"].isna().all() else []))
 
 
 def arousal(features: np.ndarray, model: dict) -> np.ndarray:

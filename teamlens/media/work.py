@@ -1,13 +1,12 @@
 """The slow work on one of a course's recordings. It takes and gives plain data, so any process can do it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.intake.tasks import Outcome, RecordingTask
-
-if TYPE_CHECKING:
-    from teamlens.media.checkpoint import Checkpoint
+from teamlens.media.checkpoint import Checkpoint
+from teamlens.media.models import require_media_extra
 
 
 class _Named(Progress):
@@ -28,8 +27,6 @@ class _Named(Progress):
 
 def work_on(task: RecordingTask, progress: Progress | None = None) -> Outcome:
     """Transcribe or measure a recording, writing only checkpoints. A refusal is returned, so that other tasks go on."""
-    from teamlens.media.checkpoint import Checkpoint
-    from teamlens.media.models import require_media_extra
 
     do = _transcribe if task.kind == "transcript" else _measure
     try:
@@ -37,11 +34,11 @@ def work_on(task: RecordingTask, progress: Progress | None = None) -> Outcome:
         return do(task, Checkpoint(task.checkpoints), _Named(progress or Progress(), task.path.name))
     except TeamLensError as error:
         # The file's report names it already.
-        message = str(error)
-        return TeamLensError(message.replace(str(task.path), "It", message.startswith(str(task.path))))
+        named = str(error).startswith(str(task.path))
+        return TeamLensError(str(error).replace(str(task.path), "It", 1)) if named else error
 
 
-def _transcribe(task: RecordingTask, checkpoint: "Checkpoint", progress: Progress) -> dict[str, Any]:
+def _transcribe(task: RecordingTask, checkpoint: Checkpoint, progress: Progress) -> dict[str, Any]:
     from teamlens.media.speech import transcribe
 
     heard = transcribe(
@@ -51,7 +48,7 @@ def _transcribe(task: RecordingTask, checkpoint: "Checkpoint", progress: Progres
     return {"lines": lines, "separated": bool(heard.separated), "notes": list(heard.notes)}
 
 
-def _measure(task: RecordingTask, checkpoint: "Checkpoint", progress: Progress) -> dict[str, Any]:
+def _measure(task: RecordingTask, checkpoint: Checkpoint, progress: Progress) -> dict[str, Any]:
     if task.kind == "voice":
         from teamlens.media.voice import measure_voice
 

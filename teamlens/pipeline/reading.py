@@ -53,8 +53,8 @@ def read_folder(
 
 
 def _stored_lines(store: Store, meeting: Meeting) -> list[KeptLine]:
-    stored = store.meetings.plain_lines(meeting.team, meeting.name)
-    return [KeptLine(**dict(zip(stored["columns"], row, strict=True))) for row in stored.get("data", ())]
+    columns = list(KeptLine.model_fields)
+    return [KeptLine(**dict(zip(columns, row, strict=True))) for row in store.meetings.rows(meeting, columns)]
 
 
 def _do(folder: Path, tasks: list[RecordingTask], work: Work, moved: dict[str, str]) -> dict[str, str]:

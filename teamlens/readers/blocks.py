@@ -80,7 +80,7 @@ def _name_lines(lines: list[tuple[str, bool]]) -> set[int]:
 
 
 def _titles(places: list[int], texts: list[str], counts: Counter[str], sure: list[int]) -> set[int]:
-    """A title looks like a name, but stands first, once, and above a date or the first real name."""
+    """Find a title. It looks like a name, but stands first, once, and above a date or the first real name."""
     if not places or not sure or counts[texts[places[0]]] > 1:
         return set()
     return {places[0]} if re.search(r"\d{4}", texts[places[0] + 1]) and len(texts[places[0] + 1]) < 40 else set()
@@ -98,7 +98,7 @@ def _is_full_name(line: str) -> bool:
 
 
 def _takes_turns(places: list[int], texts: list[str], timed: list[bool]) -> bool:
-    """Whether the names structure the file. A document's headings do not come back, and a list has no speech."""
+    """Say whether the names structure the file. A document's headings do not come back, and a list has no speech."""
     if not places or places[0] > _TITLE_LINES:
         return False
     counts, heads = Counter(texts[at] for at in places), set(places)
@@ -120,7 +120,7 @@ def _takes_turns(places: list[int], texts: list[str], timed: list[bool]) -> bool
 
 
 def _timed_turns(line: str, speaker: str) -> list[Turn]:
-    """aTrain's file for MAXQDA runs a speaker's segments together on one line."""
+    """Split a line at its times, as aTrain's file for MAXQDA runs a speaker's segments together."""
     timed = ((_TIMED.match(segment), segment) for segment in _SEGMENT.split(line))
     return [Turn(speaker, seconds(time[1] or time[2]), [segment[time.end() :]]) for time, segment in timed if time]
 

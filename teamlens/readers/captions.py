@@ -112,7 +112,7 @@ def _place(block: list[str], number: int, cues: list[_Cue], lines: list[str]) ->
 
 
 def _teams_paragraphs(lines: list[str]) -> list[_Cue]:
-    """The cues, if most have a name on a line of its own above the text."""
+    """Return the cues, if most have a name on a line of its own above the text."""
     cues: list[_Cue] = []
     for number, line in enumerate(lines, 1):
         if timing := _TIMING.fullmatch(line):
@@ -159,7 +159,7 @@ def _transcript(format: str, cues: list[_Cue], named_above: bool = False) -> Tra
 
 
 def _voices(text: str) -> list[tuple[str, str]]:
-    """A cue's speaker and text. One with several voices is split, so that nobody is given another's words."""
+    """Find a cue's speaker and text. One with several voices is split, so that nobody is given another's words."""
     before, *rest = _VOICE.split(text)
     if rest and not any(character.isalnum() for character in _plain(before)):
         before = ""
@@ -174,7 +174,7 @@ def _voices(text: str) -> list[tuple[str, str]]:
 
 
 def _without_noscribe_marks(cues: list[_Cue], turns: list[list[tuple[str, str]]]) -> list[list[tuple[str, str]]]:
-    """noScribe's editor gives each label, time mark and pause a cue of its own. A label's is timed as the words."""
+    """Drop the cues that noScribe's editor gives to labels, time marks and pauses. A label's is timed as the words."""
     kept = []
     for cue, following, voices in zip(cues, [*cues[1:], None], turns, strict=True):
         if len(voices) == 1:
@@ -208,7 +208,7 @@ def _plain(text: str) -> str:
 
 
 def _is_unpadded(cues: list[_Cue]) -> bool:
-    """Older Teams files pad no field, and their last one counts milliseconds: 0:0:5.70 is 5.070 s."""
+    """Say whether no field is padded, as in older Teams files, where 0:0:5.70 is 5.070 s."""
     stamps = [times for cue in cues[:500] for times in (cue.times[:4], cue.times[4:]) if times[0]]
     if any(len(minute or "") == 1 or len(second or "") == 1 for _, minute, second, _ in stamps):
         return True

@@ -91,7 +91,7 @@ def check_cells(cells: int) -> None:
 
 
 def _find_header(rows: list[list[str]], known: frozenset[str]) -> tuple[int, tuple[int, int]]:
-    """The header's row, and how sure that is: the number of known names in it, then its width."""
+    """Find the header's row, and how sure that is: the number of known names in it, then its width."""
     filled = [[cell for cell in row if cell.strip()] for row in rows]
     widths = Counter(len(row) for row in filled if row and not row[0].startswith("#"))
     usual = max(widths, key=lambda width: (widths[width] if width > 1 else 0, width), default=0)
@@ -106,7 +106,7 @@ def _find_header(rows: list[list[str]], known: frozenset[str]) -> tuple[int, tup
 
 
 def _survey(text: str, also: Iterable[str]) -> tuple[str, list[list[str]], int, int]:
-    """The likeliest separator, with the first rows that it gives, the header's place and its known names."""
+    """Find the likeliest separator, with the first rows that it gives, the header's place and its known names."""
     known = KNOWN | {key(name) for name in also}
     trials = []
     for separator in _SEPARATORS:
@@ -119,7 +119,7 @@ def _survey(text: str, also: Iterable[str]) -> tuple[str, list[list[str]], int, 
 
 
 def has_header(text: str, also: Iterable[str], surely_table: bool) -> bool:
-    """Whether the text opens as a table whose columns are known."""
+    """Say whether the text opens as a table whose columns are known."""
     _, rows, at, names = _survey(text, also)
     if surely_table or names < 2:
         return surely_table and names > 0

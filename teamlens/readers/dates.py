@@ -77,7 +77,7 @@ def find_date(text: str, order: str | None = None) -> datetime.date | None:
 
 
 def order_of(texts: set[str]) -> str | None:
-    """Whether a column's dates put the day or the month first, if any of them shows it."""
+    """Say whether a column's dates put the day or the month first, if any of them shows it."""
     found = [numeric for text in texts if (numeric := _NUMERIC.search(text))]
     day_first = any(int(numeric[1]) > 12 for numeric in found)
     month_first = any(int(numeric[3]) > 12 for numeric in found)

@@ -61,7 +61,7 @@ def _is_label(name: str, lines: list[str], at: int) -> bool:
 
 
 def _opens_with_turns(lines: list[str], headers: set[int], spaced: bool) -> bool:
-    """Whether the headers structure the file, and are not a few times in a timetable or above `Name:` lines."""
+    """Say whether the headers structure the file, and are not a few times in a timetable or above `Name:` lines."""
     first = min(headers)
     body = [line for at, line in enumerate(lines[first : first + 400], first) if line and at not in headers]
     labelled = sum(looks_like_name(candidate(line)[0]) for line in body)
@@ -139,12 +139,12 @@ def _closing_notice(lines: list[str], marked: bool) -> int | None:
 
 
 def _is_title(at: int, labels: list[str]) -> bool:
-    """A title may hold a colon too, but what stands before it does not come back as a speaker does."""
+    """Say whether a line is a title. One may hold a colon too, but what stands before it does not come back."""
     return at < len(labels) and (not labels[at] or labels.count(labels[at]) == 1)
 
 
 def _unmarked(line: str) -> str:
-    """A Markdown line without its heading signs, anchors, escapes, links and bold type."""
+    """Return a Markdown line without its heading signs, anchors, escapes, links and bold type."""
     if line.startswith("#"):
         line = re.sub(r"^#{1,6} | \{#[^{}]{1,40}\}$", "", line)
     if bold := _BOLD_LABEL.match(line):
@@ -173,7 +173,10 @@ def _timed(line: str) -> tuple[float, float, str]:
 
 
 def _is_dialogue(turns: list[Turn], texts: list[str]) -> bool:
-    """Whether people take turns. A syllabus or minutes have colons too, but under headings that do not come back."""
+    """Say whether people take turns.
+
+    A syllabus or minutes have colons too, but under headings that do not come back.
+    """
     counts = Counter(turn.speaker for turn in turns if turn.speaker)
     returning = sum(count for count in counts.values() if count > 1)
     headings = sum(is_heading(candidate(text)[0]) for text in texts[:200])

@@ -19,7 +19,7 @@ _MOODLE_ORIGINS = frozenset({"web", "ws", "cli", "restore", "cron"})
 
 
 def is_log(grid: Grid) -> bool:
-    """Whether a table is surely a log. One with speakers and their words is a transcript, whatever else it has."""
+    """Say whether a table is surely a log. One with speakers and their words is a transcript, whatever else it has."""
     at = locate(grid.header, EVENTS, {})
     named = "event" in at and grid.keys[at["event"]] in ("event", "eventname", "eventtype", "action", "verb")
     text = locate(grid.header, TRANSCRIPT, {}).get("text")

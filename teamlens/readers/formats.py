@@ -193,7 +193,7 @@ class Reader:
 
 
 def _title(lines: list[str], transcript: Transcript) -> list[str]:
-    """What stands above the first utterance. It may date the meeting; a date in the talk does not."""
+    """Return what stands above the first utterance. It may date the meeting; a date in the talk does not."""
     speaker, _, _, text = transcript.lines[0]
     opening = text.split()[:3]
     for at, line in enumerate(lines[:200]):

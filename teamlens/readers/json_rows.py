@@ -51,7 +51,7 @@ def _pandas_rows(table: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _cell(value: Any) -> str:
-    """An object stands for its name or its text, and a list for its pieces of text."""
+    """Write a value as a cell: an object as its name or its text, and a list as its pieces of text."""
     if isinstance(value, dict):
         named = (value.get(name) for name in ("name", "displayName", "display_name", "text", "content", "id"))
         return cell_text(next((one for one in named if isinstance(one, str | int)), None))

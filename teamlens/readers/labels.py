@@ -38,13 +38,13 @@ _MICROPHONE = re.compile(r"(?:room|team|phone) ?\d+", re.IGNORECASE)
 
 
 def is_heading(label: str) -> bool:
-    """Whether it is a word such as "Note" or "Office hours", which people write before a colon."""
+    """Say whether it is a word such as "Note" or "Office hours", which people write before a colon."""
     return bool(_HEADING.fullmatch(label)) and not _MICROPHONE.fullmatch(label)
 
 
 @lru_cache(maxsize=4096)
 def could_be_name(label: str) -> bool:
-    """False for what is plainly a sentence or a heading."""
+    """Say whether a label is not plainly a sentence or a heading."""
     words = _ASIDE.sub(" ", label).split()
     return (
         len(words) <= 8
@@ -58,7 +58,7 @@ def could_be_name(label: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def looks_like_name(label: str) -> bool:
-    """Whether it is written as names are: capitals throughout, or a short account name with none."""
+    """Say whether it is written as names are: capitals throughout, or a short account name with none."""
     if not could_be_name(label):
         return False
     words = [word for word in _ASIDE.sub(" ", label).split() if word not in PARTICLES]

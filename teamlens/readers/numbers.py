@@ -28,13 +28,13 @@ def is_number(cell: str) -> bool:
 
 
 def holds_numbers(cells: Sequence[str]) -> bool:
-    """Whether most of what is filled in is numbers, so that one slip does not turn marks into categories."""
+    """Say whether most of what is filled in is numbers, so that one slip does not turn marks into categories."""
     filled = [cell for cell in cells if not is_blank(cell)]
     return 2 * sum(map(is_number, filled)) > len(filled)
 
 
 def read_numbers(header: str, cells: Sequence[str], rows: Sequence[int], decimal_comma: bool) -> list[float]:
-    """Yes is 1 and no is 0. A cell that says there is no mark is NaN."""
+    """Read a column as numbers. Yes is 1 and no is 0. A cell that says there is no mark is NaN."""
 
     def refuse(at: int, why: str) -> TeamLensError:
         return TeamLensError(f'Row {rows[at]} has "{cells[at][:40]}" under "{header}", {why}.')

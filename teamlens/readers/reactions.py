@@ -56,7 +56,7 @@ class Chat:
         return own
 
     def _is_tally(self, line: str) -> bool:
-        """Whether it lists who reacted, as in "Ann Lee, Bo Chan:🎉"."""
+        """Say whether it lists who reacted, as in "Ann Lee, Bo Chan:🎉"."""
         if line.isascii():
             return False
         *groups, rest = _ANY_EMOJI.split(line.replace("：", ":"))
@@ -139,7 +139,7 @@ class Chat:
         return bool(quotation.strip()) and _squeezed(quotation) in self._messages
 
     def _is_cut(self, quotation: str) -> bool:
-        """Whether it is the beginning of a message, cut short by Zoom."""
+        """Say whether it is the beginning of a message, cut short by Zoom."""
         quotation = quotation.strip()
         if not quotation.endswith(("...", "…")):
             return False
@@ -148,7 +148,7 @@ class Chat:
 
 
 def _is_answer(before: re.Match[str], after: re.Match[str]) -> bool:
-    """Whether the words after a quotation are the answer itself, as in a chat that has lost its line breaks."""
+    """Say whether the words after a quotation are the answer itself, as in a chat that has lost its line breaks."""
     return bool(_REPLIES.search(before[1])) and _has_letters(after[1]) and after.end() == len(after.string)
 
 

@@ -103,7 +103,7 @@ def _settle_teams(grid: Grid, at: dict[str, int], export: lms.Export, settings: 
 
 
 def _one_row_each(grid: Grid) -> Grid:
-    """A list with a row for each team and its members beside it, as one with a row for each student."""
+    """Turn a list with a row for each team, and its members beside it, into one with a row for each student."""
     members = [at for at, name in enumerate(grid.keys) if _MEMBERS.fullmatch(name)]
     team = next((at for at, name in enumerate(grid.keys) if name in ROSTER["team"]), None)
     if team is None or not members or grid.fault or set(grid.keys) & set(ROSTER["name"]):
@@ -119,7 +119,7 @@ def _one_row_each(grid: Grid) -> Grid:
 
 
 def _has_merged_teams(cells: list[str]) -> bool:
-    """Whether each team is named once, above empty cells, as merged cells are saved."""
+    """Say whether each team is named once, above empty cells, as merged cells are saved."""
     named = [at for at, cell in enumerate(cells) if cell]
     once = len({cells[at] for at in named}) == len(named) > 1
     return once and named[0] == 0 and all(cells[at + 1 : at + 2] == [""] for at in named)
@@ -166,7 +166,7 @@ def _locate(grid: Grid, settings: ReadingSettings) -> dict[str, int]:
 
 
 def _by_id(grid: Grid, at: dict[str, int]) -> bool:
-    """Whether it gives teams or consent by a student's id alone."""
+    """Say whether it gives teams or consent by a student's id alone."""
     return "id" in at and grid.keys[at["id"]] != "id" and bool(at.keys() & {"team", "opted_out", "consent"})
 
 
@@ -203,7 +203,7 @@ def first_last(name: str) -> str:
 
 
 def _role(cell: str) -> Role:
-    """A job within the team, such as "leader" or "scribe", is still a student's."""
+    """Read a role. A job within the team, such as "leader" or "scribe", is still a student's."""
     cell = cell.lower().replace("_", " ").replace("-", " ")
     if re.search(r"\bpeer ?(?:leader|mentor|tutor|facilitator)|^pl$|learning assistant", cell):
         return Role.PEER_LEADER
@@ -214,7 +214,7 @@ def _role(cell: str) -> Role:
 
 
 def _opted_out(cells: dict[str, str], number: int, notes: list[str]) -> bool:
-    """An answer that is not plain counts as opted out, and so does an empty cell in a column of consent."""
+    """Say whether a row opts out. An answer that is not plain does, and so does an empty cell under consent."""
     out = whole(cells.get("opted_out", "").lower().strip(". "))
     consent = whole(cells.get("consent", "yes").lower().strip(". "))
     stays, agrees = out in _NO or out in ("", "-"), consent in _YES or consent in _AGREES

@@ -140,7 +140,7 @@ def media(transcript: Transcript) -> list[str]:
 
 
 def joined(transcripts: list[Transcript]) -> Transcript:
-    """Several days, channels or sheets as one transcript, on one clock where they have one."""
+    """Join several days, channels or sheets as one transcript, on one clock where they have one."""
     if len(transcripts) == 1:
         return transcripts[0]
     first = transcripts[0]

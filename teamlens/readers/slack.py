@@ -25,16 +25,16 @@ class Workspace:
         self._users = cache(self._read_users)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process parses them for itself."""
+        """Pickle it empty, so that another process parses them for itself."""
         return Workspace, ()
 
     def is_direct(self, source: Source) -> bool:
-        """Whether the file lies in the folder of a direct conversation."""
+        """Say whether the file lies in the folder of a direct conversation."""
         folder = source.location.parent.name
         return bool(_DIRECT.fullmatch(folder)) or self._lists(source, "../dms.json", "../mpims.json")
 
     def is_channel(self, source: Source) -> bool:
-        """Whether the file lies in a channel's folder of an export."""
+        """Say whether the file lies in a channel's folder of an export."""
         if source.beside("../channels.json"):
             return self._lists(source, "../channels.json", "../groups.json")
         return bool(source.beside("../users.json"))
@@ -71,7 +71,7 @@ def _is_post(entry: Any) -> bool:
 
 
 def _only_in_channels(entry: Any) -> bool:
-    """Whether it is a notice of someone joining a channel or setting its topic."""
+    """Say whether it is a notice of someone joining a channel or setting its topic."""
     return isinstance(entry, dict) and str(entry.get("subtype")).startswith("channel_")
 
 

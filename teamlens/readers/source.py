@@ -45,7 +45,7 @@ class Source:
     archive: zipfile.ZipFile | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process opens the zip for itself."""
+        """Pickle it so that another process opens the zip for itself."""
         return _rebuilt, (self.path, self.location, self.archive and self.archive.filename)
 
     @property

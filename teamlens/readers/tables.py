@@ -90,7 +90,7 @@ def no_text_column(grid: Grid, settings: ReadingSettings, kind: str = "") -> Tea
 
 
 def filled_down(cells: list[str]) -> list[str]:
-    """Merged cells hold a team or meeting only in their first row."""
+    """Fill each empty cell from above, as merged cells hold a team or meeting only in their first row."""
     names, last = {cell: whole(cell) for cell in set(cells)}, ""
     return [last := names[cell] or last for cell in cells]
 
@@ -103,7 +103,7 @@ def one_spelling(teams: list[str]) -> list[str]:
 
 
 def _private_rows(grid: Grid, at: dict[str, int]) -> set[int]:
-    """Rows that a chat table marks as private, or addresses to one person where others go to everyone."""
+    """Find rows that a chat table marks as private, or addresses to one person where others go to everyone."""
     private: set[int] = set()
     for place, name in enumerate(grid.keys):
         if place in at.values() or name not in _PRIVATE_TO + _PRIVATE_FLAG:
@@ -145,7 +145,7 @@ def table_times(grid: Grid, at: dict[str, int], settings: ReadingSettings) -> Ti
 
 
 def _is_clock_beside_date(start: TimeColumn, date: TimeColumn) -> bool:
-    """Whether a time column holds the time of day, to go with the date column, and not time since the start."""
+    """Say whether a time column holds the time of day, to go with the date column, and not time since the start."""
     clocks = [re.fullmatch(r"(?i)(\d\d?):\d\d(?::[\d.]+)?( ?[ap]m)?", cell) for cell in start.cells if cell]
     return bool(clocks) and all(clocks) and all(date.cells) and any(c and (c[2] or int(c[1]) >= 6) for c in clocks[:1])
 

@@ -55,13 +55,13 @@ def _groups_by_name(cells: list[str], header: str) -> bool:
 
 
 def _is_team_sized(cells: list[str], grid: Grid, place: int) -> bool:
-    """Whether everyone is in a group of two to eight, and the header names nothing else that students share."""
+    """Say whether everyone is in a group of two to eight, and the header names nothing else that students share."""
     sizes = Counter(cells).values()
     other = _FACTS.search(grid.keys[place]) or len(cells) < len(grid.rows)
     return not other and _groups_by_name(cells, grid.keys[place]) and 2 <= min(sizes) <= max(sizes) <= 8
 
 
 def _partition(cells: list[str]) -> tuple[int, ...]:
-    """Two columns that differ only in what they call each team have the same partition."""
+    """Number the groups of a column, so that two which only call each team differently compare equal."""
     numbers: dict[str, int] = {}
     return tuple(numbers.setdefault(cell, len(numbers)) for cell in cells)

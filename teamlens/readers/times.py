@@ -118,7 +118,7 @@ def read_numbers(column: TimeColumn, decimal_comma: bool) -> tuple[list[float], 
 
 
 def _typed_numbers(column: TimeColumn, decimal_comma: bool) -> tuple[list[float], str | None]:
-    """Numbers with units, grouped digits or decimal commas. With a unit in any cell, all come back in seconds."""
+    """Read numbers with units, grouped digits or decimal commas. With a unit in any cell, all come back in seconds."""
     cells = {cell: unicodedata.normalize("NFKC", cell).lower() for cell in column.cells}
     commas = [cell for cell in cells.values() if "," in cell]
     if commas and not decimal_comma and all(map(_THOUSANDS.fullmatch, commas)):
@@ -147,7 +147,7 @@ def _typed_numbers(column: TimeColumn, decimal_comma: bool) -> tuple[list[float]
 
 
 def _scaled(times: Times, unit: str | None, settings: ReadingSettings, header: str, usually_ms: bool) -> Times:
-    """Bare numbers as seconds. Their size and spacing decide, where only one unit makes sense of them."""
+    """Scale bare numbers to seconds. Their size and spacing decide, where only one unit makes sense of them."""
     known = [time for time in times.starts if not isnan(time)]
     if not known:
         return times

@@ -43,7 +43,7 @@ def drop_notices(turns: list[Turn], names: Collection[str]) -> None:
 
 
 def _is_notice(line: str, names: Collection[str], last: bool) -> bool:
-    """In any language a notice is short, and is about transcribing, or starts with a name, or closes the file."""
+    """Say whether a line is a notice: short, and about transcribing, or starting with a name, or closing the file."""
     if len(line) > 120 or len(line.split()) > 10 or line.startswith("I ") or line[0].islower():
         return False
     unpunctuated, about = not line.endswith(tuple(".?!,。？！")), bool(re.search(TRANSCRIPT_WORD, line))

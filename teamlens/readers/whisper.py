@@ -35,7 +35,7 @@ def read_whisper(document: Any) -> Transcript | None:
 
 
 def _is_another_tools(segment: dict[str, Any]) -> bool:
-    """Others call their rows segments too, but head them otherwise or write times as on a clock."""
+    """Say whether a segment is not Whisper's: other tools head their rows otherwise, or write times as on a clock."""
     header = list(segment)
     at = locate(header, TRANSCRIPT, {})
     renamed = any(header[at[ours]] != ours for ours in ("text", "speaker", "start") if ours in at)

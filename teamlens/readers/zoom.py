@@ -55,7 +55,7 @@ def _are_captions(stamped: list[re.Match[str]]) -> bool:
 
 
 def _is_saved_header(stamped: re.Match[str]) -> bool:
-    """Also true of a header in a language that is not known here, so that it is refused and not read as speech."""
+    """Say whether it heads a saved chat's message, even in an unknown language, so that it is not read as speech."""
     gap, rest = stamped[2], stamped[3]
     if ":\t" in rest:
         return rest.startswith("From ") and bool(_RECIPIENT.search(rest.partition(":\t")[0]))
@@ -127,7 +127,7 @@ def _unclear(number: int) -> TeamLensError:
 
 
 def _sender(rest: str, english: bool, older: bool) -> tuple[str | None, str]:
-    """Who wrote a message and its text so far. The sender is None if it went to anyone but everyone."""
+    """Find who wrote a message and its text so far. The sender is None if it went to anyone but everyone."""
     if _PRIVATE.search(rest):
         return None, ""
     header, _, text = rest.partition(" : " if " : " in rest else ":")

@@ -63,7 +63,7 @@ class Access:
                 self.protect(path)
 
     def write(self, path: Path, content: bytes, *, durable: bool = False) -> None:
-        """The whole file appears, or none of it. A `durable` one survives a power cut."""
+        """Write a file whole, or not at all. A `durable` one survives a power cut."""
         self.make_folder(path.parent)
         with replacing(path) as partial:
             with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

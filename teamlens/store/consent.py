@@ -71,5 +71,5 @@ def _remove_meetings(store: Store, intake: Intake, names: set[str], done: Withdr
 
 
 def _is_theirs(names: set[str], mixed: set[str], quote: Quote) -> bool:
-    """Whether a quote may be theirs. Where speakers were told apart by their voices, any may be."""
+    """Say whether a quote may be theirs. Where speakers were told apart by their voices, any may be."""
     return quote.speaker in names or quote.meeting in mixed

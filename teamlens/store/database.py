@@ -184,7 +184,7 @@ class Database:
         return {table: own for table, own in columns.items() if "team" in own}
 
     def outside_changes(self) -> int:
-        """A number that changes whenever another connection has written."""
+        """Return a number that changes whenever another connection has written."""
         return int(self.query("PRAGMA data_version")[0][0])
 
     @contextmanager

@@ -36,7 +36,7 @@ class Deliveries:
         return [Delivery(*row) for row in rows]
 
     def latest(self, feedback: str) -> dict[str, Delivery]:
-        """The last attempt for each recipient's name."""
+        """Find the last attempt for each recipient's name."""
         return {delivery.recipient: delivery for delivery in self.all(feedback)}
 
     def _add(self, delivery: Delivery) -> int:
@@ -61,7 +61,7 @@ class Deliveries:
         self._db.query("UPDATE deliveries SET outcome = ?, detail = ? WHERE id = ?", outcome, detail, attempt)
 
     def settle(self) -> None:
-        """Under the `send` lock: give whatever is `sending` the state that its attempts have earned."""
+        """Give whatever is `sending` the state that its attempts have earned. The `send` lock must be held."""
         with self._db.transaction():
             for item in self._messages.in_state(Status.SENDING):
                 self._db.query(

@@ -19,7 +19,7 @@ _SYNC_MARKERS = (".dropbox.cache", ".stfolder", ".sync", ".tmp.drivedownload", "
 
 
 def hazard(folder: Path) -> str:
-    """What kind of place it is; empty for a local disk. A file system not known to be local counts as remote."""
+    """Name the kind of place, or give "" for a local disk. A file system not known to be local counts as remote."""
     folder = folder.resolve()
     for place in (folder, *folder.parents):
         if _SYNCED.match(place.name) or any((place / marker).exists() for marker in _SYNC_MARKERS):

@@ -16,7 +16,10 @@ _TEXTS = ("text", "drafted_text", "step", "note")
 
 
 def _retells(item: Feedback, claim: Claim, line: Quote) -> bool:
-    """Whether a sentence gives a line away. An LLM's may put it in other words; one by rules can only quote or name."""
+    """Say whether a sentence gives a line away.
+
+    An LLM's may put it in other words; one by rules can only quote or name.
+    """
     if item.drafted_by != RULES or line.text in claim.text:
         return True
     said = {word for token in claim.text.split() for word in name_words(token)}

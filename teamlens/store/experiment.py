@@ -16,7 +16,7 @@ class Arm(StrEnum):
     BOTH = "both"
 
     def gets(self, level: str) -> bool:
-        """Whether this arm gets messages of a level, `team` or `individual`."""
+        """Say whether this arm gets messages of a level, `team` or `individual`."""
         return self in (level, Arm.BOTH)
 
 
@@ -60,7 +60,7 @@ class Assignment(BaseModel):
         return next((draw.teams[team] for draw in self.draws if team in draw.teams), None)
 
     def withholds(self, team: str, level: str) -> str:
-        """Why the team may get no message of this level, if it may not."""
+        """Say why the team may get no message of this level, if it may not."""
         if (arm := self.arm(team)) is None:
             return f"{team} is not in the experiment yet, and gets nothing until `teamlens experiment assign` adds it."
         return "" if arm.gets(level) else f"The experiment assigns {team} to {ARM_TITLES[arm]}."

@@ -47,7 +47,7 @@ def alone(store: Store) -> Iterator[None]:
 
 @contextmanager
 def erasing(store: Store, erased: Erased) -> Iterator[Forgotten]:
-    """The files go before the store commits, so an interrupted erasure can simply be asked for again."""
+    """Open an erasure. The files go before the store commits, so one that is interrupted can be asked for again."""
     with store.database.transaction():
         yield (forgotten := Forgotten(store.database))
         forgotten.save(store.database)
@@ -83,7 +83,7 @@ def forget_meeting(store: Store, name: str, team: str | None) -> Erased:
 
 
 def _meetings(store: Store, registry: Registry) -> list[Meeting]:
-    """Every meeting that the course has had, even one whose file is gone."""
+    """List every meeting that the course has had, even one whose file is gone."""
     stored = (headline.meeting for headline in store.meetings.headlines())
     return list({(m.team, m.name): m for m in (*(known.meeting for known in registry.meetings), *stored)}.values())
 

@@ -57,7 +57,7 @@ def _find(people: list[Student], who: str, team: str | None) -> list[Student]:
 
 
 def _words(rows: list[Student], teammates: list[Student], is_ordinary: Callable[[str], bool]) -> set[str]:
-    """How their name may be written in speech. A part that a teammate shares stays, as does "will" in lower case."""
+    """List the ways to write their name. A part that a teammate shares is left out, as is "will" in lower case."""
     shared = {word.casefold() for person in teammates for word in TOKEN.findall(person.name)}
     words = set()
     for person in rows:
@@ -237,7 +237,7 @@ def _forget_recipient(store: Store, erased: Erased, team: str, names: set[str], 
 
 
 def _forget_rows(store: Store, team: str, names: set[str], redact: Callable[[str], str]) -> None:
-    """In the team's other tables, such as notes and corrections: delete the rows about them, and redact any `text`."""
+    """Delete the rows about them from the team's other tables, such as notes and corrections, and redact any `text`."""
     query = store.database.query
     for table, columns in store.database.team_tables().items():
         if table in ("meetings", "feedback"):

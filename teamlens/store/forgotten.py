@@ -65,12 +65,12 @@ class Forgotten:
         self.add("team", person.team or "")
 
     def has_address(self, person: Student) -> bool:
-        """Whether a roster's row has a forgotten student's address, or id and name."""
+        """Say whether a roster's row has a forgotten student's address, or id and name."""
         by_id = self.has("id", person.id or "", person.plain_name.casefold())
         return by_id or self.has("email", (person.email or "").casefold())
 
     def has_name(self, person: Student, team_names: Iterable[str], last_reading: int) -> bool:
-        """Whether a new row is a forgotten student's by its name. Under another address it may be a namesake's."""
+        """Say whether a new row is a forgotten student's by its name. Under another address it may be a namesake's."""
         key = person.name_key
         same_team = self.in_team("label", team_names, person.plain_name)
         if person.email and self.has("addressed", key):
@@ -94,7 +94,7 @@ class Forgotten:
             self.add("sample", meeting.week or meeting.team, str(value))
 
     def is_meeting(self, meeting: Meeting, hashes: set[int], team_names: Collection[str]) -> bool:
-        """Whether it has a forgotten meeting's words, or most of them and no other week, or its name and day."""
+        """Say whether it has a forgotten meeting's words, or most of them and no other week, or its name and day."""
         if self.has("words", meeting.signature) or self.in_team("meeting", team_names, meeting.name):
             return True
         if meeting.date and self.in_team("dated", team_names, meeting.name, str(meeting.date)):

@@ -32,7 +32,7 @@ class Generated:
             self._db.query("REPLACE INTO outside VALUES (?, ?)", key, str(self._course))
 
     def of_the_original(self) -> set[Path]:
-        """In a copy of a course, find the files outside it that the original wrote. A moved course has none."""
+        """Find the files outside a copied course that the original wrote. A moved course has none."""
         rows = self._db.query("SELECT path, course FROM outside WHERE course != ?", str(self._course))
         return {Path(path) for path, course in rows if not course or database_path(Path(course)).exists()}
 

@@ -29,7 +29,7 @@ class _StoredLines(BaseModel):
 
 class Meetings(Table):
     def intake(self) -> Intake:
-        """What the last run understood of the folder."""
+        """Load what the last run understood of the folder."""
         return self._db.record(Intake, "SELECT record FROM intake") or Intake()
 
     def registry(self) -> Registry:
@@ -80,7 +80,7 @@ class Meetings(Table):
         return self._db.record(Analysis, f"SELECT analysis FROM meetings {_ONE}", team, meeting)
 
     def lines(self, team: str, meeting: str) -> "pd.DataFrame":
-        """The scored utterance table, indexed by line number from 1. It has no rows if the meeting is gone."""
+        """Load the scored utterance table, indexed by line number from 1. It has no rows if the meeting is gone."""
         import pandas as pd
 
         if not (stored := self.plain_lines(team, meeting)):
@@ -171,7 +171,7 @@ class Meetings(Table):
                 self.update(analysis.model_copy(update={"findings": findings}))
 
     def judgment(self, team: str, meeting: str) -> Judgment | None:
-        """The newest LLM judgment of the meeting's present lines."""
+        """Load the newest LLM judgment of the meeting's present lines."""
         sql = f"SELECT judgment FROM meetings {_ONE} AND judgment IS NOT NULL"
         return self._db.record(Judgment, sql, team, meeting)
 

@@ -152,7 +152,7 @@ class StoredMessages:
         return [LogEntry(*row) for row in rows]
 
     def versions(self, id: str) -> list[Feedback]:
-        """The message as it stood before each change, oldest first."""
+        """List the message as it stood before each change, oldest first."""
         return self._db.records(Feedback, "SELECT before FROM log WHERE feedback = ? AND before != '' ORDER BY id", id)
 
     def forget_versions(self, id: str) -> None:

@@ -47,7 +47,7 @@ def give_ids(connection: sqlite3.Connection) -> None:
 
 
 def _mark_people(people: list[dict[str, Any]], numbers: "count[int]") -> None:
-    """That release kept a namesake's plain name as an alias, and did not say who was on a roster."""
+    """Give ids, and mark who is on a roster. That release kept a namesake's plain name as an alias."""
     plain = [next((a for a in p["aliases"] if p["name"].startswith(f"{a} (")), p["name"]) for p in people]
     bearers = Counter(name.casefold() for name in plain)
     for person, name in zip(people, plain, strict=True):

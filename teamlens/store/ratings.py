@@ -60,7 +60,7 @@ class Finder:
                 self._marked[mark].append(key)
 
     def find(self, subject: Subject) -> Meeting | None:
-        """The one with the same words, or a corrected version of them. Never another that took its name."""
+        """Find the one with the same words, or a corrected version of them. Never another that took its name."""
         named = self._named.get((subject.team, subject.meeting))
         if named and named.signature == subject.signature:
             return named
@@ -89,14 +89,14 @@ class Ratings(Table):
         return self._db.insert("ratings", record=rating.model_dump_json())
 
     def take_back(self, number: int, rating: Rating) -> None:
-        """The rater's earlier rating, if there is one, stands again. SQLite reuses the number of an erased row."""
+        """Delete a rating, so that the rater's earlier one stands again. SQLite reuses the number of an erased row."""
         self._db.query("DELETE FROM ratings WHERE id = ? AND record = ?", number, rating.model_dump_json())
 
     def holds(self, team: str, meeting: str) -> bool:
         return bool(self._db.query("SELECT 1 FROM meetings WHERE team = ? AND meeting = ?", team, meeting))
 
     def versions(self) -> list[tuple[str, str, str, str]]:
-        """Each stored meeting's team and name, and two values of which one changes whenever its figures do."""
+        """List each stored meeting's team and name, and two values of which one changes whenever its figures do."""
         return self._db.query("SELECT team, meeting, glance, json_extract(analysis, '$.fingerprint') FROM meetings")
 
     def hand_out(self, row: SheetRow) -> str:

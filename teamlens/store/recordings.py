@@ -22,7 +22,7 @@ _SAMPLES, _SAMPLE_BYTES = 16, 32_768
 
 
 def identify(path: Path) -> str:
-    """A hash of a recording's size and of pieces from its start to its end. It outlasts a move or a copy."""
+    """Make a hash of a recording's size and of pieces from its start to its end. It outlasts a move or a copy."""
     with path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
         hashed = hashlib.sha256(str(size).encode())

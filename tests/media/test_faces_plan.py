@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from teamlens.media.faces import EXPRESSIONS
 from teamlens.media.faces.parts import group_spans, live_faces
-from teamlens.media.faces.plan import Pace, plan_looks
+from teamlens.media.faces.plan import Sampling, plan_looks
 from teamlens.media.faces.tiles import COLUMNS
 
 
@@ -16,7 +16,7 @@ from teamlens.media.faces.tiles import COLUMNS
 @given(st.integers(1, 1500), st.sampled_from([1, 12, 25]), st.integers(1, 5000))
 def test_looks_cover_a_video_whatever_its_key_frames(seconds, fps, key_every):
     numbers = np.arange(seconds * fps)
-    pace = Pace.of(seconds)
+    pace = Sampling.of(seconds)
     looks = plan_looks(numbers / fps, numbers % key_every == 0, pace)
     times = np.array([look.time for look in looks])
     assert times[0] == 0
@@ -30,16 +30,16 @@ def test_looks_cover_a_video_whatever_its_key_frames(seconds, fps, key_every):
 @pytest.mark.parametrize("key_seconds", [1, 5, 10, 30])
 def test_little_of_a_long_recording_is_decoded(key_seconds):
     numbers = np.arange(7200 * 25)
-    looks = plan_looks(numbers / 25, numbers % (25 * key_seconds) == 0, Pace.of(7200))
+    looks = plan_looks(numbers / 25, numbers % (25 * key_seconds) == 0, Sampling.of(7200))
     assert all(look.packet == look.key for look in looks)
     assert sum(look.later - look.key + 1 for look in looks) < 0.11 * len(numbers)
 
 
 def test_frames_shown_before_their_key_frame_or_never_are_not_chosen():
     times = np.array([np.nan, 0, 1, 4, 2, 3, 5])
-    looks = plan_looks(times, np.array([1, 0, 0, 1, 0, 0, 0], bool), Pace.of(5))
+    looks = plan_looks(times, np.array([1, 0, 0, 1, 0, 0, 0], bool), Sampling.of(5))
     assert [(look.key, look.packet) for look in looks] == [(0, 1), (0, 2), (3, 3), (3, 6)]
-    assert plan_looks(np.zeros(0), np.zeros(0, bool), Pace.of(0)) == []
+    assert plan_looks(np.zeros(0), np.zeros(0, bool), Sampling.of(0)) == []
 
 
 def sitter(pitches, first=0, expression="neutral", wall=100, **others):

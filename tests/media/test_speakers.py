@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from teamlens.eval.speech_speakers import agreement
-from teamlens.media.speech import Heard, participant_tracks
+from teamlens.media.speech import Transcription, participant_tracks
 from teamlens.media.speech.lines import into_lines, label_words, words_match_voices
 from teamlens.media.speech.speakers import group_voices
 from teamlens.media.speech.tracks import echoed
 from teamlens.media.speech.voices import Voices
 from teamlens.media.speech.vtt import as_vtt
-from teamlens.media.speech.words import Word, within_speech
+from teamlens.media.speech.words import TimedWord, within_speech
 from teamlens.readers.single import read_file
 
 
@@ -24,7 +24,7 @@ def meeting(shares, seed, turns=60):
 
 
 def spoken(text, start=0.0):
-    return [Word(start + n * 0.4, start + n * 0.4 + 0.4, f" {word}") for n, word in enumerate(text.split())]
+    return [TimedWord(start + n * 0.4, start + n * 0.4 + 0.4, f" {word}") for n, word in enumerate(text.split())]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -62,7 +62,7 @@ def test_a_voice_whose_words_were_missed_is_noticed():
 
 
 def test_a_pause_is_not_talk():
-    assert within_speech([Word(1.9, 9.5, " So")], np.array([[0, 2], [9, 12]])) == [Word(9, 9.5, " So")]
+    assert within_speech([TimedWord(1.9, 9.5, " So")], np.array([[0, 2], [9, 12]])) == [TimedWord(9, 9.5, " So")]
     words = spoken("ask Dr. Ray and") + spoken("then we go", 9)
     assert [line[3] for line in into_lines(words, ["A"] * 7)] == ["ask Dr. Ray and", "then we go"]
 
@@ -91,7 +91,7 @@ def test_tracks_go_only_with_their_own_recording(tmp_path, beside, expected):
 @pytest.mark.parametrize("separated", [True, False])
 def test_the_transcript_reads_back_as_written(tmp_path, separated):
     rows = [("Zoë <R&D>", 0.5, 2.0, "a --> b, x < 3 &amp; <v Eve>"), ("SPEAKER_02", 3599.9, 3601.25, "NOTE: 你好")]
-    heard = Heard(pd.DataFrame(rows, columns=["speaker", "start", "end", "text"]), separated, "en", [])
+    heard = Transcription(pd.DataFrame(rows, columns=["speaker", "start", "end", "text"]), separated, "en", [])
     (tmp_path / "a.vtt").write_text(as_vtt(heard), "utf-8")
     transcript = read_file(tmp_path / "a.vtt")
     assert ([tuple(line)[:4] for line in transcript.lines], transcript.separated) == (rows, separated)

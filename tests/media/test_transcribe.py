@@ -109,7 +109,7 @@ def test_tracks_give_names_and_a_lost_track_is_not_a_quiet_student(tmp_path, set
 def test_an_interrupted_job_resumes_and_keeps_only_words(tmp_path, settings, monkeypatch):
     monkeypatch.setattr(words, "PIECE_SECONDS", 20)
     settings.media.language = "en"
-    pieces, real = [], words.Listener.hear
+    pieces, real = [], words.Recogniser.hear
 
     def stop_at_second(self, samples, language):
         pieces.append(len(samples))
@@ -117,7 +117,7 @@ def test_an_interrupted_job_resumes_and_keeps_only_words(tmp_path, settings, mon
             raise KeyboardInterrupt
         return real(self, samples, language)
 
-    monkeypatch.setattr(words.Listener, "hear", stop_at_second)
+    monkeypatch.setattr(words.Recogniser, "hear", stop_at_second)
     with pytest.raises(KeyboardInterrupt):
         hear(CALL, settings, 2, tmp_path / "work")
     heard = hear(CALL, settings, 2, tmp_path / "work")

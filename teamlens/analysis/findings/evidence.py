@@ -21,7 +21,7 @@ _UNWELCOME = ("rude", "gives_up", "unfocused", "starts_off_topic", "joins_off_to
 
 
 def drift(lines: pd.DataFrame) -> np.ndarray:
-    """How far off topic the talk is around each line. One line of small talk seldom shows it alone."""
+    """Estimate how far off topic the talk is around each line. One line of small talk seldom shows it alone."""
     # A line starts or joins, so the two probabilities add up.
     chance = (lines["starts_off_topic"] + lines["joins_off_topic"]).clip(upper=1)
     return chance.rolling(5, center=True, min_periods=1).mean().to_numpy(float)
@@ -120,7 +120,7 @@ class Excerpts:
         )
 
     def clearest(self, rows: Sequence[int] | np.ndarray, *indicators: str) -> list[Quote]:
-        """Up to three quotes of a concern's lines: the surest first, and those that name nobody before the rest."""
+        """Quote up to three of a concern's lines: those that name nobody first, and then the surest."""
         sureness = np.nan_to_num(np.max([self.shown[key] for key in indicators], axis=0))
         positions = [
             position

@@ -35,11 +35,20 @@ def _chance_above(evidence: Evidence, member: Participant, share: float, bar: fl
     return float(ndtr((share - bar) / error))
 
 
-def _detail(evidence: Evidence, member: Participant) -> str:
-    even = 1 / len(evidence.members)
-    return (
-        f"{member.speaker} has {member.share:.0%} of the students' words, in {count(member.turns, 'turn')}; "
-        f"an even share is {even:.0%}."
+def _finding(
+    evidence: Evidence, kind: str, member: Participant, share: float, confidence: float, rows: np.ndarray, *shown: str
+) -> Finding:
+    """Make a finding on a member's share, which quotes those of the `rows` that best show a proposal, or `shown`."""
+    detail = f"{member.speaker} has {member.share:.0%} of the students' words, in {count(member.turns, 'turn')}; "
+    detail += f"an even share is {1 / len(evidence.members):.0%}."
+    return Finding(
+        kind=kind,
+        speaker=member.speaker,
+        confidence=confidence,
+        detail=detail,
+        lines=evidence.line_numbers(rows),
+        quotes=evidence.clearest(rows, "proposes_solution", *shown),
+        rate=share,
     )
 
 
@@ -59,17 +68,7 @@ def dominant_speaker(evidence: Evidence) -> list[Finding] | None:
     own = np.flatnonzero((talk.speakers == first.speaker) & (talk.turns >= 0))
     longest = np.bincount(talk.turns[own], talk.words[own]).argmax()
     rows = own[talk.turns[own] == longest]
-    return [
-        Finding(
-            kind="dominant_speaker",
-            speaker=first.speaker,
-            confidence=confidence,
-            detail=_detail(evidence, first),
-            lines=evidence.line_numbers(rows),
-            quotes=evidence.clearest(rows, "proposes_solution"),
-            rate=share,
-        )
-    ]
+    return [_finding(evidence, "dominant_speaker", first, share, confidence, rows)]
 
 
 def quiet_member(evidence: Evidence) -> list[Finding] | None:
@@ -89,17 +88,8 @@ def quiet_member(evidence: Evidence) -> list[Finding] | None:
         confidence = 1 - _chance_above(evidence, member, share, 0.6 * even)
         if confidence >= _SURE:
             rows = np.flatnonzero(talk.speakers == member.speaker)
-            findings.append(
-                Finding(
-                    kind="quiet_member",
-                    speaker=member.speaker,
-                    confidence=confidence,
-                    detail=f"{_detail(evidence, member)} They may have been muted, late or working in other ways.",
-                    lines=evidence.line_numbers(rows),
-                    quotes=evidence.clearest(rows, "proposes_solution", "asks_to_confirm"),
-                    rate=share,
-                )
-            )
+            findings.append(_finding(evidence, "quiet_member", member, share, confidence, rows, "asks_to_confirm"))
+            findings[-1].detail += " They may have been muted, late or working in other ways."
     return findings
 
 

@@ -39,7 +39,7 @@ _DETAILS = {
 }
 
 
-class Showing(NamedTuple):
+class StrengthCandidate(NamedTuple):
     """Words that may show a strength, and then the question that they answer, if they do."""
 
     kind: str
@@ -70,13 +70,13 @@ def strengths(evidence: Evidence) -> list[Finding]:
     return list(findings.values())
 
 
-def showings(evidence: Evidence) -> Iterator[Showing]:
+def showings(evidence: Evidence) -> Iterator[StrengthCandidate]:
     """Yield each speaker's smoothest sentences that may show a strength, and the questions that got an answer."""
     excerpts = evidence.excerpts
     order = np.argsort(excerpts.numbers, kind="stable").tolist()
     said = Counter(stem for text in excerpts.texts for stem in stems(text))
     shown = np.nan_to_num([excerpts.shown[kind] for kind in _SHOWN])
-    found: dict[str, list[Showing]] = defaultdict(list)
+    found: dict[str, list[StrengthCandidate]] = defaultdict(list)
 
     def sentences(position: int) -> list[Quote]:
         if not excerpts.welcome[position] or excerpts.names_someone(position):
@@ -85,34 +85,31 @@ def showings(evidence: Evidence) -> Iterator[Showing]:
         return [excerpts.quote(position).model_copy(update={"text": text}) for text in whole]
 
     for place, position in enumerate(order):
-        speaker, kind, chance = (
-            excerpts.speakers[position],
-            _SHOWN[shown[:, position].argmax()],
-            shown[:, position].max(),
-        )
+        speaker, kind = excerpts.speakers[position], _SHOWN[shown[:, position].argmax()]
+        chance = shown[:, position].max()
         asks = excerpts.texts[position].endswith("?")
         for quote in sentences(position) if asks or chance >= _HINT else ():
             if not quote.text.endswith("?"):
-                found[speaker] += [Showing(kind, float(chance), [quote])] if chance >= _HINT else []
+                found[speaker] += [StrengthCandidate(kind, float(chance), [quote])] if chance >= _HINT else []
             elif excerpts.texts[position].endswith(quote.text) and (
                 reply := _reply(excerpts, order[place : place + 4])
             ):
                 own = kind if kind == "asks_suggestions" and chance >= SHOWS else "asks_questions"
-                found[speaker].append(Showing(own, _ASKED, [quote]))
+                found[speaker].append(StrengthCandidate(own, _ASKED, [quote]))
                 for answer in sentences(reply)[:1] if reply == order[place + 1] else ():
                     if stems(answer.text) & stems(quote.text) and not answer.text.endswith("?"):
-                        found[answer.speaker].append(Showing("answers_questions", _ASKED, [answer, quote]))
+                        found[answer.speaker].append(StrengthCandidate("answers_questions", _ASKED, [answer, quote]))
     for own_showings in found.values():
         yield from sorted(own_showings, key=lambda one: -_promise(evidence, one))[:_CANDIDATES]
 
 
-def _promise(evidence: Evidence, shown: Showing) -> float:
+def _promise(evidence: Evidence, shown: StrengthCandidate) -> float:
     """Guess cheaply how well a sentence will read."""
     text = shown.quotes[0].text
     return smoothness(text) + 3 * shown.chance + text.endswith("?") + _on_topic(evidence, shown)
 
 
-def _on_topic(evidence: Evidence, shown: Showing) -> bool:
+def _on_topic(evidence: Evidence, shown: StrengthCandidate) -> bool:
     topics = {topic for person in evidence.participants for topic in person.topics}
     return any(stems(topic) & stems(shown.quotes[0].text) for topic in topics)
 
@@ -126,11 +123,9 @@ def _clauses(text: str) -> Iterator[str]:
 def _stands_alone(text: str, said: Counter[str]) -> bool:
     """Say whether a sentence is a main clause of fair length, on something that the meeting comes back to."""
     words = spoken_words(text)
-    if (
-        len(words) < 6
-        or words[0] in _DEPENDENT
-        or (text[0].islower() and usual_part(words[0]) == "v" and is_content(words[0]))
-    ):
+    if len(words) < 6 or words[0] in _DEPENDENT:
+        return False
+    if text[0].islower() and usual_part(words[0]) == "v" and is_content(words[0]):
         return False
     times = sorted((said[stem] for stem in stems(text)), reverse=True)
     return len(times) > 1 and times[1] > 1 and times[0] >= min(2 + said.total() // 500, 8)
@@ -142,7 +137,7 @@ def _reply(excerpts: Excerpts, positions: list[int]) -> int | None:
     return next((position for position in others if excerpts.texts[position].count(" ") >= 5), None)
 
 
-def _finding(evidence: Evidence, shown: Showing, speaker: str | None, clarity: float) -> Finding:
+def _finding(evidence: Evidence, shown: StrengthCandidate, speaker: str | None, clarity: float) -> Finding:
     lines = {quote.line for quote in shown.quotes}
     detail = f"{speaker or 'A member'} {_DETAILS.get(shown.kind)}."
     if shown.kind in INDICATORS:

@@ -10,7 +10,7 @@ import numpy as np
 
 from teamlens.course.errors import TeamLensError
 from teamlens.media.decode import MAX_HOURS, open_recording
-from teamlens.media.faces.plan import Look
+from teamlens.media.faces.plan import FrameSample
 
 if TYPE_CHECKING:
     from av import Packet, VideoFrame, VideoStream
@@ -41,7 +41,7 @@ def timeline(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return seconds.round(4), table[:, 1] > 0
 
 
-def views(path: Path, looks: Sequence[Look], lag: int, done: Sequence[float] = ()) -> Iterator[View]:
+def views(path: Path, looks: Sequence[FrameSample], lag: int, done: Sequence[float] = ()) -> Iterator[View]:
     """Decode the looks that come after those `done`, each with the image of `lag` looks before."""
     last, again = max(done, default=-1.0), done[-lag:]
     earlier: deque[np.ndarray] = deque(maxlen=lag)
@@ -51,7 +51,7 @@ def views(path: Path, looks: Sequence[Look], lag: int, done: Sequence[float] = (
         earlier.append(image)
 
 
-def _images(path: Path, looks: Sequence[Look]) -> Iterator[tuple[Look, np.ndarray, np.ndarray | None]]:
+def _images(path: Path, looks: Sequence[FrameSample]) -> Iterator[tuple[FrameSample, np.ndarray, np.ndarray | None]]:
     """Decode each look's image, and the one a moment later. A look at a damaged frame is left out."""
     with open_recording(path) as container:
         stream = _picture(container)
@@ -90,7 +90,7 @@ def _packets(container: "InputContainer", stream: "VideoStream") -> Iterator["Pa
 
 
 def _decoded(
-    container: "InputContainer", stream: "VideoStream", looks: Sequence[Look]
+    container: "InputContainer", stream: "VideoStream", looks: Sequence[FrameSample]
 ) -> Iterator[tuple[int, "VideoFrame"]]:
     """Decode the frames that the looks name, each with its packet's number."""
     import av

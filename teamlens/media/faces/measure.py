@@ -14,9 +14,9 @@ from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.decode import probe
 from teamlens.media.faces.frames import timeline, views
 from teamlens.media.faces.parts import SMALLEST, group_spans, live_faces
-from teamlens.media.faces.plan import Look, Pace, plan_looks
+from teamlens.media.faces.plan import FrameSample, Sampling, plan_looks
 from teamlens.media.faces.tiles import COLUMNS
-from teamlens.media.measured import Measured
+from teamlens.media.measured import Measurement
 
 if TYPE_CHECKING:
     from teamlens.media.faces.networks import Networks
@@ -27,12 +27,12 @@ _PIECE = 20
 _WORTH_A_NOTE = 0.1
 
 
-def measure_faces(path: Path, settings: Settings, *, checkpoint: Checkpoint, progress: Progress) -> Measured:
+def measure_faces(path: Path, settings: Settings, *, checkpoint: Checkpoint, progress: Progress) -> Measurement:
     """Measure `head`, `face`, `people` (the live faces seen) and each expression's share, span by span."""
     found = probe(path)
     if not found.has_video:
         nothing = group_spans(live_faces(_table([]), [], 1), [], 0, 0, found.duration)
-        return Measured(nothing, ["The recording has no picture, so heads and faces were not measured."])
+        return Measurement(nothing, ["The recording has no picture, so heads and faces were not measured."])
     from teamlens.media.faces.networks import Networks
 
     networks = Networks(settings, progress)
@@ -44,7 +44,7 @@ def measure_faces(path: Path, settings: Settings, *, checkpoint: Checkpoint, pro
     for piece in range(result["pieces"]):
         if checkpoint.get(f"{key} {piece}"):
             checkpoint.put(f"{key} {piece}", None)
-    return Measured(pd.DataFrame(result["spans"]), result["notes"])
+    return Measurement(pd.DataFrame(result["spans"]), result["notes"])
 
 
 def _measure(
@@ -55,11 +55,11 @@ def _measure(
     # The last frame is on show for as long as the others are.
     end = last + last / max(len(shown) - 1, 1)
     end = duration if abs(duration - end) < 0.5 else end
-    pace = Pace.of(end)
+    pace = Sampling.of(end)
     looks = plan_looks(shown, keys, pace)
     lag = pace.lag(len(looks))
     progress.stage("Looking at heads and faces", len(looks))
-    taken = _take(path, looks, lag, networks, checkpoint, key, progress)
+    taken = _sample(path, looks, lag, networks, checkpoint, key, progress)
     times, seen = [time for time, _ in taken], _table([row for _, rows in taken for row in rows])
     live = live_faces(seen, times, lag)
     spans = group_spans(live, times, pace.reach, end, max(duration, end))
@@ -71,9 +71,9 @@ def _measure(
     return {"spans": spans.to_dict("list"), "notes": notes, "pieces": len(looks) // _PIECE}
 
 
-def _take(
+def _sample(
     path: Path,
-    looks: Sequence[Look],
+    looks: Sequence[FrameSample],
     lag: int,
     networks: "Networks",
     checkpoint: Checkpoint,

@@ -2,18 +2,15 @@
 
 import hashlib
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
 import onnxruntime
 
-from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
-from teamlens.media.models import model_file
+from teamlens.media.models import loading, model_file
 
 DETECTOR, MESH, EXPRESSION = "yunet_n_640_640.onnx", "face_landmark.tflite", "facial_expression_model_weights.onnx"
 MAX_FACES = 16
@@ -44,9 +41,12 @@ class Networks(threading.local):
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
         self.files = {name: model_file(name, settings, progress) for name in (DETECTOR, MESH, EXPRESSION)}
-        self._detector = self._load(DETECTOR, _detector)
-        self._mesh = self._load(MESH, cv2.dnn.readNetFromTFLite)
-        self._emotion = self._load(EXPRESSION, _session)
+        with loading(self.files[DETECTOR]) as path:
+            self._detector = _detector(path)
+        with loading(self.files[MESH]) as path:
+            self._mesh = cv2.dnn.readNetFromTFLite(path)
+        with loading(self.files[EXPRESSION]) as path:
+            self._emotion = _session(path)
 
     def fingerprint(self) -> str:
         """Hash the three models, so that a checkpoint of other ones is not used."""
@@ -87,14 +87,6 @@ class Networks(threading.local):
         depth = down[2] * np.cos(yaw) - down[0] * np.sin(yaw)
         pitch = np.degrees(np.arctan2(-depth, down[1])) - _FACING
         return Face(*map(float, (x, y, size, roll, pitch, np.degrees(yaw))))
-
-    def _load(self, name: str, load: Callable[[str], Any]) -> Any:
-        try:
-            return load(str(self.files[name]))
-        except Exception as error:  # The two libraries' errors have no narrower class in common.
-            raise TeamLensError(
-                f"The model {self.files[name]} cannot be loaded. Delete it, then run: teamlens fetch-models"
-            ) from error
 
 
 def _detector(path: str) -> cv2.FaceDetectorYN:

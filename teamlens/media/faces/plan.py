@@ -13,7 +13,7 @@ _MOMENT = 0.5
 
 
 @dataclass(frozen=True)
-class Look:
+class FrameSample:
     """Packets are numbered in the order in which the file holds them."""
 
     time: float
@@ -25,7 +25,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Pace:
+class Sampling:
     """Seconds between looks. A short recording is looked at more often."""
 
     shortest: float
@@ -33,7 +33,7 @@ class Pace:
     """Where key frames lie further apart than this, the frames between them are decoded."""
 
     @classmethod
-    def of(cls, duration: float) -> "Pace":
+    def of(cls, duration: float) -> "Sampling":
         return cls(float(np.clip(duration / 60, 0.25, 5)), float(np.clip(duration / 20, 0.25, 30)))
 
     @property
@@ -50,7 +50,7 @@ class Pace:
         return max(self.longest + self.shortest, 2.0)
 
 
-def plan_looks(times: np.ndarray, keys: np.ndarray, pace: Pace) -> list[Look]:
+def plan_looks(times: np.ndarray, keys: np.ndarray, pace: Sampling) -> list[FrameSample]:
     """Choose the frames to look at, from each packet's time (NaN if never shown) and whether it is a key frame."""
     groups = list(_groups(times, keys))
     ends = [*(times[frames[0]] for _, frames in groups[1:]), np.nanmax(times, initial=0)]
@@ -66,7 +66,7 @@ def plan_looks(times: np.ndarray, keys: np.ndarray, pace: Pace) -> list[Look]:
                     break
             last = float(shown[at])
             later = int(np.searchsorted(shown, last + min(_MOMENT, 0.8 * pace.shortest), "right")) - 1
-            looks.append(Look(last, key, int(frames[at]), int(frames[later])))
+            looks.append(FrameSample(last, key, int(frames[at]), int(frames[later])))
             at += 1
     return looks
 

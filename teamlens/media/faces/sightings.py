@@ -1,12 +1,12 @@
 """From an image to a few numbers for each face in it. Nothing else of the image outlives the look."""
 
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 
+from teamlens.course.parallel import in_order
 from teamlens.media.faces.frames import View
 from teamlens.media.faces.networks import Face, Networks
 from teamlens.media.faces.tiles import colour_gap
@@ -24,15 +24,11 @@ def read_views(networks: Networks, views: Iterable[View]) -> Generator[tuple[flo
     """Yield each view's time and sightings, in order. Only a few views are in memory at once."""
     threads = cv2.getNumThreads()
     workers = min(threads, _WORKERS)
-    waiting: deque[Future[tuple[float, Rows]]] = deque()
+
     cv2.setNumThreads(1)
     try:
         with ThreadPoolExecutor(workers) as pool:
-            for view in views:
-                waiting.append(pool.submit(_sightings, networks, view))
-                if len(waiting) > workers:
-                    yield waiting.popleft().result()
-            yield from (future.result() for future in waiting)
+            yield from in_order(lambda view: pool.submit(_sightings, networks, view), views, lambda: workers)
     finally:
         cv2.setNumThreads(threads)
 

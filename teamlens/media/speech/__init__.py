@@ -17,16 +17,16 @@ from teamlens.media.speech.lines import Line, into_lines, label_words, words_mat
 from teamlens.media.speech.speakers import group_voices
 from teamlens.media.speech.tracks import echoed, participant_tracks
 from teamlens.media.speech.voices import embed_voices
-from teamlens.media.speech.words import Listener, Word
+from teamlens.media.speech.words import Recogniser, TimedWord
 from teamlens.readers.tracks import track_speaker
 
-__all__ = ["Heard", "participant_tracks", "transcribe"]
+__all__ = ["Transcription", "participant_tracks", "transcribe"]
 
 _SAME_LENGTH = 5
 
 
 @dataclass
-class Heard:
+class Transcription:
     lines: pd.DataFrame
     """`speaker`, `start`, `end` and `text`, in order of time. Empty if nobody speaks."""
     separated: bool
@@ -43,10 +43,10 @@ def transcribe(
     tracks: Sequence[Path] = (),
     checkpoint: Checkpoint,
     progress: Progress,
-) -> Heard:
+) -> Transcription:
     """Transcribe a recording, or only its `tracks` if given. The checkpoint gets words and times, no voices."""
     if tracks:
-        heard = _from_tracks(tracks, Listener(settings, checkpoint, progress))
+        heard = _from_tracks(tracks, Recogniser(settings, checkpoint, progress))
     else:
         heard = _from_voices(Sound(path), settings, speakers, checkpoint, progress)
     if heard.lines.empty:
@@ -56,12 +56,12 @@ def transcribe(
 
 def _from_voices(
     sound: Sound, settings: Settings, speakers: int | None, checkpoint: Checkpoint, progress: Progress
-) -> Heard:
+) -> Transcription:
     # Fetched first, so that a missing model does not come to light after an hour's work.
     encoder = None if speakers == 1 else model_file("ge2e.onnx", settings, progress)
-    listener = Listener(settings, checkpoint, progress)
-    language = listener.language([sound])
-    words = listener.words(sound, language) if language else []
+    recogniser = Recogniser(settings, checkpoint, progress)
+    language = recogniser.language([sound])
+    words = recogniser.words(sound, language) if language else []
     labels, doubt = ["SPEAKER_01"] * len(words), ""
     if words and encoder:
         voices = embed_voices(sound, encoder, progress)
@@ -70,10 +70,10 @@ def _from_voices(
         if not doubt and not words_match_voices(words, labels, grouping.fit):
             doubt = "much of one voice could not be made out as words"
     doubts = [f"Who spoke in {sound.path.name} is doubtful: {doubt}. Shares of talk are held back."] if doubt else []
-    return Heard(_table(into_lines(words, labels)), not doubt, language, sound.notes + doubts)
+    return Transcription(_table(into_lines(words, labels)), not doubt, language, sound.notes + doubts)
 
 
-def _from_tracks(tracks: Sequence[Path], listener: Listener) -> Heard:
+def _from_tracks(tracks: Sequence[Path], recogniser: Recogniser) -> Transcription:
     sounds, faults = [], []
     for track in tracks:
         try:
@@ -82,11 +82,11 @@ def _from_tracks(tracks: Sequence[Path], listener: Listener) -> Heard:
             faults.append(str(error))
     if not sounds:
         raise TeamLensError(faults[0])
-    language = listener.language(sounds)
-    words, lines = defaultdict[str, list[Word]](list), list[Line]()
+    language = recogniser.language(sounds)
+    words, lines = defaultdict[str, list[TimedWord]](list), list[Line]()
     for sound in sounds:
         name = track_speaker(sound.path) or sound.path.stem
-        spoken = listener.words(sound, language) if language else []
+        spoken = recogniser.words(sound, language) if language else []
         words[name] += spoken
         lines += into_lines(spoken, [name] * len(spoken))
         faults += sound.notes
@@ -96,7 +96,7 @@ def _from_tracks(tracks: Sequence[Path], listener: Listener) -> Heard:
     longest = max(sound.duration for sound in sounds)
     if short := [sound.path.name for sound in sounds if sound.duration < longest - _SAME_LENGTH]:
         notes.append(f"Shorter than the other tracks, and taken to start with them: {', '.join(short)}.")
-    return Heard(_table(lines), not faults, language, notes)
+    return Transcription(_table(lines), not faults, language, notes)
 
 
 def _table(lines: Iterable[Line]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from teamlens.media.speech.words import Word
+from teamlens.media.speech.words import TimedWord
 
 Line = tuple[str, float, float, str]
 
@@ -17,7 +17,7 @@ _SHORTEST = 0.1
 _SHARE_GAP = 0.1
 
 
-def label_words(words: Sequence[Word], times: np.ndarray, fit: np.ndarray) -> list[str]:
+def label_words(words: Sequence[TimedWord], times: np.ndarray, fit: np.ndarray) -> list[str]:
     """Label words SPEAKER_01 and so on, in order of first speech, by the path that fits the voices best."""
     if not words or fit.shape[1] == 1:
         return ["SPEAKER_01"] * len(words)
@@ -38,14 +38,14 @@ def label_words(words: Sequence[Word], times: np.ndarray, fit: np.ndarray) -> li
     return [names[speaker] for speaker in path]
 
 
-def words_match_voices(words: Sequence[Word], labels: Sequence[str], fit: np.ndarray) -> bool:
+def words_match_voices(words: Sequence[TimedWord], labels: Sequence[str], fit: np.ndarray) -> bool:
     """Tell whether words and voices have the same shares of time: not if Whisper skipped a faint speaker."""
     written = np.bincount(np.unique(labels, return_inverse=True)[1], [word.end - word.start for word in words])
     heard = np.bincount(fit.argmax(axis=1)) / len(fit)
     return len(written) == len(heard) and np.allclose(np.sort(written) / written.sum(), np.sort(heard), atol=_SHARE_GAP)
 
 
-def into_lines(words: Sequence[Word], speakers: Sequence[str]) -> Iterator[Line]:
+def into_lines(words: Sequence[TimedWord], speakers: Sequence[str]) -> Iterator[Line]:
     """Join words into lines: one speaker's sentence, or as much of it as comes without a long pause."""
     first = 0
     for last, word in enumerate(words):
@@ -57,7 +57,7 @@ def into_lines(words: Sequence[Word], speakers: Sequence[str]) -> Iterator[Line]
             first = last + 1
 
 
-def _ends(first: Word, word: Word, following: Word) -> bool:
+def _ends(first: TimedWord, word: TimedWord, following: TimedWord) -> bool:
     pause, length = following.start - word.end, word.end - first.start
     title = word.text.strip() in ("Dr.", "Mr.", "Mrs.", "Ms.", "Prof.")
     return (

@@ -1,4 +1,4 @@
-"""Sorts voice embeddings into speakers, and says when the result is not to be trusted.
+"""Sort voice embeddings into speakers, and say when the result is not to be trusted.
 
 Each second of speech has a GE2E embedding. The grouping is tried on 16 random parts of the speech, and the most
 typical result is kept. It is doubted if two groups are alike, a group is tiny, a search for one more speaker finds

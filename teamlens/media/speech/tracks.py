@@ -7,7 +7,7 @@ from pathlib import Path
 
 from teamlens.course.intake import FileReport
 from teamlens.intake.recording_sets import RecordingFile, gather_sets
-from teamlens.media.speech.words import Word
+from teamlens.media.speech.words import TimedWord
 from teamlens.readers.source import RECORDINGS, on_disk
 from teamlens.readers.tracks import track_speaker
 
@@ -27,7 +27,7 @@ def _recordings(folder: Path, pattern: str) -> list[Path]:
     return sorted(file for file in folder.glob(pattern) if file.suffix.lower() in RECORDINGS and file.name[0] != ".")
 
 
-def echoed(words: Mapping[str, Sequence[Word]]) -> list[str]:
+def echoed(words: Mapping[str, Sequence[TimedWord]]) -> list[str]:
     """Find whose tracks hold words that another has at the same moment, as when two sit in one room."""
     phrases = {name: _phrases(spoken) for name, spoken in words.items()}
     heard = defaultdict(list)
@@ -46,6 +46,6 @@ def echoed(words: Mapping[str, Sequence[Word]]) -> list[str]:
     ]
 
 
-def _phrases(words: Sequence[Word]) -> list[tuple[float, str]]:
+def _phrases(words: Sequence[TimedWord]) -> list[tuple[float, str]]:
     plain = ["".join(filter(str.isalnum, word.text.casefold())) for word in words]
     return [(words[at + 1].start, " ".join(plain[at : at + 3])) for at in range(len(words) - 2)]

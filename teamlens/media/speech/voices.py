@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
+from teamlens.media.models import loading
 from teamlens.media.sound import RATE, Sound, at_a_pause, find_speech, levelled
 
 _HOP, _FRAME, _BANDS = 160, 400, 40
@@ -29,10 +29,8 @@ def embed_voices(sound: Sound, model: Path, progress: Progress) -> Voices:
 
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    try:
-        session = onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])
-    except Exception as error:  # onnxruntime's errors share no other base.
-        raise TeamLensError(f"The model {model} is damaged. Delete it, and run this again.") from error
+    with loading(model) as path:
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     times, embeddings = [np.empty(0)], [np.empty((0, 256), np.float32)]
     for piece in sound.pieces(_PIECE_SECONDS, progress, at_a_pause, "Telling speakers apart"):
         samples = levelled(piece.samples)

@@ -1,4 +1,4 @@
-"""Finds the Whisper model that the settings name; on first use, fetches it from the hub and converts it."""
+"""Find the Whisper model that the settings name; on first use, fetch it from the hub and convert it."""
 
 import hashlib
 import io
@@ -63,7 +63,7 @@ def _download(repository: str, progress: Progress) -> Path:
     import huggingface_hub as hub
     from tqdm import tqdm
 
-    class Bar(tqdm):
+    class HubProgress(tqdm):
         def __init__(self, *_: object, **__: object) -> None:
             super().__init__(file=io.StringIO())
 
@@ -75,7 +75,9 @@ def _download(repository: str, progress: Progress) -> Path:
         progress.say(f"Fetching {repository} ({(stated.size or 0) / 1e6:,.0f} MB), once.")
         progress.stage(f"Fetching {repository}", stated.size or 1)
         for file in _FILES:
-            path = Path(hub.hf_hub_download(repository, file, revision=stated.commit_hash, token=False, tqdm_class=Bar))
+            path = Path(
+                hub.hf_hub_download(repository, file, revision=stated.commit_hash, token=False, tqdm_class=HubProgress)
+            )
     except Exception as error:  # The hub's client has no common base for its errors and its transport's.
         raise TeamLensError(
             f"The model for speech to text, {repository}, could not be fetched from the hub ({type(error).__name__}). "

@@ -10,6 +10,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
 from teamlens.media.checkpoint import Checkpoint
+from teamlens.media.models import loading
 from teamlens.media.sound import RATE, Sound, at_a_pause, find_speech, levelled
 from teamlens.media.speech.whisper_files import whisper_folder
 
@@ -27,14 +28,14 @@ _NO_SPEECH, _UNSURE = 0.6, -1.0
 _SHORT_WORD = 0.3
 
 
-class Word(NamedTuple):
+class TimedWord(NamedTuple):
     start: float
     end: float
     text: str
     """With the space before it, in languages that have one."""
 
 
-class Listener:
+class Recogniser:
     def __init__(self, settings: Settings, checkpoint: Checkpoint, progress: Progress) -> None:
         self._folder = whisper_folder(settings, progress)
         self._checkpoint, self._progress = checkpoint, progress
@@ -44,10 +45,8 @@ class Listener:
     def model(self) -> "WhisperModel":
         from faster_whisper import WhisperModel
 
-        try:
-            return WhisperModel(str(self._folder), device="cpu", compute_type="int8")
-        except RuntimeError as error:
-            raise TeamLensError(f"The model in {self._folder} is damaged. Delete it, and run this again.") from error
+        with loading(self._folder) as path:
+            return WhisperModel(path, device="cpu", compute_type="int8")
 
     def language(self, sounds: Sequence[Sound]) -> str | None:
         """Take the language as set, or else from each track's first speech; None if there is no speech."""
@@ -66,17 +65,17 @@ class Listener:
             np.concatenate(speech), language_detection_segments=3, language_detection_threshold=0.9
         )[0]
 
-    def words(self, sound: Sound, language: str) -> list[Word]:
+    def words(self, sound: Sound, language: str) -> list[TimedWord]:
         found = []
         for piece in sound.pieces(PIECE_SECONDS, self._progress, at_a_pause, "Transcribing"):
             key = f"words {self._folder} {language} {piece.digest}"
             if (heard := self._checkpoint.get(key)) is None:
                 heard = self.hear(levelled(piece.samples), language)
                 self._checkpoint.put(key, heard)
-            found += [Word(piece.start + start, piece.start + end, text) for start, end, text in heard]
+            found += [TimedWord(piece.start + start, piece.start + end, text) for start, end, text in heard]
         return found
 
-    def hear(self, samples: np.ndarray, language: str) -> list[Word]:
+    def hear(self, samples: np.ndarray, language: str) -> list[TimedWord]:
         """Transcribe levelled sound. Whisper hears only where there is a voice: it invents words in silence."""
         from faster_whisper import BatchedInferencePipeline
 
@@ -96,7 +95,7 @@ class Listener:
                 words += _words([segment], 0)
         return within_speech(words, np.array(runs) / RATE)
 
-    def _hear_again(self, samples: np.ndarray, language: str, offset: float) -> list[Word]:
+    def _hear_again(self, samples: np.ndarray, language: str, offset: float) -> list[TimedWord]:
         """Transcribe a passage again, slowly and unable to repeat a phrase."""
         segments, _ = self.model.transcribe(
             samples,
@@ -110,18 +109,18 @@ class Listener:
         return _words(segments, offset)
 
 
-def within_speech(words: list[Word], runs: np.ndarray) -> list[Word]:
+def within_speech(words: list[TimedWord], runs: np.ndarray) -> list[TimedWord]:
     """Trim words to the speech. Whisper stretches a word over the pause beside it, which would count as talk."""
     trimmed = []
     for start, end, text in words:
         shared = np.minimum(runs[:, 1], end) - np.maximum(runs[:, 0], start)
         first, last = runs[shared.argmax()] if shared.max() > 0 else (end - _SHORT_WORD, end)
-        trimmed.append(Word(float(max(start, first)), float(min(end, last)), text))
+        trimmed.append(TimedWord(float(max(start, first)), float(min(end, last)), text))
     return trimmed
 
 
-def _words(segments: Iterable["Segment"], offset: float) -> list[Word]:
-    return [Word(offset + w.start, offset + w.end, w.word) for segment in segments for w in segment.words or []]
+def _words(segments: Iterable["Segment"], offset: float) -> list[TimedWord]:
+    return [TimedWord(offset + w.start, offset + w.end, w.word) for segment in segments for w in segment.words or []]
 
 
 def _first_speech(sound: Sound, seconds: float) -> list[np.ndarray]:

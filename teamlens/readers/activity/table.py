@@ -74,7 +74,10 @@ def stated_zone(cells: Iterable[str]) -> float | None:
 
 
 def event_times(grid: Grid, at: dict[str, int], settings: ReadingSettings) -> list[float]:
-    """Events may lie hours apart, so their spacing says nothing of the unit: a bare number is seconds."""
+    """Read the events' times.
+
+    They may lie hours apart, so spacing says nothing of the unit: a bare number is seconds.
+    """
     cells = [row[at["start"]].strip() for row in grid.rows] if "start" in at else []
     if not cells and "date" in at and not any(":" in row[at["date"]] for row in grid.rows):
         cells = [row[at["date"]].strip() for row in grid.rows]
@@ -93,6 +96,6 @@ def event_times(grid: Grid, at: dict[str, int], settings: ReadingSettings) -> li
 
 
 def _names(cells: list[str]) -> list[str]:
-    """Merged cells name each team once. Among names that repeat, an empty cell is an event of no team."""
+    """Fill down names that are each given once, as by merged cells. Where they repeat, an empty cell means no team."""
     named = [cell for cell in cells if cell]
     return filled_down(cells) if len(named) == len(set(named)) else [whole(cell) for cell in cells]
