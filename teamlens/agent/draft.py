@@ -72,7 +72,7 @@ class Drafter:
                 family=() if mending else WITH_TRANSCRIPT,
                 team=wording.brief.team,
                 step="draft",
-                repeat=wording.take,
+                repeat=wording.redrafts,
             )
         except BadReply as error:
             for draft in drafts:
@@ -88,7 +88,7 @@ class Drafter:
         """Have the next run ask afresh for a message that was refused, in place of replaying the answer."""
         for prompt in draft.prompts:
             self._client.discard(
-                prompt, Messages, "refused: " + "; ".join(draft.faults), repeat=draft.attempt.wording.take
+                prompt, Messages, "refused: " + "; ".join(draft.faults), repeat=draft.attempt.wording.redrafts
             )
 
     def _values(self, background: Background, drafts: Sequence[Draft]) -> dict[str, Any]:

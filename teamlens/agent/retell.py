@@ -108,7 +108,7 @@ class Reteller:
         prompt = self._prompts.prompt(name, **values, to_team=not draft.addressee, language=language)
         step = "verify" if shape is RetellingCheck else "draft"
         return await self._client.ask(
-            prompt, shape, team=wording.brief.team, step=step, repeat=wording.take, reply_tokens=200
+            prompt, shape, team=wording.brief.team, step=step, repeat=wording.redrafts, reply_tokens=200
         )
 
 

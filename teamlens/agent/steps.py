@@ -172,7 +172,9 @@ class LLMSteps:
         # The brief was made before the LLM read the meeting, and may quote what the LLM found private.
         barred = {(quote.meeting, quote.line) for quote in background.transcript.cited(background.private)}
         points = [one for one in wording.brief.points if barred.isdisjoint((q.meeting, q.line) for q in one.quotes)]
-        attempt.wording = Wording(replace(wording.brief, points=points), self._prompts, wording.course, wording.take)
+        attempt.wording = Wording(
+            replace(wording.brief, points=points), self._prompts, wording.course, wording.redrafts
+        )
         attempt.faults = [with_names(fault, background.transcript) for fault in draft.faults[:3]]
         attempt.fall_back()
         attempt.wording = wording

@@ -138,6 +138,6 @@ class Queue:
             raise TeamLensError(
                 'Without an LLM a note can only be "shorter" or "longer". Leave it empty for other wording, or edit.'
             )
-        take = 1 + sum(entry.action == "redraft" for entry in self._store.feedback.log(seen.id))
-        wording = Wording(team.brief(period, seen.addressee), self._prompts, course, take)
+        redrafts = 1 + sum(entry.action == "redraft" for entry in self._store.feedback.log(seen.id))
+        wording = Wording(team.brief(period, seen.addressee), self._prompts, course, redrafts)
         return team.job(period, [Attempt(wording, note=note, replaces=seen.text)])

@@ -45,10 +45,10 @@ def ending(quote: Quote) -> str:
 
 
 class Wording:
-    """Word one brief. The same brief always gets the same words; another `take` gets others."""
+    """Word one brief. The same brief always gets the same words; each of its `redrafts` gets others."""
 
-    def __init__(self, brief: Brief, prompts: Prompts, course: CourseContext, take: int = 0) -> None:
-        self.brief, self._prompts, self.course, self.take = brief, prompts, course, take
+    def __init__(self, brief: Brief, prompts: Prompts, course: CourseContext, redrafts: int = 0) -> None:
+        self.brief, self._prompts, self.course, self.redrafts = brief, prompts, course, redrafts
         # A team is told only the topics of its brief, which leave out the subject of any missed task.
         told: list[str] = next((point.values["topics"] for point in brief.points if point.key == "topics"), [])
         self._topics = topics = told or (telling(brief.analyses[-1].summary.topics) if brief.addressee else [])
@@ -63,7 +63,7 @@ class Wording:
         if not (variants := self._prompts.variants(key)):
             raise TeamLensError(f"There is no wording called {key}. Add it to a file in teamlens/prompts.")
         variants = [variant for variant in variants if variant != unlike] or variants
-        turn = int(digest(brief.team, brief.period, key), 16) + brief.seat + self.take
+        turn = int(digest(brief.team, brief.period, key), 16) + brief.seat + self.redrafts
         return self._prompts.fill(variants[turn % len(variants)], **self._known, **values)
 
     def draft(self, retold: Sequence[Claim] = (), own_step: str = "") -> Feedback:

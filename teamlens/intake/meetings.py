@@ -190,7 +190,7 @@ def place_in_weeks(gathered: list[MeetingFiles], first_day: datetime.date | None
         part = sources.parts[0]
         # With nothing else to go by, a meeting is more likely months ago than months ahead.
         around = near or datetime.date.today() - datetime.timedelta(days=120)
-        part.date = weeks.date_near([part.meeting, *reversed(part.path.parts)], around)
+        part.date = weeks.date_near([part.meeting, part.written_date, *reversed(part.path.parts)], around)
         if not part.date and sources.earlier and part.week_number is None:
             part.date = sources.earlier.meeting.date
         near = near or part.date

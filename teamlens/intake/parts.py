@@ -44,6 +44,8 @@ class Part:
     """The chat channel, or a table's conversation."""
     ending: str = ""
     """What sets it apart from the first part that its team has in the same file."""
+    written_date: str = ""
+    """What a table's column of dates says, which may be only "Sep 24" or "Week 3"."""
     whole: bool = False
     """Whether it is all that its file holds."""
     filed_under: str = ""
@@ -77,7 +79,7 @@ class Part:
 
     @cached_property
     def week_number(self) -> int | None:
-        return week_number(self.meeting, str(self.path))
+        return week_number(self.meeting, self.written_date, str(self.path))
 
     def shingles(self) -> set[int]:
         return shingles(line.text for line in self.lines)
@@ -189,6 +191,6 @@ def _place_in_time(part: Part, transcript: Transcript, row: int, settings: Readi
         moment = datetime.datetime.combine(EPOCH, datetime.time()) + datetime.timedelta(seconds=part.origin)
         part.date = moment.date()
         return f"{moment:%Y-%m-%d %H.%M}"
-    written = transcript.columns["date"][row] if "date" in transcript.columns else ""
-    part.date = first_date([written], settings.date_order, []) or transcript.date
-    return written
+    part.written_date = transcript.columns["date"][row] if "date" in transcript.columns else ""
+    part.date = first_date([part.written_date], settings.date_order, []) or transcript.date
+    return part.written_date

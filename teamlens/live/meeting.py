@@ -46,7 +46,7 @@ class LiveMeeting:
             return replace(self, meeting=meeting, said=said, pending=True, grown=True, heard_at=time.monotonic())
         return replace(self, meeting=meeting, said=said, pending=True)
 
-    def catch_up(self, score: Callable[[pd.DataFrame], pd.DataFrame]) -> "LiveMeeting":
+    def catch_up(self, score: Callable[[pd.DataFrame], pd.DataFrame], model: str | None) -> "LiveMeeting":
         """Score the lines that are new or corrected, and the few before them whose scores they bear on."""
         recent = self.said.tail(RECENT)
         first = max(self._first_change(recent) - REACH, recent.index[0])
@@ -55,7 +55,7 @@ class LiveMeeting:
         lines = scored.set_axis(range(1, len(scored) + 1))
         members = self.said["speaker"][self.said["role"].isin((Role.STUDENT, Role.PEER_LEADER))]
         unheard = sorted({*self.meeting.absent, *members} - set(recent["speaker"]))
-        analysis = analyse(self.meeting.model_copy(update={"absent": unheard}), lines, lines[:0])
+        analysis = analyse(self.meeting.model_copy(update={"absent": unheard}), lines, lines[:0], model=model)
         return replace(self, scored=scored, analysis=analysis, pending=False)
 
     def _first_change(self, recent: pd.DataFrame) -> int:

@@ -94,7 +94,7 @@ class Watcher:
             if live.heard_at < started - IDLE_SECONDS:
                 del self._meetings[key]
             elif live.pending and time.monotonic() - started < _SCORING_SECONDS:
-                live = live.catch_up(self._score)
+                live = live.catch_up(self._score, self.course.settings.classifier)
                 del self._meetings[key]
                 self._meetings[key] = live
                 if live.grown and live.analysis:

@@ -156,7 +156,6 @@ def _dates(cells: list[str], settings: ReadingSettings, notes: list[str]) -> lis
     order, written = order_of(set(days.values())) or settings.date_order, sorted(set(days.values()) - {""})
     try:
         found = {day: str(date) for day in written if (date := find_date(day, order))}
-        notes += [f'"{day}" is not a whole date. Write it as in 2026-09-14.' for day in written if day not in found][:1]
     except AmbiguousDate as ambiguous:
         notes.append(str(ambiguous))
         found = {}

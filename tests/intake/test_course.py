@@ -295,3 +295,9 @@ def test_real_meetings_are_known_again_after_corrections_and_hardly_ever_taken_f
         others = (other for other in hashes if other is not own and not other.isdisjoint(sample))
         confused += sum(overlap(sample, other) >= SAME_MEETING for other in others)
     assert confused <= len(texts) ** 2 / 100_000
+
+
+@pytest.mark.parametrize(("first", "second"), [("Sep 24", "Oct 1"), ("Week 9", "Week 10"), ("46289", "46296")])
+def test_a_tables_days_are_meetings_in_their_order_however_they_are_written(course, first, second):
+    _, table = course({"Red/talk.csv": f"date,speaker,text\n{second},Ann,Later on\n{first},Bo,At first\n"})
+    assert (table["text"].tolist(), table["meeting"].nunique()) == (["At first", "Later on"], 2)

@@ -1,10 +1,13 @@
+import json
 import os
+import shutil
 import subprocess
 from datetime import timedelta
 
 import pandas as pd
 import pytest
 
+from teamlens.classifiers.models import SHIPPED
 from teamlens.classifiers.scoring import score_utterances
 from teamlens.course.errors import TeamLensError
 from teamlens.live import Watcher, follower
@@ -211,3 +214,15 @@ def test_a_nudge_follows_a_roster_that_changed_after_it_was_proposed(course, cha
     with pytest.raises(TeamLensError, match="roster has changed"):
         watcher.approve_and_send(nudge)
     assert outbox(course) == []
+
+
+def test_a_retrained_model_is_judged_on_its_own_ranges(course, tmp_path_factory):
+    model = shutil.copytree(SHIPPED, tmp_path_factory.mktemp("models") / "own")
+    reference = json.loads((model / "reference.json").read_text())
+    reference["ranges"]["negotiation"] = [0.98, 0.99]
+    (model / "reference.json").write_text(json.dumps(reference))
+    with Course(course.folder, classifier=str(model)) as retrained:
+        watcher = Watcher(retrained, "Ines")
+        speak(course.folder / "live.vtt", talk())
+        [live] = settle(watcher).meetings
+    assert live.analysis.usual["negotiation"] == (0.98, 0.99)

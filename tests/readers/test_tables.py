@@ -155,18 +155,17 @@ def test_importing_the_readers_loads_no_heavy_library():
 
 
 @pytest.mark.parametrize(
-    ("written", "read_as", "noted"),
+    ("written", "read_as"),
     [
-        (("46279", "46286.5"), ["2026-09-14", "2026-09-21"], False),
-        (("Sep 14", "Sep 21"), ["Sep 14", "Sep 21"], True),
-        (("2026-09-14", "n/a"), ["2026-09-14", "2026-09-14"], False),
-        (("1789400000", "1789400060"), ["", ""], False),
+        (("46279", "46286.5"), ["2026-09-14", "2026-09-21"]),
+        (("Sep 14", "Sep 21"), ["Sep 14", "Sep 21"]),
+        (("2026-09-14", "n/a"), ["2026-09-14", "2026-09-14"]),
+        (("1789400000", "1789400060"), ["", ""]),
     ],
 )
-def test_days_are_told_apart_however_they_are_written(tmp_path, written, read_as, noted):
+def test_days_are_told_apart_however_they_are_written(tmp_path, written, read_as):
     (path := tmp_path / "talk.csv").write_text("date,speaker,text\n{},Ann,Hello\n{},Bo,Again\n".format(*written))
-    transcript = read_file(path)
-    assert (transcript.columns["date"], bool(transcript.notes)) == (read_as, noted)
+    assert read_file(path).columns["date"] == read_as
 
 
 @pytest.mark.parametrize("everyone", ["Everyone", "Everyone in meeting", "All Participants", "Todos"])
