@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
 
@@ -105,7 +105,7 @@ def load_scorer(model: str | None) -> "Scorer":
 
 
 class Scorer:
-    """One model, loaded whole."""
+    """One model. Its two networks are large, so each is loaded when a line first needs it."""
 
     def __init__(self, files: ModelFiles) -> None:
         self.files, encoder = files, digest(files.file("encoder.onnx"))
@@ -113,8 +113,6 @@ class Scorer:
         self.own_heads = load_heads(files.codes, encoder) if files.codes else {}
         screens = files.file("screens.npz")
         self.screens = load_heads(screens, encoder) if load_arrays(screens)[0]["encoder"] == encoder else {}
-        self.encoder = Encoder(files.base)
-        self.conduct = ConductModel(files)
         self.forests = load_forests(files.forest) if files.forest else {}
         self.columns = {name: name in ("sentiment", "emotion") for name in SCORE_COLUMNS}
         """Each column that the model gives, and whether it holds labels and not numbers."""
@@ -124,6 +122,14 @@ class Scorer:
         for name, head in self.own_heads.items():
             self.columns |= {column: bool(head.classes) and column == name for column in _columns(name, head)}
             self.columns[name + CODED] = bool(head.classes)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.files.base)
+
+    @cached_property
+    def conduct(self) -> ConductModel:
+        return ConductModel(self.files)
 
     def features(self, talk: Conversation) -> Features:
         return Features(talk, self.encoder.transform(talk.encoder_input))

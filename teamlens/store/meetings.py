@@ -86,6 +86,7 @@ class Meetings(Table):
         if not (stored := self.plain_lines(team, meeting)):
             return pd.DataFrame()
         table = pd.DataFrame(stored["data"], columns=stored["columns"], index=range(1, len(stored["data"]) + 1))
+        table = table.copy()  # or its columns of text keep every number alive as an object, at six times the memory
         return table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
 
     def plain_lines(self, team: str, meeting: str) -> dict[str, list[Any]]:

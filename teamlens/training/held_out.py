@@ -19,9 +19,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
 from teamlens.course.utterances import CODED, COURSE_COLUMNS, SCORE_COLUMNS, SENTIMENTS, own_code_columns
-from teamlens.training.code_model import CodeLearner, deal_folds
 from teamlens.training.encoded import EncodedTable
-from teamlens.training.fit_heads import facet_head
 from teamlens.training.record import FOLDS, own_folder, public_teams, read_record
 
 FEWEST_TEAMS = 3
@@ -190,6 +188,8 @@ class _Scoring:
 
     def refit(self, name: str, teams: Collection[str]) -> None:
         """Score these teams by the model's method, fitted in up to ten folds to the labels of the others."""
+        from teamlens.training.code_model import CodeLearner, deal_folds  # scikit-learn takes 1 s and 80 MB
+
         self._encoded = encoded = self._encoded or EncodedTable.of(
             self._lines.assign(row=self._lines.index), Encoder(SHIPPED)
         )
@@ -213,6 +213,8 @@ class _Scoring:
 
 
 def _shipped_facet(name: str, encoded: EncodedTable, y: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    from teamlens.training.fit_heads import facet_head
+
     chances = np.full(len(y), np.nan)
     for fold in np.unique(folds):
         train, test = (folds != fold) & (y >= 0), np.flatnonzero(folds == fold)

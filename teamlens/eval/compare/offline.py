@@ -35,20 +35,26 @@ _VADER_CHARACTERS = 5000
 
 
 def rate_offline(talk: CourseTalk, lines: pd.DataFrame, windows: pd.DataFrame) -> Iterator[RatingRow]:
+    """Rate these lines and windows."""
     scales = scales_of(talk.codebook)
     for (team, name), numbers in lines.groupby(["team", "meeting"], sort=False)["line"]:
-        yield from _lines(talk.meetings[str(team), str(name)], numbers.tolist(), scales)
-    for span in windows.to_dict("records"):
-        meeting = talk.meetings[span["team"], span["meeting"]]
-        own = meeting.rated.loc[span["first_line"] : span["last_line"]]
-        yield from _window(meeting, span["window"], own, talk, scales)
+        yield from _lines(talk.meetings[str(team), str(name)], numbers.tolist(), talk, scales)
+    for (team, name), spans in windows.groupby(["team", "meeting"], sort=False):
+        meeting = talk.meetings[str(team), str(name)]
+        scored = talk.scores(meeting).scores.loc[meeting.rated.index]
+        for span in spans.to_dict("records"):
+            yield from _window(
+                meeting, span["window"], scored.loc[span["first_line"] : span["last_line"]], talk, scales
+            )
 
 
-def _lines(meeting: MeetingTalk, numbers: list[int], scales: Scales) -> Iterator[RatingRow]:
-    for name, labels in meeting.labels.items():
+def _lines(meeting: MeetingTalk, numbers: list[int], talk: CourseTalk, scales: Scales) -> Iterator[RatingRow]:
+    held = talk.scores(meeting)
+    expected = held.expected_scores(talk.codebook)
+    for name, labels in (meeting.labels | {TRAINED: held.decisions(talk.codebook)}).items():
         rater = Rater(name, LINE, *meeting.key, scales)
         for measure, given in labels.loc[numbers].items():
-            scores = meeting.scores[measure].to_dict() if name == TRAINED and measure in meeting.scores else {}
+            scores = expected[measure].to_dict() if name == TRAINED and measure in expected else {}
             yield from (
                 rater.rate(n, str(measure), label, scores.get(n))
                 for n, label in zip(numbers, given, strict=True)
@@ -57,7 +63,7 @@ def _lines(meeting: MeetingTalk, numbers: list[int], scales: Scales) -> Iterator
     if "sentiment" in scales[LINE] and set(scales[LINE]["sentiment"].labels) == set(SENTIMENTS):
         lexicon, vader = (Rater(name, LINE, *meeting.key, scales) for name in (SENTIWORDNET, VADER))
         for number, (text, polarity) in zip(
-            numbers, meeting.lines.loc[numbers, ["text", "sentiwordnet"]].to_numpy(), strict=True
+            numbers, held.scores.loc[numbers, ["text", "sentiwordnet"]].to_numpy(), strict=True
         ):
             yield lexicon.rate(number, "sentiment", _label(polarity, _LEXICON_BOUND), polarity)
             yield vader.rate(number, "sentiment", _label(compound := _compound(text), _VADER_BOUND), compound)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
-from teamlens.agent.judge import LEVELS
 from teamlens.agent.replies import TONES
 from teamlens.coding.codebook import Codebook
 from teamlens.course.cps import FACET_KEYS
+from teamlens.course.records import Level
 from teamlens.course.utterances import EMOTIONS, SENTIMENTS
 
 LINE, WINDOW = "line", "window"
@@ -53,12 +53,12 @@ LEVELLED = (*FACET_KEYS, "engagement", "outlook")
 _WINDOW_SCALES = {
     "sentiment": Scale(SENTIMENTS, (-1, 0, 1)),
     "emotion": Scale(EMOTIONS),
-    **dict.fromkeys(LEVELLED, Scale(LEVELS, (-1, 0, 1))),
+    **dict.fromkeys(LEVELLED, Scale(get_args(Level), (-1, 0, 1))),
     "tone": Scale(TONES),
 }
 Scales = dict[str, dict[str, Scale]]
 """By level and measure."""
-SENTIMENT_OF_LEVEL: dict[str | None, str] = dict(zip(LEVELS, SENTIMENTS, strict=True))
+SENTIMENT_OF_LEVEL: dict[str | None, str] = dict(zip(get_args(Level), SENTIMENTS, strict=True))
 
 
 def scales_of(codebook: Codebook) -> Scales:

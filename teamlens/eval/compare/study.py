@@ -20,10 +20,9 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.text import as_list
 from teamlens.eval.compare import saved
-from teamlens.eval.compare.asking import LLMExperiment
 from teamlens.eval.compare.comparison import RaterComparison
 from teamlens.eval.compare.conditions import DEFAULT, choose_providers, cross
-from teamlens.eval.compare.manifest import Manifest, MeetingRecord, PromptTemplate, Provenance, RunOptions
+from teamlens.eval.compare.manifest import LLMRecord, Manifest, MeetingRecord, PromptTemplate, Provenance, RunOptions
 from teamlens.eval.compare.offline import rate_offline
 from teamlens.eval.compare.ratings import as_table, in_order, is_own
 from teamlens.eval.compare.sampling import draw
@@ -107,7 +106,12 @@ def compare(
         lines, stretches = _lines(talk, [(*run.key, number) for run in runs for number in run.numbers]), _windows(spans)
         ratings = list(rate_offline(talk, lines, stretches))
         with course.store.database.exclusively("compare"):
-            answers, records = LLMExperiment(course, talk, runs, spans, options).run(conditions, progress)
+            records: list[LLMRecord] = []
+            if conditions:
+                from teamlens.eval.compare.asking import LLMExperiment  # the LLM's client is slow and large to load
+
+                answers, records = LLMExperiment(course, talk, runs, spans, options).run(conditions, progress)
+                ratings += answers
             used = {name: templates.source(name) for name in ("system", "judge") if providers}
             used |= {
                 "label_lines" if one.prompt == DEFAULT else f"label_lines: {one.prompt}": one.template
@@ -122,7 +126,7 @@ def compare(
                 prompts={name: _prompt(template) for name, template in used.items()},
                 inputs=_provenance(talk),
             )
-            result = RaterComparison(manifest, lines, stretches, in_order(as_table(ratings + answers)))
+            result = RaterComparison(manifest, lines, stretches, in_order(as_table(ratings)))
             if not (out or is_folder(folder)):
                 return result
             return _save(result, target, progress, course.store.database.access, course.store.generated)

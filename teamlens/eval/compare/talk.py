@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -12,17 +12,20 @@ import pandas as pd
 from teamlens.analysis.outlook import Outlook
 from teamlens.coding import Codebook
 from teamlens.coding.codebook import SHIPPED_CODES
+from teamlens.coding.coded import LINE
 from teamlens.coding.sources import Table, course_coding, numbered
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import digest
-from teamlens.course.intake import Intake
+from teamlens.course.intake import Intake, Meeting
 from teamlens.course.progress import Progress
-from teamlens.course.records import Analysis
-from teamlens.course.utterances import Role
-from teamlens.eval.compare.ratings import CODER, HUMAN, TRAINED
+from teamlens.course.records import Window
+from teamlens.course.utterances import COURSE_COLUMNS, Role
+from teamlens.eval.compare.ratings import CODER, HUMAN
 from teamlens.pipeline import Course
 from teamlens.quality import load_outlook
-from teamlens.training.held_out import held_out_scores
+from teamlens.store import Store
+from teamlens.training.held_out import HeldOut, held_out_scores
+from teamlens.training.record import public_teams
 
 Key = tuple[str, str]
 """A team and one of its meetings."""
@@ -50,12 +53,13 @@ class WindowSpan:
 class MeetingTalk:
     """One meeting. Every table is indexed by line number."""
 
-    analysis: Analysis
+    meeting: Meeting
+    windows: list[Window]
+    rows: slice
+    """Where it lies among all the course's lines."""
     lines: pd.DataFrame
     labels: dict[str, pd.DataFrame]
-    """For people, each of several coders and the trained model: a column for each code, "" where there is none."""
-    scores: pd.DataFrame
-    """The trained model's score for each code that has an order."""
+    """For people, and for each of several coders: a column for each code, "" where there is none."""
 
     @property
     def human(self) -> pd.DataFrame:
@@ -63,9 +67,9 @@ class MeetingTalk:
 
     @property
     def key(self) -> Key:
-        return self.analysis.meeting.team, self.analysis.meeting.name
+        return self.meeting.team, self.meeting.name
 
-    @cached_property
+    @property
     def rated(self) -> pd.DataFrame:
         """The students' lines. What anyone else says is only context."""
         return _rated(self.lines)
@@ -77,7 +81,7 @@ class MeetingTalk:
     @cached_property
     def spans(self) -> list[WindowSpan]:
         """The windows of the reports, as ranges of lines."""
-        windows, numbers = self.analysis.windows, self.rated.index
+        windows, numbers = self.windows, self.rated.index
         starts = self.rated["start"].ffill().bfill().fillna(0).cummax()
         # Stored times are rounded to the millisecond.
         within = np.searchsorted([round(window.start or 0, 3) for window in windows[1:]], starts, side="right")
@@ -90,6 +94,8 @@ class MeetingTalk:
 
 @dataclass
 class CourseTalk:
+    """A course's meetings. Their scores would be most of the memory in use, so they stay in the store if they can."""
+
     intake: Intake
     codebook: Codebook
     meetings: dict[Key, MeetingTalk]
@@ -98,53 +104,76 @@ class CourseTalk:
     notes: list[str]
     outlook: Outlook
     classifier: str | None
+    store: Store
+    held_out: HeldOut | None
+    """The scores of all the lines, unless the stored ones are held out as they are."""
+
+    def scores(self, meeting: MeetingTalk) -> HeldOut:
+        """Return a meeting's held-out scores, indexed by line number."""
+        if self.held_out:
+            return replace(self.held_out, scores=self.held_out.scores.iloc[meeting.rows].set_axis(meeting.lines.index))
+        stored = self.store.meetings.lines(*meeting.key)
+        if stored.empty or stored["text"].tolist() != meeting.lines["text"].tolist():
+            raise TeamLensError(f"{', '.join(meeting.key)} changed during the comparison. Compare again.")
+        return HeldOut(stored, {}, Codebook(codes={}))
 
 
 def gather(
     course: Course, classifier: str | None, codebook: Codebook, sheets: Mapping[str, Table], progress: Progress
 ) -> CourseTalk:
     """Read and score what is new in the course, and set people's labels beside scores that are held out."""
-    intake, notes, analyses, stored = course.refresh(progress), [], {}, []
-    unreadable = {report.path for report in intake.files if report.problem}
-    # The store keeps the meeting of a file that cannot be read, but its hash and labels would not be that file's.
-    for analysis in (one for one in course.meetings() if not unreadable & set(one.meeting.files)):
-        meeting = analysis.meeting
-        own = course.store.meetings.lines(meeting.team, meeting.name)
-        if analysis.scored and len(_rated(own)):
-            analyses[meeting.team, meeting.name] = analysis
-            stored.append(own)
-        else:
-            notes.append(f"{meeting.team}, {meeting.name} is left out: it has no student's line in English.")
-    if not stored:
-        raise TeamLensError(
-            f"No meeting in {course.folder} has a student's line in English, so there is nothing to compare."
-        )
-    lines, model = numbered(pd.concat(stored)), classifier or course.settings.classifier
+    intake, model, store = course.refresh(progress), classifier or course.settings.classifier, course.store
+    found, lines, notes = _stored_talk(store, intake)
     coding = course_coding(course.folder, intake, lines, course.settings.reading, codebook, sheets)
-    human = coding.labels
-    held = held_out_scores(
-        lines, model, human.mask(lines["role"] != Role.STUDENT, "", axis=0), scored=not classifier, progress=progress
-    )
-    labels = {HUMAN: human, TRAINED: held.decisions(codebook)}
+    labels = {HUMAN: coding.labels}
     labels |= {CODER + name: own for name, own in coding.coders.items() if len(coding.coders) > 1}
-    scores, meetings = held.expected_scores(codebook), {}
-    for key, rows in lines.groupby(["team", "meeting"], sort=False).indices.items():
-        scored, expected, *given = (
-            table.iloc[rows].set_axis(range(1, len(rows) + 1)) for table in (held.scores, scores, *labels.values())
-        )
+    meetings = {}
+    for key, positions in lines.groupby(["team", "meeting"], sort=False).indices.items():
+        rows, numbers = slice(positions[0], positions[-1] + 1), range(1, len(positions) + 1)
+        own, *given = (table.iloc[rows].set_axis(numbers) for table in (lines, *labels.values()))
         meetings[cast(Key, key)] = MeetingTalk(
-            analyses[cast(Key, key)], scored, dict(zip(labels, given, strict=True)), expected
+            *found[cast(Key, key)], rows, own.drop(columns=LINE), dict(zip(labels, given, strict=True))
         )
-    if unknown := [name for name in codebook.codes if name not in held.columns and name not in SHIPPED_CODES]:
+    human = coding.labels.mask(lines["role"] != Role.STUDENT, "", axis=0)
+    coded, held = human.columns[(human != "").any()], None
+    # The shipped model has to be held out only from the public teams whose codes it learned.
+    if model or (len(coded) and public_teams(lines, coded)):
+        scored = lines if classifier else numbered(pd.concat(store.meetings.lines(*key) for key in meetings))
+        held = held_out_scores(scored, model, human, scored=not classifier, progress=progress)
+    known = {*SHIPPED_CODES, *(held.columns if held else ())}
+    if unknown := [name for name in codebook.codes if name not in known]:
         notes.append(f"The trained model does not know {', '.join(unknown)}. Train one, and give it as --classifier.")
-    paths = sorted({path for analysis in analyses.values() for path in analysis.meeting.files})
+    paths = sorted({path for one in meetings.values() for path in one.meeting.files})
     files = {
         path: hashlib.sha256(file.read_bytes()).hexdigest()
         for path in paths
         if (file := course.folder / path).is_file()
     }
+    notes = [*(held.notes if held else ()), *notes, *coding.notes]
     outlook = load_outlook(course.settings.quality_model, model)
-    return CourseTalk(intake, codebook, meetings, files, held.notes + notes + coding.notes, outlook, model)
+    return CourseTalk(intake, codebook, meetings, files, notes, outlook, model, store, held)
+
+
+def _stored_talk(
+    store: Store, intake: Intake
+) -> tuple[dict[Key, tuple[Meeting, list[Window]]], pd.DataFrame, list[str]]:
+    """Load the meetings that can be compared, with their windows; all their lines; and a note on each of the others."""
+    found, stored, notes = {}, [], []
+    unreadable = {report.path for report in intake.files if report.problem}
+    # The store keeps the meeting of a file that cannot be read, but its hash and labels would not be that file's.
+    for analysis in (one for one in store.meetings.analyses() if not unreadable & set(one.meeting.files)):
+        meeting = analysis.meeting
+        own = store.meetings.lines(meeting.team, meeting.name)
+        if analysis.scored and len(_rated(own)):
+            found[meeting.team, meeting.name] = meeting, analysis.windows
+            stored.append(own[[*COURSE_COLUMNS, "sentiwordnet"]].copy())
+        else:
+            notes.append(f"{meeting.team}, {meeting.name} is left out: it has no student's line in English.")
+    if not stored:
+        raise TeamLensError(
+            f"No meeting in {store.folder} has a student's line in English, so there is nothing to compare."
+        )
+    return found, numbered(pd.concat(stored)), notes
 
 
 def _rated(lines: pd.DataFrame) -> pd.DataFrame:
