@@ -199,6 +199,6 @@ def pearson(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float:
-    from scipy.stats import rankdata
+    import pandas as pd  # its callers have loaded it already, whereas scipy.stats would add 40 MB
 
-    return pearson(rankdata(first), rankdata(second))
+    return pearson(pd.Series(first).rank().to_numpy(), pd.Series(second).rank().to_numpy())

@@ -1,6 +1,5 @@
 """The files that TeamLens wrote outside the store, on record so that it can take them back and never anything else."""
 
-import glob
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
@@ -52,8 +51,8 @@ class Generated:
         self._db.access.protect(*folders, *paths)
 
     def remove(self, paths: Collection[Path]) -> None:
+        self._remove_partials(paths)
         for path in paths:
-            self._remove_partials(path)
             path.unlink(missing_ok=True)
         with self._db.transaction():
             for path in paths:
@@ -105,14 +104,17 @@ class Generated:
         if len(kept) < 2:
             self.remove([path])
         elif kept != rows:
-            self._remove_partials(path)
+            self._remove_partials([path])
             self._db.access.write(path, csv_bytes(kept), durable=True)
         return kept != rows
 
     @staticmethod
-    def _remove_partials(path: Path) -> None:
-        for unfinished in path.parent.glob(glob.escape(partial_prefix(path)) + "*"):
-            unfinished.unlink()
+    def _remove_partials(paths: Collection[Path]) -> None:
+        """Delete what a killed write of these files left behind. A folder of thousands is listed only once."""
+        prefixes = tuple(str(path.parent / partial_prefix(path)) for path in paths)
+        for hidden in (found for folder in {path.parent for path in paths} for found in folder.glob(".*")):
+            if str(hidden).startswith(prefixes):
+                hidden.unlink()
 
 
 def _is_their_row(cell: str, own: set[str], row: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """The meetings of a course as a comparison needs them: scored lines, people's labels and windows."""
 
 import hashlib
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,6 +30,8 @@ from teamlens.training.record import public_teams
 
 Key = tuple[str, str]
 """A team and one of its meetings."""
+_REPEATED = ("team", "meeting", "speaker", "role", "medium")
+"""Columns with few values. One string for each value, and not for each line, halves the lines' memory."""
 
 
 @dataclass(frozen=True)
@@ -166,12 +169,17 @@ def _stored_talk(
         own = store.meetings.lines(meeting.team, meeting.name)
         if analysis.scored and len(_rated(own)):
             found[meeting.team, meeting.name] = meeting, analysis.windows
-            stored.append(own[[*COURSE_COLUMNS, "sentiwordnet"]].copy())
+            once = {name: own[name].map(sys.intern) for name in _REPEATED}
+            stored.append(own[[*COURSE_COLUMNS, "sentiwordnet"]].assign(**once).copy())
         else:
-            notes.append(f"{meeting.team}, {meeting.name} is left out: it has no student's line in English.")
+            notes.append(
+                f"{meeting.team}, {meeting.name} is left out: it is not in English, or none of its speakers is a "
+                "known student."
+            )
     if not stored:
         raise TeamLensError(
-            f"No meeting in {store.folder} has a student's line in English, so there is nothing to compare."
+            f"There is nothing to compare in {store.folder}: its meetings are not in English, or none of their "
+            "speakers is a known student."
         )
     return found, numbered(pd.concat(stored)), notes
 
