@@ -104,7 +104,7 @@ class Meetings(Table):
         rows = self._db.query(
             f"SELECT json_extract(lines, '$.columns', ?) FROM meetings {_ONE}", f"$.data[{line - 1}]", team, meeting
         )
-        columns, row = json.loads(rows[0][0]) if rows else ([], None)
+        columns, row = json.loads(rows[0][0]) if rows else ((), None)
         return (row[columns.index("speaker")], row[columns.index("text")]) if row else ("", "")
 
     def search(self, meetings: Iterable[Meeting]) -> TranscriptSearch:

@@ -2,15 +2,11 @@
 
 import json
 
-import typer
 from typer.testing import CliRunner
 
-from teamlens.cli import reading
+from teamlens.cli import app
 from tests.readers.test_cases import CASES, expected
 from tests.readers.writers import save
-
-app = typer.Typer()
-reading.register(app)
 
 
 def run(*arguments):
