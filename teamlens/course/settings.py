@@ -15,6 +15,8 @@ from teamlens.course.media_settings import MediaSettings
 from teamlens.course.reading_settings import ReadingSettings
 
 SETTINGS_FILE = "teamlens.toml"
+CODEBOOK_FILE = "codebook.toml"
+"""A course's own codebook, which is used unless another is named."""
 STATE_FOLDER = ".teamlens"
 OUTBOX_FOLDER = "outbox"
 REPORTS_FOLDER = "reports"

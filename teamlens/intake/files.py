@@ -11,7 +11,14 @@ from teamlens.course.feedback import digest
 from teamlens.course.intake import FileReport
 from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
-from teamlens.course.settings import OUTBOX_FOLDER, PROMPTS_FOLDER, REPORTS_FOLDER, SETTINGS_FILE, Settings
+from teamlens.course.settings import (
+    CODEBOOK_FILE,
+    OUTBOX_FOLDER,
+    PROMPTS_FOLDER,
+    REPORTS_FOLDER,
+    SETTINGS_FILE,
+    Settings,
+)
 from teamlens.intake import own_output
 from teamlens.intake.recording_sets import RecordingFile
 from teamlens.intake.who_is_who import ANSWERS_FILE
@@ -26,7 +33,7 @@ from teamlens.store.known import Known
 if TYPE_CHECKING:
     import pandas as pd
 
-_OWN = frozenset({SETTINGS_FILE, ANSWERS_FILE, OUTBOX_FOLDER, REPORTS_FOLDER, PROMPTS_FOLDER})
+_OWN = frozenset({SETTINGS_FILE, CODEBOOK_FILE, ANSWERS_FILE, OUTBOX_FOLDER, REPORTS_FOLDER, PROMPTS_FOLDER})
 _ROW = {"name", "email", "team", "id", "role", "opted_out", "consent_listed", "aliases"}
 
 

@@ -38,7 +38,17 @@ def test_an_empty_folder_has_no_meeting_and_stays_empty(course, tmp_path):
 
 def test_every_file_is_accounted_for_and_a_bad_one_stops_nothing(course):
     talk = zoom_vtt(meeting(RED))
-    ours = ["outbox/a.vtt", "reports/a.vtt", "prompts/a.vtt", ".git/a.vtt", ".DS_Store", "README.txt", "~$a.docx"]
+    ours = [
+        "outbox/a.vtt",
+        "reports/a.vtt",
+        "prompts/a.vtt",
+        ".git/a.vtt",
+        ".DS_Store",
+        "README.txt",
+        "~$a.docx",
+        "codebook.toml",
+    ]
+
     intake, lines = course(
         dict.fromkeys(ours, zoom_vtt(meeting(BLUE, seed=1)))
         | {"roster.csv": ROSTER, "week1.vtt": talk, "bad.vtt": talk.replace("00:00:05.000", "soon")}
