@@ -5,19 +5,24 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from select import select
 from tempfile import TemporaryDirectory
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
+from teamlens.course.flags import Flag
+from teamlens.course.quote import Quote
 from teamlens.course.utterances import cue_time
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
+from teamlens.eval.speed import prepare_timing, seconds
 from teamlens.pipeline import Course
 from teamlens.training import corpora
 
@@ -27,7 +32,10 @@ _ESCAPE, _RATED, _PHRASE = "\x1b", 200, "the remote control should"
 _KEYS = (
     ("next team", "", "j", 60),
     ("open a team", "", "i", 1),
+    ("next task, decision or finding", "", "j", 10),
     ("list the students", _ESCAPE, "p", 1),
+    ("open a student's term", "", "\r", 1),
+    ("list the reviewers", _ESCAPE * 2, "v", 1),
     ("open the search of transcripts", _ESCAPE, "f", 1),
     ("search transcripts, a letter", "", _PHRASE, 1),
     ("search transcripts, a letter that finds nothing", "", "qzqzqzqzqzqzqzqzqzqz", 1),
@@ -39,6 +47,7 @@ _KEYS = (
     ("approve and move on", "", "a", 60),
     ("open a meeting, the first time", "", "m", 1),
     ("open a meeting", _ESCAPE + "j", "m", 20),
+    ("show the minutes and figures", "", "o", 1),
 )
 """What is timed, the keys that lead up to it each time, its key or keys, and how often."""
 _COPIES = (
@@ -51,6 +60,7 @@ _MONDAY = datetime.date(2026, 9, 7)
 
 def review_speed(bench: Bench) -> Iterator[Figure]:
     """The app runs in a process of its own on a pseudo-terminal of 120 by 40, and is timed by what it writes there."""
+    yield prepare_timing()
     meetings = _meetings(bench)
     with TemporaryDirectory() as folder:
         _large_course(Path(folder), meetings[:WEEKS], bench.model)
@@ -61,7 +71,7 @@ def review_speed(bench: Bench) -> Iterator[Figure]:
         what, (waited, worked) = "from the command to the class", zip(*openings, strict=True)
         yield from _spread(what, waited)
         yield Figure(what, "processor_ms", 1000 * float(np.median(worked)), lines=_OPENINGS)
-        bare = np.median([_seconds_to_import("textual.app") for _ in range(_OPENINGS)])
+        bare = np.median([seconds("-c", "import textual.app") for _ in range(_OPENINGS)])
         yield Figure(what, "times_importing_textual", float(np.median(waited) / bare), lines=_OPENINGS)
         with _Terminal("review", folder) as terminal:
             terminal.wait_for("Needs attention")
@@ -71,15 +81,14 @@ def review_speed(bench: Bench) -> Iterator[Figure]:
                 waited, worked = zip(*(terminal.timed(*press) for press in presses), strict=True)
                 yield from _spread(what, waited)
                 yield Figure(what, "processor_ms", 1000 * float(np.mean(worked)), lines=len(presses))
+            for key in "o\tT":  # back to the lines, into the transcript, and "Whose task is this?"
+                terminal.answer(key)
+            terminal.press("\r")
+            yield from _spread("add a task, until the drafts have followed", [terminal.wait_for("Corrected")])
+        yield from _correcting(Path(folder))
         yield from _retraining(Path(folder))
     for teams in _LIVE_TEAMS:
         yield from _spread(f"a new line on the board, of {teams} under way", _board_delays(meetings[:teams]))
-
-
-def _seconds_to_import(module: str) -> float:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
-    return time.perf_counter() - started
 
 
 def _meetings(bench: Bench) -> list[pd.DataFrame]:
@@ -109,6 +118,24 @@ def _large_course(folder: Path, meetings: Sequence[pd.DataFrame], model: str | N
                 for statement in _COPIES:
                     store.database.query(statement, team)
             store.meetings.save_intake(intake)
+
+
+def _correcting(folder: Path) -> Iterator[Figure]:
+    """Time, from Python, what the instructor can put right or add in one meeting of the large course."""
+    with Course(folder) as course:
+        meeting = course.store.meetings.analyses("Team 1")[-1].meeting
+        quote = partial(Quote, meeting=meeting.name, speaker="", start=None, text=_PHRASE)
+        actions: dict[str, Callable[[int], object]] = {
+            "correct_task": lambda n: course.correct_task(meeting, n, status="done"),
+            "add_finding": lambda n: course.add_finding(meeting, "no_plan", lines=[n]),
+            "mark_read": lambda n: course.mark_read(meeting, Flag(kind="wants_help", quotes=[quote(line=n)])),
+            "note": lambda n: course.note(meeting.team, f"Ask about part {n}."),
+            "write": lambda n: course.write(meeting.team, f"Please send me part {n}."),
+            "search": lambda _: course.search(_PHRASE),
+        }
+        for name, action in actions.items():
+            taken = [timeit(partial(action, n), number=1) for n in range(1, _OPENINGS + 1)]
+            yield from _spread(f"Course.{name}() in Python", taken)
 
 
 def _retraining(folder: Path) -> Iterator[Figure]:
@@ -213,10 +240,13 @@ class _Terminal:
         used = self.processor_seconds()
         return self.answer(key), self.processor_seconds() - used
 
-    def answer(self, key: str) -> float:
-        """Seconds from a key until the screen has stopped changing."""
+    def press(self, key: str) -> None:
         self.rest(0.1)
         os.write(self._own, key.encode())
+
+    def answer(self, key: str) -> float:
+        """Seconds from a key until the screen has stopped changing."""
+        self.press(key)
         seconds = self.wait_for("\x1b")
         while self._read(0.15):
             seconds = time.perf_counter() - self._since

@@ -1,10 +1,13 @@
-"""TeamLens beside its peers, each as a whole process, on lines drawn afresh for every run."""
+"""Time TeamLens beside its peers, each as a whole process, on lines drawn afresh for every run."""
 
+import compileall
+import math
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -19,7 +22,9 @@ from teamlens.readers import read_transcript
 from teamlens.training.rebuild import require_train_extra
 
 TEAMS, LINES = 40, 600
-_ROUNDS = 3
+_ROUNDS = 5
+"""Of each short command, taken in turns with its peer so that a busy moment falls on both. A long one is timed once."""
+_CODED_TEAMS = 6
 _PEER = """
 import sys
 from pathlib import Path
@@ -28,10 +33,12 @@ model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cp
 model.encode(Path(sys.argv[1]).read_text(encoding="utf-8").splitlines() if sys.argv[1:] else [])
 """
 """With no file, it only fetches its model. It is then timed without asking the hub for a newer one."""
+_SCORE = "import sys, teamlens; teamlens.score(sys.argv[1])"
+_RUN = "import sys, teamlens; teamlens.Course(sys.argv[1]).run()"
 
 
 def seconds(*arguments: object) -> float:
-    """The time that a Python process takes from start to end."""
+    """Time a Python process from start to end."""
     began = time.perf_counter()
     done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
     if done.returncode:
@@ -43,44 +50,51 @@ def teamlens(*arguments: object) -> float:
     return seconds("-m", "teamlens", *arguments)
 
 
+def prepare_timing() -> Figure:
+    """Compile the package, as pip did the peers, and say whether the processor has VNNI: 1, 0, or NaN off Linux.
+
+    Those instructions make int8 networks twice as fast, and do nothing for the peer.
+    """
+    compileall.compile_dir(Path(__file__).parents[1], quiet=2)
+    processors = Path("/proc/cpuinfo")
+    return Figure("processor", "has_vnni", float("vnni" in processors.read_text()) if processors.exists() else math.nan)
+
+
 def speed(bench: Bench) -> Iterator[Figure]:
     require_train_extra()
+    yield prepare_timing()
     seconds("-c", _PEER)
     work = Workload(bench.data)
     with TemporaryDirectory() as name:
         folder = Path(name)
-        yield from _ratio("--help", *_by_turns(lambda: teamlens("--help"), lambda: seconds("-c", "import pandas")))
+        yield from _ratio("--help", *_medians(lambda: (teamlens("--help"), seconds("-c", "import pandas"))))
         yield from _scoring(work, folder)
         yield from _running(work, folder / "course")
+        yield from _training(work, folder)
 
 
 def _scoring(work: Workload, folder: Path) -> Iterator[Figure]:
-    def both(lines: int) -> tuple[float, float, float]:
+    def each_way(lines: int) -> tuple[float, float, float]:
         file = work.add_meeting(folder / str(lines), 1, 0, lines)
-        plain = _plain(folder, [file])
-        ours, peer = _by_turns(lambda: teamlens("score", file, "-o", folder / "out.csv"), lambda: _peer(plain))
-        return ours, peer, seconds("-c", "import sys, teamlens; teamlens.score(sys.argv[1])", file)
+        return teamlens("score", file, "-o", folder / "out.csv"), seconds("-c", _SCORE, file), _peer(folder, file)
 
-    small, large = both(LINES), both(TEAMS * LINES)
-    for way, ours in (("score", 0), ("teamlens.score() in Python", 2)):
-        yield from _ratio(f"{way}, {LINES} lines", small[ours], small[1])
-        yield from _ratio(
-            f"{way}, {(TEAMS - 1) * LINES:,} further lines", large[ours] - small[ours], large[1] - small[1]
-        )
+    (*small, small_peer), (*large, large_peer) = _medians(partial(each_way, LINES)), each_way(TEAMS * LINES)
+    for way, few, many in zip(("score", "teamlens.score() in Python"), small, large, strict=True):
+        yield from _ratio(f"{way}, {LINES} lines", few, small_peer)
+        yield from _ratio(f"{way}, {(TEAMS - 1) * LINES:,} further lines", many - few, large_peer - small_peer)
 
 
 def _running(work: Workload, course: Path) -> Iterator[Figure]:
-    def first_run() -> float:
-        shutil.rmtree(course / STATE_FOLDER, ignore_errors=True)
+    """Time `run`, which also takes the minutes, follows the tasks and looks for flags."""
+
+    def with_one_more(team: int) -> float:
+        work.add_meeting(course, team, 1, LINES)
         return teamlens("run", course)
 
-    def with_one_more(week: int) -> float:
-        work.add_meeting(course, 1, week, LINES)
-        return teamlens("run", course)
-
-    plain = _plain(course.parent, sorted(work.course(course, TEAMS, lines=LINES).rglob("*.vtt")))
-    first, peer = _by_turns(first_run, lambda: _peer(plain))
-    yield from _ratio(f"run, {TEAMS} teams", first, peer)
+    peer = _peer(course.parent, *sorted(work.course(course, TEAMS, lines=LINES).rglob("*.vtt")))
+    yield from _ratio(f"Course.run() in Python, {TEAMS} teams", seconds("-c", _RUN, course), peer)
+    shutil.rmtree(course / STATE_FOLDER)
+    yield from _ratio(f"run, {TEAMS} teams", first := teamlens("run", course), peer)
     yield from _ratio("run again, unchanged", median(teamlens("run", course) for _ in range(_ROUNDS)), first)
     yield from _ratio("run again, one new meeting", median(map(with_one_more, range(1, _ROUNDS + 1))), first)
     with serve(lambda _: time.sleep(1)) as server:
@@ -88,21 +102,27 @@ def _running(work: Workload, course: Path) -> Iterator[Figure]:
     yield from _ratio(f"run --llm, {len(server.requests)} calls of 1 s", ours, len(server.requests))
 
 
-def _plain(folder: Path, files: list[Path]) -> Path:
-    """The peer gets the words alone, with nothing to parse."""
+def _training(work: Workload, folder: Path) -> Iterator[Figure]:
+    """Time a researcher's own code: fitting and cross-validating it, and then scoring a meeting with it."""
+    coded, model = work.coded_table(folder / "coded.csv", _CODED_TEAMS, LINES), folder / "model"
+    ours = teamlens("train", coded, "-o", model)
+    yield from _ratio(f"train, one code on {_CODED_TEAMS * LINES:,} lines", ours, _peer(folder, coded))
+    file = work.add_meeting(folder / "own", 1, 0, LINES)
+    score = partial(teamlens, "score", file, "--classifier", model, "-o", folder / "out.csv")
+    yield from _ratio(
+        f"score --classifier, {LINES} lines", median(score() for _ in range(_ROUNDS)), _peer(folder, file)
+    )
+
+
+def _peer(folder: Path, *files: Path) -> float:
+    """Time the peer on the words of these files alone, with nothing to parse."""
     path = folder / "lines.txt"
     path.write_text("\n".join(text for file in files for text in read_transcript(file)["text"]), encoding="utf-8")
-    return path
+    return seconds("-c", _PEER, path)
 
 
-def _peer(lines: Path) -> float:
-    return seconds("-c", _PEER, lines)
-
-
-def _by_turns(ours: Callable[[], float], theirs: Callable[[], float]) -> tuple[float, float]:
-    """The median of each, taken in turns so that a busy moment falls on both."""
-    rounds = [(ours(), theirs()) for _ in range(_ROUNDS)]
-    return median(own for own, _ in rounds), median(other for _, other in rounds)
+def _medians(timings: Callable[[], tuple[float, ...]]) -> list[float]:
+    return [median(rounds) for rounds in zip(*(timings() for _ in range(_ROUNDS)), strict=True)]
 
 
 def _ratio(what: str, ours: float, theirs: float) -> Iterator[Figure]:

@@ -50,6 +50,8 @@ SLOW = {
     "long-recording": "teamlens.eval.faces_speed:long_recording",
     "speed": "teamlens.eval.speed:speed",
     "scale": "teamlens.eval.scale:scale",
+    "million-lines": "teamlens.eval.scale:million_lines",
+    "cluster": "teamlens.eval.scale:on_cluster",
     "review-speed": "teamlens.eval.review_speed:review_speed",
 }
 """These take minutes or need the `train` extra, and run only when asked for."""

@@ -12,6 +12,7 @@ from teamlens.course.utterances import cue_time
 from teamlens.training import corpora
 
 _GIVEN = ("Noor", "Kwame", "Ingrid", "Mateo")
+_QUESTION = "ami:question"
 _MONDAY = datetime.date(2026, 9, 7)
 
 
@@ -29,11 +30,11 @@ class Workload:
         self._dealt = count()
 
     def meeting(self, lines: int) -> pd.DataFrame:
-        """Once the corpus is used up, its lines come back with a word added, so that they are no repeats."""
+        """Deal a meeting. Once the corpus is used up, its lines come back with a word added, so as not to repeat."""
         parts: list[pd.DataFrame] = []
         while sum(map(len, parts)) < lines:
             lap, number = divmod(next(self._dealt), len(self._meetings))
-            part = self._meetings[number][["speaker", "start", "end", "text"]]
+            part = self._meetings[number][["speaker", "start", "end", "text", _QUESTION]]
             later = parts[-1]["end"].max() if parts else 0
             text = part["text"].mask((part["text"].str.count(" ") > 2) & bool(lap), part["text"] + f" {lap}")
             parts.append(part.assign(start=part["start"] + later, end=part["end"] + later, text=text))
@@ -49,6 +50,12 @@ class Workload:
         path = course / f"Team {team}" / f"GMT{_MONDAY + datetime.timedelta(weeks=week):%Y%m%d}-100000.transcript.vtt"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"WEBVTT\n{text}", encoding="utf-8")
+        return path
+
+    def coded_table(self, path: Path, teams: int, lines: int) -> Path:
+        """Write a researcher's coding, with the corpus's own label for questions as the code `asks`."""
+        table = pd.concat(self.meeting(lines).assign(team=f"Team {n + 1}", meeting="1") for n in range(teams))
+        table.assign(asks=table.pop(_QUESTION).astype(int)).to_csv(path, index=False)
         return path
 
     def course(self, folder: Path, teams: int, weeks: int = 1, lines: int = 600) -> Path:
