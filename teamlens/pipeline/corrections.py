@@ -29,13 +29,13 @@ class Corrector:
     def correct_task(self, line: int, changes: dict[str, Any], *, remove: bool) -> None:
         correction = _task_correction(self._store, self._meeting, line, changes, removed=remove)
         self._store.corrections.save(*self._key, correction, self._actor)
-        follow_teams(self._store, self._settings, Progress())
+        self._follow()
         self._queue().corrected(*self._key, line)
 
     def uncorrect_task(self, line: int) -> None:
         correction = _task_correction(self._store, self._meeting, line, {}, removed=False)
         self._store.corrections.remove(*self._key, correction)
-        follow_teams(self._store, self._settings, Progress())
+        self._follow()
         self._queue().corrected(*self._key, line)
 
     def add_finding(self, kind: str, speaker: str | None, lines: Sequence[int]) -> None:
@@ -43,8 +43,11 @@ class Corrector:
         self._store.corrections.save(*self._key, correction, self._actor)
         finding = Finding(kind=kind, speaker=speaker, confidence=1, detail="")
         self._store.meetings.dismiss(*self._key, finding, self._actor, dismissed=False)
-        follow_teams(self._store, self._settings, Progress())
+        self._follow()
         self._queue().refresh(self._meeting.team)
+
+    def _follow(self) -> None:
+        follow_teams(self._store, self._settings, Progress(), only=self._meeting.team)
 
     def _queue(self) -> Queue:
         return Queue(self._store, self._settings, Prompts(self._store.folder), None)

@@ -12,14 +12,14 @@ from teamlens.pipeline.activity import read_logs
 from teamlens.store import Store
 
 
-def follow_teams(store: Store, settings: Settings, progress: Progress) -> set[str]:
-    """Work out afresh the teams whose meetings, corrections or logs have changed, and return their names."""
+def follow_teams(store: Store, settings: Settings, progress: Progress, only: str | None = None) -> set[str]:
+    """Work out afresh the teams whose meetings, corrections or logs have changed, or `only` one; return their names."""
     intake, changed = store.meetings.intake(), set()
     activity = read_logs(store.folder, settings, intake.people)
     for problem in activity.problems:
         progress.say(problem)
     teams = {person.name: {person.team, *person.teams} for person in intake.people}
-    for team, stamps in store.meetings.fingerprints().items():
+    for team, stamps in store.meetings.fingerprints(only).items():
         questions = [question for question in intake.questions if question.team == team]
         logged = [(name, sorted(days.items())) for name, days in activity.days.items() if team in teams[name]]
         with store.database.transaction():

@@ -48,18 +48,21 @@ class Meetings(Table):
         )
         return [self._db.query("SELECT record FROM intake"), self._db.query("SELECT count(*) FROM forgotten"), scored]
 
-    def fingerprints(self) -> dict[str, list[list[str | None]]]:
+    def fingerprints(self, only: str | None = None) -> dict[str, list[list[str | None]]]:
         """Give by team, for each meeting: an LLM's tasks, its record, its fingerprint, and `TaskTalk.followed`."""
         own = (f"json_extract(analysis, '$.{key}')" for key in ("meeting", "fingerprint", "task_talk.followed"))
         parts = ", ".join(("json_extract(judgment, '$.summary.tasks')", *own))
         by_team: dict[str, list[list[str | None]]] = {}
-        for team, *values in self._db.query(f"SELECT team, {parts} FROM meetings ORDER BY team, meeting"):
+        where, teams = _of_team(only)
+        for team, *values in self._db.query(
+            f"SELECT team, {parts} FROM meetings {where} ORDER BY team, meeting", *teams
+        ):
             by_team.setdefault(team, []).append(values)
         return by_team
 
     def analyses(self, team: str | None = None) -> list[Analysis]:
         """List the analyses by team, then oldest first."""
-        where, values = ("", []) if team is None else ("WHERE team = ?", [team])
+        where, values = _of_team(team)
         analyses = self._db.records(Analysis, f"SELECT analysis FROM meetings {where}", *values)
         return sorted(analyses, key=lambda a: (natural_key(a.meeting.team), a.meeting.team, a.meeting.position))
 
@@ -189,6 +192,11 @@ class Meetings(Table):
             if judgment.flags and (analysis := self.analysis(team, meeting)):
                 flags = [flag.model_copy(update={"raised_by": ["llm"]}) for flag in judgment.flags]
                 self.update(analysis.model_copy(update={"flags": merge_flags(analysis.flags, flags)}))
+
+
+def _of_team(team: str | None) -> tuple[str, list[str]]:
+    """Make the clause that selects one team's meetings, or all for None, and its values."""
+    return ("", []) if team is None else ("WHERE team = ?", [team])
 
 
 def _still_said(flags: list[Flag], lines: "pd.DataFrame") -> Iterator[Flag]:
