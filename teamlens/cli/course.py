@@ -1,10 +1,9 @@
 """The commands that take a course from its files to approved drafts."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
 from textwrap import indent
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -32,20 +31,13 @@ _BANNED = "The EU AI Act, Art. 5(1)(f), forbids inferring emotions from them in 
 _LEVEL = "Who gets a draft. needed: every team, and each student with a finding.  [default: team]"
 
 
-class Level(StrEnum):
-    team = "team"
-    individual = "individual"
-    both = "both"
-    needed = "needed"
-
-
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("teamlens-demo")) -> None:
     """Try TeamLens on an invented course: write it to DIR, run it and open the review."""
     from teamlens.sample import write_sample
 
     write_sample(folder)
     say(f"The sample course is in {folder}. Its people and their talk are invented and model-written.")
-    run(folder, level=Level.both)
+    run(folder, level="both")
     if has_terminal():
         review(folder)
     else:
@@ -57,7 +49,7 @@ def run(
     roster: Roster = None,
     llm: LLM = None,
     base_url: BaseURL = None,
-    level: Annotated[Level | None, typer.Option(help=_LEVEL)] = None,
+    level: Annotated[Literal["team", "individual", "both", "needed"] | None, typer.Option(help=_LEVEL)] = None,
     every: Annotated[bool, typer.Option("--all", help="Draft for every week, not only the newest.")] = False,
     budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="The most LLM tokens to spend.")] = None,
     classifier: Classifier = None,
@@ -73,7 +65,7 @@ def run(
     # A switch that is off leaves the settings file to decide.
     switches = {"all_periods": every or None, "faces": faces or None, "voice": voice or None}
     agent = None if budget is None else {"token_budget": budget}
-    with teamlens.Course(course, level=level and level.value, agent=agent, **given, **switches) as opened:
+    with teamlens.Course(course, level=level, agent=agent, **given, **switches) as opened:
         with on_interrupt("Stopped. What was finished is saved, and the next run resumes."), progress_bar() as progress:
             result = opened.run(progress=progress)
         if as_json:

@@ -2,11 +2,10 @@
 
 import json
 from collections import Counter
-from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -35,11 +34,7 @@ SOME_WAIT = 3
 """The exit code of a send in which nothing went wrong, but not everything could go. Typer has 2 for bad usage."""
 
 
-class Via(StrEnum):
-    files = "files"
-    email = "email"
-    canvas = "canvas"
-    moodle = "moodle"
+Via = Literal["files", "email", "canvas", "moodle"]
 
 
 def send(
@@ -54,17 +49,17 @@ def send(
     """Send the approved feedback, once. Exits with 1 if any failed or is in doubt, and 3 if any must wait."""
     with teamlens.Course(course, moodle=worksheet and {"worksheet": worksheet.resolve()}) as opened:
         withdrawn = catch_up(opened)
-        parcels = opened.preview(via.value)
+        parcels = opened.preview(via)
         if dry_run:
             _show_dry_run(parcels, via, as_json)
             return
-        if via in (Via.email, Via.canvas) and not yes:
+        if via in ("email", "canvas") and not yes:
             _confirm(parcels, via)
         with (
             on_interrupt("Stopped. `teamlens log` shows what was sent; send again for the rest."),
             progress_bar() as bar,
         ):
-            outcomes = opened.send(via.value, only=parcels, by=name, progress=bar)
+            outcomes = opened.send(via, only=parcels, by=name, progress=bar)
         _show_outcomes(opened, outcomes, via, as_json)
     if statuses := {outcome.status for outcome in outcomes} - {"sent"}:
         raise typer.Exit(SOME_WAIT if statuses == {"waiting"} else 1)
@@ -91,10 +86,10 @@ def _list(parcels: "list[Parcel]", *, full: bool, err: bool = False) -> None:
 def _show_dry_run(parcels: "list[Parcel]", via: Via, as_json: bool) -> None:
     if as_json:
         listed = [_facts(p) | {"subject": p.subject, "text": p.text, "obstacle": p.obstacle} for p in parcels]
-        typer.echo(json.dumps({"via": via.value, "dry_run": True, "parcels": listed}))
+        typer.echo(json.dumps({"via": via, "dry_run": True, "parcels": listed}))
         return
     _list(parcels, full=True)
-    say(f"Dry run: {count(sum(not p.obstacle for p in parcels), 'message')} would go by {via.value}. Nothing was sent.")
+    say(f"Dry run: {count(sum(not p.obstacle for p in parcels), 'message')} would go by {via}. Nothing was sent.")
 
 
 def _confirm(parcels: "list[Parcel]", via: Via) -> None:
@@ -102,11 +97,11 @@ def _confirm(parcels: "list[Parcel]", via: Via) -> None:
         return
     if not has_terminal():
         raise TeamLensError(
-            f"Sending by {via.value} cannot be undone, and there is no terminal to ask in. Nothing was sent. "
+            f"Sending by {via} cannot be undone, and there is no terminal to ask in. Nothing was sent. "
             "Check with --dry-run, then add --yes."
         )
     _list(parcels, full=False, err=True)
-    if not typer.confirm(f"Send {count(going, 'message')} by {via.value}? This cannot be undone.", err=True):
+    if not typer.confirm(f"Send {count(going, 'message')} by {via}? This cannot be undone.", err=True):
         raise TeamLensError("Nothing was sent.")
 
 
@@ -116,17 +111,17 @@ def _show_outcomes(course: "teamlens.Course", outcomes: "list[Outcome]", via: Vi
     if as_json:
         listed = [_facts(outcome.parcel) | {"status": outcome.status, "detail": outcome.detail} for outcome in outcomes]
         counts = {status: tally[status] for status in ("sent", "failed", "unknown", "waiting")}
-        typer.echo(json.dumps({"via": via.value, **counts, "outcomes": listed, "held": [item.id for item in held]}))
+        typer.echo(json.dumps({"via": via, **counts, "outcomes": listed, "held": [item.id for item in held]}))
     elif not outcomes:
         say("Nothing is approved and waiting to go. Approve drafts in `teamlens review`.")
     else:
         rest = "".join(f"; {number} {status}" for status, number in tally.items() if status != "sent")
-        say(f"{count(tally['sent'], 'message')} sent by {via.value}{rest}.")
-        if via in (Via.files, Via.moodle):
+        say(f"{count(tally['sent'], 'message')} sent by {via}{rest}.")
+        if via in ("files", "moodle"):
             for place in sorted({outcome.detail for outcome in outcomes if outcome.status == "sent"}):
-                step = "They are in" if via == Via.files else 'In Moodle, choose "Upload grading worksheet" and give it'
+                step = "They are in" if via == "files" else 'In Moodle, choose "Upload grading worksheet" and give it'
                 say(f"{step} {course.folder / place}")
-            if via == Via.files and tally["sent"]:
+            if via == "files" and tally["sent"]:
                 say("Open each .eml file to send it from your own mail program, or use mail-merge.csv.")
     troubles: dict[tuple[str, str], list[str]] = {}
     for outcome in outcomes:

@@ -2,8 +2,7 @@
 
 import time
 from contextlib import suppress
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -19,15 +18,9 @@ if TYPE_CHECKING:
 _EVERY = typer.Option(metavar="MINUTES", help="The least time between two nudges to one team.  [default: 10]")
 
 
-class NudgeRoute(StrEnum):
-    files = "files"
-    email = "email"
-    canvas = "canvas"
-
-
 def watch(
     course: CourseFolder,
-    via: Annotated[NudgeRoute, typer.Option(help="How to deliver an approved nudge.")] = NudgeRoute.files,
+    via: Annotated[Literal["files", "email", "canvas"], typer.Option(help="How to deliver a nudge.")] = "files",
     every: Annotated[float | None, _EVERY] = None,
     roster: Roster = None,
     name: Actor = None,
@@ -37,7 +30,7 @@ def watch(
     from teamlens.pipeline import login
 
     with teamlens.Course(course, roster=roster, watch=None if every is None else {"every_minutes": every}) as opened:
-        watcher = Watcher(opened, name or login(), via.value)
+        watcher = Watcher(opened, name or login(), via)
         if has_terminal():
             from teamlens.tui import watch as open_board
 

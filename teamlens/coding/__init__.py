@@ -6,14 +6,5 @@ from teamlens.coding.coded import Coding
 from teamlens.coding.sheets import draw_sample, write_sheet
 from teamlens.coding.sources import read_coding
 
-__all__ = [
-    "Code",
-    "Codebook",
-    "CoderAgreement",
-    "Coding",
-    "coder_agreement",
-    "draw_sample",
-    "read_codebook",
-    "read_coding",
-    "write_sheet",
-]
+__all__ = ["Code", "Codebook", "CoderAgreement", "Coding"]
+__all__ += ["coder_agreement", "draw_sample", "read_codebook", "read_coding", "write_sheet"]

@@ -16,7 +16,7 @@ from teamlens.coding.sheets import PASSAGE_LINES
 from teamlens.coding.sources import Tables, read_coding
 from teamlens.course.errors import TeamLensError
 from teamlens.output.files import write_folder
-from teamlens.output.tables import csv_bytes, frame_rows
+from teamlens.output.tables import csv_files
 
 _FEWEST_TEAMS = 5
 
@@ -33,7 +33,7 @@ class CoderAgreement:
     def save(self, folder: str | Path) -> Path:
         """Write the three tables as CSV files into a folder of their own."""
         tables = {"agreement": self.codes.reset_index(), "pairs": self.pairs, "disagreements": self.disagreements}
-        write_folder(Path(folder), {f"{name}.csv": csv_bytes(frame_rows(table)) for name, table in tables.items()})
+        write_folder(Path(folder), csv_files(tables))
         return Path(folder)
 
     def __repr__(self) -> str:

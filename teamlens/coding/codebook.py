@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -20,6 +20,7 @@ from teamlens.readers.tables import filled_down, whole
 
 NO, YES = YES_OR_NO = ("no", "yes")
 _SUBFACET_KEYS = tuple(subfacet.key for subfacet in SUBFACETS)
+_TABLE_COLUMNS = ["code", "value", "definition", "examples", "ordered"]
 IN_COURSE = "codebook.toml"
 """A course's own codebook, which is used unless another is named."""
 
@@ -48,9 +49,7 @@ class Code(Meaning):
         if not isinstance(values, list | tuple | Mapping):
             return values
         pairs = values.items() if isinstance(values, Mapping) else [(name, "") for name in values]
-        found = {
-            str(name).strip().lower(): {"definition": said} if isinstance(said, str) else said for name, said in pairs
-        }
+        found = {str(name).strip().lower(): {"definition": x} if isinstance(x, str) else x for name, x in pairs}
         if len(found) != len(values) or len(found) == 1 or "" in found:
             raise ValueError("give two or more values, each with a name of its own")
         return found
@@ -93,7 +92,7 @@ class Codebook(BaseModel):
             raise ValueError("each code needs a name that differs from the others by more than case or punctuation")
         return self
 
-    def only(self, names: list[str]) -> "Codebook":
+    def only(self, names: Sequence[str]) -> "Codebook":
         known = {key(name): name for name in self.codes}
         if unknown := [name for name in names if key(name) not in known]:
             raise TeamLensError(f"The codebook has no code {unknown[0]!r}. It has {', '.join(self.codes)}.")
@@ -106,7 +105,7 @@ class Codebook(BaseModel):
             for name, code in self.codes.items()
             for value, meaning in {"": code, **code.values}.items()
         ]
-        return pd.DataFrame(rows, columns=["code", "value", "definition", "examples", "ordered"])
+        return pd.DataFrame(rows, columns=_TABLE_COLUMNS)
 
     def __repr__(self) -> str:
         return f"Codebook({', '.join(self.codes)})"
@@ -118,20 +117,18 @@ _FACETS = {
     facet.key: Code(definition=f"The speaker {'; or '.join(i.meaning for i in facet.indicators if not i.reverse)}.")
     for facet in FACETS
 }
+_SENTIMENTS, _EMOTIONS = dict.fromkeys(SENTIMENTS, Meaning()), dict.fromkeys(EMOTIONS, Meaning())
 _AFFECT = {
-    "sentiment": Code(
-        definition="What the speaker expresses.", values=dict.fromkeys(SENTIMENTS, Meaning()), ordered=True
-    ),
-    "emotion": Code(definition="The speaker's emotion.", values=dict.fromkeys(EMOTIONS, Meaning())),
+    "sentiment": Code(definition="What the speaker expresses.", values=_SENTIMENTS, ordered=True),
+    "emotion": Code(definition="The speaker's emotion.", values=_EMOTIONS),
+}
+_INDICATORS = {
+    i.key: Code(definition=f"The speaker {i.meaning}.", subfacet=s.key) for s in SUBFACETS for i in s.indicators
 }
 BUILT_IN = {
     "default": Codebook(codes=_AFFECT | _FACETS),
     "facets": Codebook(codes=_FACETS),
-    "indicators": Codebook(
-        codes={
-            i.key: Code(definition=f"The speaker {i.meaning}.", subfacet=s.key) for s in SUBFACETS for i in s.indicators
-        }
-    ),
+    "indicators": Codebook(codes=_INDICATORS),
 }
 SHIPPED_CODES = BUILT_IN["default"].codes | BUILT_IN["indicators"].codes
 
@@ -143,9 +140,7 @@ def read_codebook(source: CodebookSource) -> Codebook:
     if isinstance(source, str) and source in BUILT_IN:
         return BUILT_IN[source]
     if isinstance(source, str | Path) and not Path(source).is_file():
-        raise TeamLensError(
-            f"There is no codebook {source}. Give a TOML file, a table, or one of {', '.join(BUILT_IN)}."
-        )
+        raise TeamLensError(f"There is no codebook {source}. Give a TOML file, a table, or {', '.join(BUILT_IN)}.")
     name = source if isinstance(source, str | Path) else "The codebook"
     try:
         book = Codebook.model_validate(_as_mapping(source))
@@ -167,35 +162,25 @@ def _as_mapping(source: Mapping[str, Any] | str | Path | pd.DataFrame) -> Mappin
         return source
     if isinstance(source, str | Path) and Path(source).suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         return tomllib.loads((decode(Path(source).read_bytes()) or "").removeprefix("\ufeff"))
-    table = (source if isinstance(source, pd.DataFrame) else read_cells(source)).rename(
-        columns=lambda name: key(str(name))
-    )
+    table = source if isinstance(source, pd.DataFrame) else read_cells(source)
+    table = table.rename(columns=lambda name: key(str(name)))
     table = table.rename(columns={} if "code" in table else {"name": "code"})
     if "code" not in table:
-        raise TeamLensError(
-            'A codebook\'s table needs a column "code". It may have value, definition, examples and ordered.'
-        )
-    table = (
-        table.reindex(columns=["code", "value", "definition", "examples", "ordered"])
-        .astype(object)
-        .fillna("")
-        .astype(str)
-    )
+        raise TeamLensError(f'A codebook\'s table needs a column "code". It may have {", ".join(_TABLE_COLUMNS[1:])}.')
+    table = table.reindex(columns=[*_TABLE_COLUMNS, "subfacet"]).astype(object).fillna("").astype(str)
+    table["code"] = filled_down(table["code"].tolist())
     codes: dict[str, dict[str, Any]] = {}
-    for name, value, definition, examples, ordered in table.assign(code=filled_down(table["code"].tolist())).to_numpy():
+    for name, value, definition, examples, ordered, subfacet in table.to_numpy():
         code = codes.setdefault(name, {"values": {}})
-        meaning = {
-            "definition": definition,
-            "examples": [line.strip() for line in re.split("[|\n]", examples) if line.strip()],
-        }
-        (code["values"].setdefault(whole(value), {}) if value else code).update(meaning)
-        code["ordered"] = code.get("ordered") or ordered or False
+        lines = [line.strip() for line in re.split("[|\n]", examples) if line.strip()]
+        (code["values"].setdefault(whole(value), {}) if value else code).update(definition=definition, examples=lines)
+        code.update(ordered=code.get("ordered") or ordered or False, subfacet=code.get("subfacet") or subfacet)
     return {"codes": codes}
 
 
-def chosen_codebook(named: CodebookSource | None, talk: object) -> Codebook | None:
-    """Return the codebook that was named, or else that of the course, if `talk` is a course that has one."""
-    if named is not None:
-        return read_codebook(named)
-    own = Path(talk, IN_COURSE) if isinstance(talk, str | Path) else None
-    return read_codebook(own) if own and own.is_file() else None
+def chosen_codebook(named: CodebookSource | None, talk: object, codes: Sequence[str] = ()) -> Codebook | None:
+    """Return the codebook that was named, or else that of the course `talk`; with `codes`, only those of it."""
+    if named is None and isinstance(talk, str | Path) and Path(talk, IN_COURSE).is_file():
+        named = Path(talk, IN_COURSE)
+    book = None if named is None else read_codebook(named)
+    return book.only(codes) if book and codes else book

@@ -59,9 +59,8 @@ def as_numbers(labels: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     for name, code in codebook.codes.items():
         wanted = {name: YES} if code.yes_or_no else {f"{name}_{label}": label for label in code.labels}
-        columns |= {
-            column: (labels[name] == label).astype(float).mask(labels[name] == "") for column, label in wanted.items()
-        }
+        for column, label in wanted.items():
+            columns[column] = (labels[name] == label).astype(float).mask(labels[name] == "")
     return pd.DataFrame(columns, labels.index)
 
 
@@ -110,10 +109,8 @@ def read_labels(table: pd.DataFrame, codebook: Codebook, where: str, notes: list
         cells = _tidied(table[headers[0]])
         found = cells.map(_spellings(code))
         if len(unknown := cells[found.isna() & (cells != "")].str[:40]):
-            fault, advice = (
-                f"{where}: {count(len(unknown), 'cell')} under {name}",
-                f"Its values are {', '.join(code.labels)}.",
-            )
+            fault = f"{where}: {count(len(unknown), 'cell')} under {name}"
+            advice = f"Its values are {', '.join(code.labels)}."
             if notes is None:
                 raise TeamLensError(f"{fault} cannot be read, such as {unknown.mode()[0]!r}. {advice}")
             notes.append(f"{fault} left out, such as {unknown.mode()[0]!r}. {advice}")

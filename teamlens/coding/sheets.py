@@ -24,7 +24,7 @@ from teamlens.course.text import as_list
 from teamlens.course.utterances import COLUMNS, Role
 from teamlens.intake.course import read_course
 from teamlens.output.files import write_whole
-from teamlens.output.tables import Choices, frame_rows, table_bytes
+from teamlens.output.tables import Choices, frame_rows, require_new_sheet, table_bytes
 from teamlens.readers.headers import key
 from teamlens.store.known import recall
 
@@ -39,20 +39,15 @@ def passage_order(lines: pd.DataFrame, counted: pd.Series, wanted: int | None, s
     `sample` and `compare --sample` both draw by it, so the same size and seed give them the same lines. Passages are
     shorter than ten lines where the sample would otherwise miss a team. One with no `counted` line gets -1.
     """
-    size = (
-        PASSAGE_LINES
-        if wanted is None
-        else int(np.clip(wanted // max(lines.loc[counted, "team"].nunique(), 1), 1, PASSAGE_LINES))
-    )
+    teams = max(lines.loc[counted, "team"].nunique(), 1)
+    size = PASSAGE_LINES if wanted is None else int(np.clip(wanted // teams, 1, PASSAGE_LINES))
     places = pd.MultiIndex.from_arrays([lines["team"], lines["meeting"], (lines[LINE] - 1) // size])
     passages = places[counted.to_numpy()].unique()
-    luck = [
-        np.random.default_rng([seed, zlib.crc32(ascii([*map(str, place)]).encode())]).random() for place in passages
-    ]
+    hashes = (zlib.crc32(ascii([*map(str, place)]).encode()) for place in passages)
+    luck = [np.random.default_rng([seed, own]).random() for own in hashes]
     turn = pd.Series(luck, passages, float).groupby(level=0).rank(method="first")
-    return pd.Series(
-        np.append(np.lexsort(np.array([luck, turn])).argsort(), -1)[passages.get_indexer(places)], lines.index
-    )
+    order = np.append(np.lexsort(np.array([luck, turn])).argsort(), -1)
+    return pd.Series(order[passages.get_indexer(places)], lines.index)
 
 
 def draw_sample(
@@ -77,11 +72,8 @@ def draw_sample(
     sources, codes = list(named_tables(talk).values()), as_list(codes)
     if not sources or lines < 1 or seed < 0:
         raise TeamLensError("A sample needs some talk, at least one line, and a seed that is not negative.")
-    if book := chosen_codebook(codebook, sources[0]):
-        book = book.only(codes) if codes else book
-    else:
-        named = {name: SHIPPED_CODES.get(name, Code()) for name in codes}
-        book = read_codebook({"codes": named}) if codes else BUILT_IN["indicators"]
+    named = {"codes": {name: SHIPPED_CODES.get(name, Code()) for name in codes}} if codes else BUILT_IN["indicators"]
+    book = chosen_codebook(codebook, sources[0], codes) or read_codebook(named)
     if taken := [name for name in book.codes if key(name) in (LINE, PASSAGE, *COLUMNS)]:
         raise TeamLensError(f"A code cannot be called {taken[0]!r}: the sheet has such a column already.")
     in_folders = len({Path(path).absolute().parent for path in sources if not isinstance(path, pd.DataFrame)}) > 1
@@ -102,21 +94,13 @@ def draw_sample(
 def write_sheet(sample: pd.DataFrame, path: str | Path) -> None:
     """Write a sample as .csv, or as .xlsx with its codebook on a second sheet. No file is ever overwritten."""
     path, book = Path(path), Codebook(codes=sample.attrs.get(_CODEBOOK, {}))
-    if path.suffix.lower() not in (".xlsx", ".csv"):
-        raise TeamLensError(f"{path} must end in .xlsx or .csv.")
-    if path.exists():
-        raise TeamLensError(f"{path} exists, and may hold someone's codes. Name a new file.")
+    require_new_sheet(path)
     sheets = {"Lines": frame_rows(sample)} | ({"Codebook": frame_rows(book.table())} if book.codes else {})
-    choices = {
-        name: Choices(("1", "0", "x") if code.yes_or_no else code.labels, code.definition)
-        for name, code in book.codes.items()
-    }
-    # Excel keeps a list of choices as one text of 255 characters, with commas between them.
-    choices = {
-        name: c
-        for name, c in choices.items()
-        if len("".join(c.values)) < 230 and not {",", '"'} & set("".join(c.values))
-    }
+    choices = {}
+    for name, code in book.codes.items():
+        # Excel keeps a list of choices as one text of 255 characters, with commas between them.
+        if len(joined := "".join(code.labels)) < 230 and not {",", '"'} & set(joined):
+            choices[name] = Choices(("1", "0", "x") if code.yes_or_no else code.labels, code.definition)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, table_bytes(path, sheets, choices))
 

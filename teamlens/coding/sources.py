@@ -51,8 +51,7 @@ def read_coding(sources: Tables, codebook: CodebookSource | None = None, codes: 
     if not named:
         raise TeamLensError("No table was given. Name a coded table, or a course.")
     (first, course), *others = named.items()
-    book = chosen_codebook(codebook, course)
-    book = book.only(codes) if book and codes else book
+    book = chosen_codebook(codebook, course, codes)
     if is_folder(course):
         folder, settings = Path(str(course)), load_settings(Path(str(course)))
         read = read_course(folder, settings, recall(folder), skip=())
@@ -147,19 +146,15 @@ def course_coding(
     paths = {r.path: _on_disk(folder, r.path) for r in files if r.path in used and r.tabular}
     read = {path: read_rows(path, settings, keep_withheld=True) for path in set(paths.values())}
     found = named_tables([_on_disk(folder, report.path) for report in files if report.coding_sheet])
-    added = {
-        name: read_rows(table, settings, keep_withheld=True) for name, table in (found | dict(sheets or {})).items()
-    }
+    sheets = found | dict(sheets or {})
+    added = {name: read_rows(table, settings, keep_withheld=True) for name, table in sheets.items()}
     book = codebook if isinstance(codebook, Codebook) else infer_codebook([*read.values(), *added.values()], codebook)
 
     coding, meetings = Coding(lines, book, {}), lines.groupby(["team", "meeting"], sort=False).groups
     names = {alias: person.name for person in intake.everyone for alias in person.aliases}
     for path, rows in read.items():
-        held = {
-            (m.team, m.name): meetings[m.team, m.name]
-            for m in intake.meetings
-            if (m.team, m.name) in meetings and path in map(paths.get, m.files)
-        }
+        own = ((m.team, m.name) for m in intake.meetings if path in map(paths.get, m.files))
+        held = {meeting: meetings[meeting] for meeting in own if meeting in meetings}
         _attach(coding, TRANSCRIPTS, path.name, rows.assign(speaker=rows["speaker"].replace(names)), held)
     for name, rows in added.items():
         _attach(coding, name, name, rows, meetings, is_sheet=True)
@@ -187,9 +182,8 @@ def _attach(
         given.loc[list(pairs)] = earlier.where(earlier != "", labels.loc[list(pairs.values())].set_axis(list(pairs)))
         lost = rows.loc[coded & ~rows.index.isin(pairs.values()), "text"]
         if is_sheet and len(lost):
-            coding.notes.append(
-                f"{where}: {count(len(lost), 'coded row')} left out, as no one line of the course now has those words."
-            )
+            rows_lost = count(len(lost), "coded row")
+            coding.notes.append(f"{where}: {rows_lost} left out, as no one line of the course now has those words.")
         elif len(lost):
             waiting = coding.lines.loc[[at for rows in meetings.values() for at in rows if at not in pairs], "text"]
             if alike := int(waiting.isin(lost).sum()):

@@ -33,13 +33,13 @@ class KnownOutcome:
 
     @classmethod
     def of(cls, name: str, values: dict[Unit, float]) -> "KnownOutcome":
-        """The values' fifths are the ratings. Equal values get the same one."""
+        """Turn values into ratings by their fifths. Equal values get the same rating."""
         ratings = np.ceil(5 * (rankdata(np.round(list(values.values()), 3)) - 0.5) / len(values))
         rows = standardise(np.array([unit.features for unit in values]))
         return cls(name, rows, ratings, np.array([unit.team for unit in values]))
 
     def split(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """The positions that may be asked about, shuffled, and those of the third of the teams kept for testing."""
+        """Return the positions that may be asked about, shuffled, and those of the third of teams kept for testing."""
         rng, teams = np.random.default_rng(seed), np.unique(self.teams)
         tested = np.isin(self.teams, rng.permutation(teams)[: len(teams) // 3])
         return rng.permutation(np.flatnonzero(~tested)), np.flatnonzero(tested)
@@ -76,7 +76,7 @@ def study(outcomes: list[KnownOutcome], bench: Bench, seeds: int = SEEDS) -> Ite
 def simulate(
     outcome: KnownOutcome, strategy: Strategy, pool: np.ndarray, tested: np.ndarray, budget: int
 ) -> np.ndarray:
-    """A row for each number of ratings from `WARM_UP` on: rank correlation, mean error and the ranges' coverage."""
+    """Return a row for each number of ratings from `WARM_UP` on: rank correlation, mean error and coverage."""
     asked, rest = pool[:WARM_UP].tolist(), pool[WARM_UP:].tolist()
     rows, truth, predicted, covered = outcome.rows[tested], outcome.ratings[tested], [], []
     while True:
@@ -112,7 +112,7 @@ def _figures(
 
 
 def _trusted(outcome: KnownOutcome, splits: list[tuple[np.ndarray, np.ndarray]]) -> Iterator[Figure]:
-    """How often a ranking is shown, from ratings of random meetings: as they are, and shuffled to mean nothing."""
+    """Measure how often a ranking is shown, from ratings of random meetings: real ones, and shuffled ones."""
     counts = range(ENOUGH_RATED, BUDGET + 1, 4)
     for kind in ("real", "shuffled"):
         earned = np.zeros((len(splits), len(counts)))
@@ -145,7 +145,7 @@ def _outcomes(bench: Bench) -> Iterator[KnownOutcome]:
 
 
 def _analysed(bench: Bench, corpus: pd.DataFrame, medium: Medium) -> Iterator[tuple[list[Unit], pd.DataFrame]]:
-    """Each meeting as a course would analyse it, with its labelled lines."""
+    """Yield each meeting as a course would analyse it, with its labelled lines."""
     scored = bench.score(corpus).assign(role=Role.STUDENT, medium=medium)
     for (team, name), lines in scored.groupby(["team", "meeting"]):
         numbered = lines.set_axis(range(1, len(lines) + 1))

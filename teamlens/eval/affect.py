@@ -18,7 +18,7 @@ _PUBLISHED_THRESHOLD = 0.3
 def class_f1(
     what: str, lines: pd.DataFrame, prefix: str, classes: Sequence[str], picked: pd.Series, labels: str = "people"
 ) -> Figure:
-    """Macro-F1 on the lines that have exactly one of the classes."""
+    """Measure macro-F1 on the lines that have exactly one of the classes."""
     truth = lines[[f"{prefix}:{name}" for name in classes]]
     rows = truth.sum(axis=1) == 1
     marks = picked[rows].to_numpy(object)[:, None] == np.array(classes, object)
@@ -48,7 +48,7 @@ def emotion(bench: Bench) -> Iterator[Figure]:
 
 
 def window_scale(bench: Bench) -> Iterator[Figure]:
-    """How the paper's bounds of ±0.5 divide real 15-minute windows: by the sum, by the mean, and on our scale."""
+    """Measure how the paper's bounds of ±0.5 divide real 15-minute windows: by sum, by mean, and on our scale."""
     spoken = windows(pd.concat([bench.tested(corpus)[1] for corpus in ("ami", "multicat", "weights_task")]))
     scales = {
         "sum": [window["sentiwordnet"].sum() for window in spoken],

@@ -32,7 +32,7 @@ _COSTLIEST = 5
 
 
 def faces_ratio(bench: Bench) -> Iterator[Figure]:
-    """Both are warm, and get the same decoded frames of a gallery. The figure is from each one's best round.
+    """Time TeamLens against deepface, both warm, on the same decoded frames. Each one's best round counts.
 
     The peer has its defaults but for `actions`, as TeamLens never infers age, gender or race.
     """
@@ -74,7 +74,7 @@ def _timed(run: Callable[[], list[Any]]) -> dict[str, float]:
 
 
 def faces_pace(bench: Bench, minutes: int = 10) -> Iterator[Figure]:
-    """The picture alone, with key frames often and with key frames so rare that most frames must be decoded."""
+    """Time the picture alone, with frequent key frames and with so few that most frames must be decoded."""
     require_media_extra()
     settings = load_settings(Path())
     for size in _SIZES:
@@ -91,7 +91,7 @@ def faces_pace(bench: Bench, minutes: int = 10) -> Iterator[Figure]:
 
 
 def long_recording(bench: Bench, minutes: int = 120) -> Iterator[Figure]:
-    """`teamlens run --faces --voice` on a gallery of nine with its transcript. Picture and sound repeat every 20 s."""
+    """Time `teamlens run --faces --voice` on a gallery of nine. Picture and sound repeat every 20 s."""
     require_media_extra()
     with TemporaryDirectory() as name:
         course = Workload(bench.data, seed=0).course(Path(name) / "course", teams=1, lines=40 * minutes)
@@ -115,7 +115,7 @@ def _gallery(bench: Bench, path: Path, size: str, seconds: int, key_seconds: int
 
 
 def _cut(transcript: Path, minutes: int) -> int:
-    """Drops the cues that end after the recording does, and says how many are left."""
+    """Drop the cues that end after the recording does, and return how many are left."""
     header, *cues = transcript.read_text(encoding="utf-8").split("\n\n")
     kept = [cue for cue in cues if cue.split(" --> ")[1] < f"{minutes // 60:02}:{minutes % 60:02}"]
     transcript.write_text("\n\n".join([header, *kept]), encoding="utf-8")

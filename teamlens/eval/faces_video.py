@@ -8,14 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from teamlens.media.sound import RATE
+from teamlens.training.arousal import read_clip
+
 Scene = Callable[[float], np.ndarray]
 """What is on show at a given second, as a BGR image."""
 _MILLISECOND = Fraction(1, 1000)
-_RATE = 16000
 
 
 def clip(path: Path, offset: float = 0.0) -> Scene:
-    """A short clip, played forwards and backwards without end."""
+    """Play a short clip forwards and backwards without end."""
     import av
 
     with av.open(path) as container:
@@ -26,7 +28,7 @@ def clip(path: Path, offset: float = 0.0) -> Scene:
 
 
 def cameras(data: Path, people: int) -> list[Scene]:
-    """Moving faces from Intel's clips of one woman and one man, each at another point of its clip."""
+    """Make moving faces from Intel's clips of one woman and one man, each at another point of its clip."""
     sources = [clip(data / f"recordings/head-pose-face-detection-{who}.preview.mp4") for who in ("male", "female")]
 
     def camera(n: int) -> Scene:
@@ -43,14 +45,12 @@ def photograph(data: Path, file: str) -> np.ndarray:
 
 
 def swaying(scene: Scene) -> Scene:
-    """Makes photographs move by a few pixels, as someone sitting does."""
-    return lambda second: np.roll(
-        scene(second), (round(3 * math.cos(2.3 * second)), round(5 * math.sin(2.3 * second))), axis=(0, 1)
-    )
+    """Make photographs move by a few pixels, as someone sitting does."""
+    return lambda t: np.roll(scene(t), (round(3 * math.cos(2.3 * t)), round(5 * math.sin(2.3 * t))), axis=(0, 1))
 
 
 def gallery(tiles: Sequence[Scene | None], size: tuple[int, int] = (1280, 720)) -> Scene:
-    """Tiles in the smallest square grid that holds them. None is a camera that is off."""
+    """Lay out tiles in the smallest square grid that holds them. None is a camera that is off."""
     import cv2
 
     side = math.ceil(math.sqrt(len(tiles)))
@@ -82,7 +82,7 @@ def write_video(
     crf: int = 26,
     preset: str = "veryfast",
 ) -> Path:
-    """A frame at each of `times`: H.264, or VP8 in webm. `sound` is repeated to the picture's length.
+    """Write a frame at each of `times`: H.264, or VP8 in webm. `sound` is repeated to the picture's length.
 
     With `rotation`, frames are stored turned and the file says to turn them back, as a phone does.
     """
@@ -98,11 +98,11 @@ def write_video(
         if rotation:
             video.set_display_rotation(rotation)
         if sound:
-            audio = container.add_stream("libopus" if webm else "aac", _RATE, layout="mono")
+            audio = container.add_stream("libopus" if webm else "aac", RATE, layout="mono")
             assert isinstance(audio, av.AudioStream)
-            samples = np.resize(_samples(sound), (1, int(times[-1] * _RATE)))
-            whole = av.AudioFrame.from_ndarray(samples, format="s16", layout="mono")
-            whole.sample_rate, whole.pts = _RATE, 0
+            samples = np.resize(read_clip(sound), (1, int(times[-1] * RATE)))
+            whole = av.AudioFrame.from_ndarray(samples, format="flt", layout="mono")
+            whole.sample_rate, whole.pts = RATE, 0
             container.mux([*audio.encode(whole), *audio.encode()])
         for second in times:
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(scene(second), -rotation // 90)), "bgr24")
@@ -113,7 +113,7 @@ def write_video(
 
 
 def repeat(source: Path, path: Path, seconds: int, copies: int) -> Path:
-    """The first `seconds` of a video, `copies` times over. Packets are copied, so two hours take seconds to write."""
+    """Write a video's first `seconds`, `copies` times over. Packets are copied, so two hours take seconds."""
     import av
 
     with av.open(source) as short, av.open(path, "w") as long:
@@ -128,12 +128,3 @@ def repeat(source: Path, path: Path, seconds: int, copies: int) -> Path:
                 packet.stream = streams[packet.stream.index]
                 long.mux(packet)
     return path
-
-
-def _samples(path: Path) -> np.ndarray:
-    import av
-
-    resampler = av.AudioResampler("s16", "mono", _RATE)
-    with av.open(path) as container:
-        parts = [part.to_ndarray() for frame in container.decode(audio=0) for part in resampler.resample(frame)]
-    return np.concatenate(parts, axis=1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from teamlens.classifiers.encoder import Encoder
@@ -14,32 +13,29 @@ from teamlens.eval.figures import Figure, measured, ranked
 from teamlens.stats import auroc
 from teamlens.training.categories import open_categories
 from teamlens.training.encoded import EncodedTable
-from teamlens.training.fit_heads import facet_head, facet_lines
+from teamlens.training.fit_heads import facet_lines, held_out_facet
 from teamlens.training.forest import nested_predictions
 
 
 def facets(bench: Bench) -> Iterator[Figure]:
-    """The encoder has seen none of this corpus, so only the heads need fitting again for each team."""
+    """Measure the facets with each team left out. The encoder never saw this corpus, so only heads are refitted."""
     table = EncodedTable.of(facet_lines(bench.corpora), Encoder(find_model(bench.model).base))
     coded = table.lines[table.lines["corpus"] == "weights_task"]
     scores = bench.score(coded)
-    chances = pd.DataFrame(np.nan, coded.index, list(FACET_KEYS))
+    folds = pd.factorize(table.lines["team"].where(table.lines["corpus"] == "weights_task"))[0]
+    chances = pd.DataFrame({key: held_out_facet(key, table, folds) for key in FACET_KEYS}).loc[coded.index]
     for facet in FACETS:
-        for team, rows in coded.groupby("team").groups.items():
-            head = facet_head(facet.key, table, without=str(team))
-            chances.loc[rows, facet.key] = head.predict_proba(table.features.blocks(head.weights, rows.to_numpy()))
         chances[facet.key] *= facet_ceiling(facet, {key: scores[key].to_numpy() for key in scores.columns})
     yield from _figures("", coded, chances)
 
     lines, scores = bench.tested("written")
     truth = facet_lines(lines.assign(split="validation"))[list(FACET_KEYS)]
-    yield measured(
-        "mean of 3, model-written, other subjects", auroc, truth, scores[list(FACET_KEYS)], lines["team"], "model"
-    )
+    what = "mean of 3, model-written, other subjects"
+    yield measured(what, auroc, truth, scores[list(FACET_KEYS)], lines["team"], "model")
 
 
 def forests(bench: Bench) -> Iterator[Figure]:
-    """Nested cross-validation by team, as in the paper."""
+    """Measure the forests by nested cross-validation by team, as in the paper."""
     coded = bench.tested("weights_task")[0]
     texts, teams = coded["text"].to_numpy(object), coded["team"].to_numpy(str)
     for name, categories in zip(FORESTS, (None, open_categories()), strict=True):

@@ -30,19 +30,19 @@ def measured(what: str, measure: Measure, truth: object, predicted: object, team
 
 
 def ranked(what: str, truth: pd.Series, chances: pd.Series, teams: pd.Series, labels: str) -> Iterator[Figure]:
-    """AUROC, average precision and calibration, on the lines that have both a label and a score."""
+    """Yield AUROC, average precision and calibration, on the lines that have both a label and a score."""
     rows = truth.notna() & chances.notna()
     for measure in (auroc, average_precision, calibration_error):
         yield measured(what, measure, truth[rows], chances[rows], teams[rows], labels)
 
 
 def calibration_error(truth: np.ndarray, chances: np.ndarray) -> float:
-    """The mean gap between the chance given and the share that came true, in ten bins."""
+    """Return the mean gap between the chance given and the share that came true, in ten bins."""
     return float(np.abs(np.bincount(np.minimum(chances * 10, 9).astype(int), truth - chances)).sum() / len(truth))
 
 
 def precision(truth: np.ndarray, chances: np.ndarray) -> float:
-    """Among the lines scored 0.5 or more."""
+    """Return the share that is true among the lines scored 0.5 or more."""
     return float(class_scores(truth, chances >= 0.5, [1])[0, 0])
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings, load_settings
 from teamlens.eval.bench import Bench
@@ -23,6 +22,7 @@ from teamlens.media.faces import measure_faces
 from teamlens.media.faces.parts import ASIDE
 from teamlens.media.faces.tiles import LOWERED, baseline
 from teamlens.media.models import require_media_extra
+from teamlens.training.corpora import read_table
 
 TUNED_ON = range(1, 9)
 """The people on whom the landmarks and the threshold were chosen."""
@@ -33,7 +33,7 @@ _SECONDS, _FPS = 5, 2
 
 
 def head_pose(bench: Bench) -> Iterator[Figure]:
-    """Against three baselines: the sitting's level photographs, the other sitting's, and all of its own."""
+    """Measure against three baselines: the sitting's level photographs, the other sitting's, and all of its own."""
     photos, settings = _labels(bench), load_settings(Path())
     from teamlens.media.faces.networks import Networks
 
@@ -58,7 +58,7 @@ def head_pose(bench: Bench) -> Iterator[Figure]:
 
 
 def head_pose_video(bench: Bench) -> Iterator[Figure]:
-    """The whole path. Each sitting becomes a simulated video, in which a level photograph comes before every other."""
+    """Measure the whole path, on a simulated video of each sitting with a level photograph before every other."""
     photos, settings = _labels(bench), load_settings(Path())
     gathered, verdicts = photos.groupby(_SITTING), []
     bench.progress.stage("Reading heads in videos", len(gathered))
@@ -82,7 +82,7 @@ def _filmed(data: Path, sources: pd.DataFrame, path: Path, settings: Settings) -
 
 
 def _figures(what: str, photos: pd.DataFrame, lowered: pd.Series) -> Iterator[Figure]:
-    """`lowered` is 1, 0, or NaN where the head was not read."""
+    """Measure the verdicts. `lowered` is 1, 0, or NaN where the head was not read."""
     truth, read, held_out = photos["tilt"] <= -30, lowered.notna(), ~photos["person"].isin(TUNED_ON)
     for name, measure, rows, verdict in (
         ("people held out", balanced_accuracy, read & held_out, lowered),
@@ -102,9 +102,7 @@ def balanced_accuracy(truth: np.ndarray, picked: np.ndarray) -> float:
 
 def _labels(bench: Bench) -> pd.DataFrame:
     require_media_extra()
-    if not (path := bench.data / "head_pose/labels.csv").exists():
-        raise TeamLensError(f"{path} is missing. Name the folder of public corpora that holds head_pose.")
-    return pd.read_csv(path)
+    return read_table(bench.data / "head_pose/labels.csv")
 
 
 def _as_tile(data: Path, file: str) -> np.ndarray:

@@ -50,7 +50,7 @@ _FEWEST = 10
 
 
 def clear_examples(bench: Bench) -> Iterator[Figure]:
-    """Model-written exchanges, in subjects that no training exchange has."""
+    """Measure the indicators on model-written exchanges, in subjects that no training exchange has."""
     lines, scores = bench.tested("written")
     keys = list(TEXT_INDICATORS)
     for key in keys:
@@ -71,7 +71,7 @@ def clear_examples(bench: Bench) -> Iterator[Figure]:
 
 
 def real_lines(bench: Bench) -> Iterator[Figure]:
-    """Model-labelled lines of real teams: the test teams of three corpora, and all of the Weights Task."""
+    """Measure the indicators on model-labelled lines: three corpora's test teams, and the whole Weights Task."""
     lines, scores = (pd.concat(part, ignore_index=True) for part in zip(*map(bench.tested, NEAREST_CODES), strict=True))
     for key in TEXT_INDICATORS:
         if lines[key].sum() >= _FEWEST:
@@ -92,7 +92,7 @@ def against_people(corpus: str, lines: pd.DataFrame, scores: pd.DataFrame) -> It
 
 
 def false_alarms(bench: Bench) -> Iterator[Figure]:
-    """The share of lines in ordinary meetings that score 0.5 or more on a reverse-coded indicator. Some are right."""
+    """Measure the share of ordinary lines that score 0.5 or more on a reverse-coded indicator. Some are right."""
     tables = {corpus: bench.tested(corpus)[1] for corpus in (*NEAREST_CODES, "justhink")}
     tables["ami as captions"] = bench.score(as_captions(bench.tested("ami")[0]).reset_index(drop=True))
     for corpus, scores in tables.items():

@@ -81,10 +81,8 @@ def linked_rows(corpus: str, lines: pd.DataFrame, analysis: Analysis, links: pd.
     links = links[links["meeting"] == meeting.name].merge(lines["act_id"].reset_index(), on="act_id")
     unit = meeting.team if corpus == "ami" else meeting.name
     for key, section in _SECTIONS.items():
-        listed, own = (
-            np.array([item.line for item in getattr(analysis.summary, key)]),
-            links[links["section"] == section],
-        )
+        listed = np.array([item.line for item in getattr(analysis.summary, key)])
+        own = links[links["section"] == section]
         for line in listed:
             yield f"{corpus} {key}", True, bool((abs(own["index"] - line) <= _NEAR).any()), unit
         for _, linked in own.groupby("item")["index"]:
@@ -112,9 +110,8 @@ def written_rows(team: Sequence[tuple[pd.DataFrame, Analysis]]) -> Iterator[Row]
             if task.status == "not_done":
                 rows.append(("written tasks called not done, right", True, statuses.get(key) == "not_done"))
         listed = {stem(word) for topic in lines["topics"].iloc[0] for word in topic.split()}
-        rows += [
-            ("written topics, in a listed one", True, bool(listed & set(map(stem, t.split())))) for t in summary.topics
-        ]
+        for topic in summary.topics:
+            rows.append(("written topics, in a listed one", True, bool(listed & set(map(stem, topic.split())))))
         unplanned = not (lines["tag:task"].map(bool).any() or lines["tag:decision"].map(bool).any())
         raised = any(finding.kind == "no_plan" for finding in analysis.findings)
         rows += _tally("written no_plan", raised and unplanned, raised, unplanned)

@@ -13,29 +13,11 @@ from teamlens.agent.words import WORD, is_known_name, romanise
 from teamlens.course.roster import Student
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure, measured, share
+from teamlens.readers.headers import listed
 from teamlens.training.name_tagger import labelled_people, spoken_lines
 
 WRITTEN = tomllib.loads(Path(__file__).with_name("names.toml").read_text(encoding="utf-8"))
-_LOCALES = (
-    "cs",
-    "da",
-    "de",
-    "en",
-    "es-mx",
-    "et",
-    "fi",
-    "fr",
-    "hr",
-    "hu",
-    "is",
-    "it",
-    "kk",
-    "nl",
-    "pl",
-    "pt-br",
-    "ru",
-    "tr",
-)
+_LOCALES = listed("cs da de en es-mx et fi fr hr hu is it kk nl pl pt-br ru tr")
 _SPEAKERS = ("Will Turner", "Priya Raman", "Grace Park", "Mateo Alvarez")
 _CLASS_SIZE = 120
 
@@ -131,10 +113,8 @@ def names(bench: Bench, split: str = "test") -> Iterator[Figure]:
     trials = stranger_trials(lines, split)
     groups = [("all", trials), ("not in the lexicon", trials[~trials["listed"]])]
     groups += [(f"in {kind} lines", rows) for kind, rows in trials.groupby("frame")]
-    groups += [
-        (str(origin), rows)
-        for origin, rows in trials.groupby(trials["origin"].str.replace(r"(?<=Mimesis).*", "", regex=True))
-    ]
+    origins = trials["origin"].str.replace(r"(?<=Mimesis).*", "", regex=True)
+    groups += [(str(origin), rows) for origin, rows in trials.groupby(origins)]
     for what, rows in groups:
         yield Figure(f"other names caught, {what}", "share", rows["caught"].mean(), lines=len(rows), labels="model")
     losing = lost_words(lines, split).map(bool)

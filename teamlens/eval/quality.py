@@ -13,7 +13,7 @@ from teamlens.analysis.outlook import INPUTS
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure, measured
 from teamlens.quality.blocks import Sample
-from teamlens.quality.material import QualityData
+from teamlens.quality.data import QualityData
 from teamlens.quality.measures import Skill
 from teamlens.quality.methods import METHODS, tuned
 from teamlens.quality.outcomes import find_outcome
@@ -49,7 +49,7 @@ def general_outlook(bench: Bench) -> Iterator[Figure]:
 
 
 def small_classes(bench: Bench) -> Iterator[Figure]:
-    """Classes of 30 DeliData groups: each method's AUC on the other groups, and how often noise passes for skill."""
+    """Train on classes of 30 DeliData groups; measure AUC on the rest, and how often noise passes for skill."""
     material = QualityData(bench.data / "delidata", 0, "", bench.progress)
     outcomes = material.outcomes(find_outcome(material.data, "improved"), "team")
     rng = np.random.default_rng(0)
@@ -64,13 +64,12 @@ def small_classes(bench: Bench) -> Iterator[Figure]:
     everything = material.sample("team", outcomes, "all")
     noise: list[Sample] = [replace(everything.take(learn), outcome=rng.normal(size=_CLASS)) for learn, _ in draws]
     trusted = [not fit_predictor([sample], "ridge", bench.progress).doubt for sample in noise]
-    yield Figure(
-        f"random marks called reliable, of {_SHUFFLES} classes", "share", float(np.mean(trusted)), teams=_CLASS
-    )
+    what = f"random marks called reliable, of {_SHUFFLES} classes"
+    yield Figure(what, "share", float(np.mean(trusted)), teams=_CLASS)
 
 
 def write_justhink(data: Path, folder: Path) -> None:
-    """As `quality train` reads it. `cost` is that of each submitted network; `gain` is post-test less pre-test."""
+    """Write JUSThink for `quality train`. `cost` is a submitted network's; `gain` is post-test less pre-test."""
     public.justhink(data)[["team", "speaker", "start", "end", "text"]].to_csv(folder / "utterances.csv", index=False)
     events = justhink_events(data)
     events.to_csv(folder / "events.csv", index=False)
@@ -103,8 +102,6 @@ def _skills(corpus: str, model: quality.QualityModel) -> Iterator[Figure]:
 
 def _figures(what: str, skill: Skill) -> Iterator[Figure]:
     yield Figure(what, "auroc", *skill.auc, skill.rows, skill.teams, "people")
-    name, error, baseline = (
-        ("brier", skill.brier, skill.baseline_brier) if skill.brier else ("mae", skill.mae, skill.baseline_mae)
-    )
+    name, error, baseline = skill.error
     yield Figure(what, name, *error, skill.rows, skill.teams, "people")
-    yield Figure(what, f"baseline_{name}", baseline or 0, lines=skill.rows, teams=skill.teams, labels="people")
+    yield Figure(what, f"baseline_{name}", baseline, lines=skill.rows, teams=skill.teams, labels="people")

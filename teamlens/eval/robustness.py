@@ -22,7 +22,7 @@ NAMES = (
 
 
 def recogniser(bench: Bench) -> Iterator[Figure]:
-    """MultiCAT's test teams as people transcribed them, and as a recogniser heard them."""
+    """Compare MultiCAT's test teams as people transcribed them and as a recogniser heard them."""
     lines = bench.tested("multicat")[0].query("asr_text != ''")
     scores = {"clean": bench.score(lines), "recognised": bench.score(lines.assign(text=lines["asr_text"]))}
     for kind, found in scores.items():
@@ -34,7 +34,7 @@ def recogniser(bench: Bench) -> Iterator[Figure]:
 
 
 def names_and_dialects(bench: Bench) -> Iterator[Figure]:
-    """Model-written lines, none of them rude, set beside the same line with another name or in another dialect."""
+    """Compare model-written lines, none rude, with the same line under another name or in another dialect."""
     pairs = pd.read_csv(DATA / "dialect_test.txt", sep="|", comment="#", names=["dialect", "plain", "variant"])
     yield from _changes("dialect", bench, pairs["plain"], pairs["variant"])
     templates = [form.format(line.strip()) for line in pairs["plain"] for form in ("NAME, {}", "{}, NAME")]

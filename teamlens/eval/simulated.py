@@ -20,12 +20,12 @@ SLOPE, EFFECT = 0.3, 0.8
 
 
 def _class(rng: np.random.Generator, teams: int) -> np.ndarray:
-    """Each student's team. Teams have from two to six members."""
+    """Draw each student's team. Teams have from two to six members."""
     return np.repeat(range(teams), rng.integers(2, 7, teams))
 
 
 def one_model(rng: np.random.Generator, teams: int, icc: float, slope: float) -> Fit:
-    """Teammates are alike in the facet, which goes with a covariate that has an effect of its own."""
+    """Fit one simulated class. Teammates are alike in the facet, which goes with a covariate that has an effect."""
     team = _class(rng, teams)
     covariate = nested(rng, team, 0.2)
     facet = 0.4 * covariate + np.sqrt(1 - 0.4**2) * nested(rng, team, 0.6)
@@ -36,7 +36,7 @@ def one_model(rng: np.random.Generator, teams: int, icc: float, slope: float) ->
 def one_experiment(
     rng: np.random.Generator, teams: int, arms: Sequence[Arm], effect: float, *, hard: bool = False
 ) -> tuple[Fit, float]:
-    """Both kinds against none, and the p value of a t test that takes each student as a unit.
+    """Simulate an experiment; return both kinds against none, and the p of a t test over students.
 
     In a `hard` one the outcome is skewed, it is twice as spread with feedback, and a pretest is controlled for.
     """
@@ -83,14 +83,14 @@ def experiments(bench: Bench) -> Iterator[Figure]:
         for effect in [0.0] * CLASSES + [EFFECT] * CLASSES:
             runs.append(one_experiment(rng, teams, arms, effect, hard=hard))
             bench.progress.advance()
-        what = f"simulated, {teams} teams in {len(arms)} arms" + ", skewed and uneven" * hard
+        what = f"simulated, {teams} teams in {len(arms)} arms" + (", skewed and uneven" if hard else "")
         table = pd.DataFrame([fit for fit, _ in runs])
         yield from _figures(what, teams, table[:CLASSES], table[CLASSES:], EFFECT)
         yield _rate(what, "false_positives_by_student", pd.Series([p < 0.05 for _, p in runs[:CLASSES]]), teams)
 
 
 def _figures(what: str, teams: int, null: pd.DataFrame, planted: pd.DataFrame, truth: float) -> Iterator[Figure]:
-    """A fit that gave no interval counts as missing the truth."""
+    """Summarise the fits. One that gave no interval counts as missing the truth."""
     yield _rate(what, "false_positives", null["p"] < 0.05, teams)
     yield _rate(what, "coverage", (planted["low"] <= truth) & (truth <= planted["high"]), teams)
     yield _rate(what, "power", planted["low"] > 0, teams)

@@ -12,7 +12,7 @@ from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings, load_settings
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
-from teamlens.eval.speech_material import Turn, labelled_clips, write_wav
+from teamlens.eval.speech_clips import Turn, labelled_clips, write_wav
 from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.models import model_file
 from teamlens.media.sound import RATE, Sound, levelled
@@ -67,7 +67,7 @@ def _actors(data: Path) -> Clips:
 
 
 def _meeting_voices(data: Path) -> Clips:
-    """From the real clips, each person who speaks alone for eight seconds, in parts of about three."""
+    """Take from the real clips each person who speaks alone for eight seconds, in parts of about three."""
     alone: Clips = {}
     for path, turns in labelled_clips(data).items():
         samples, names = read_clip(path), sorted({name for *_, name in turns})
@@ -80,7 +80,7 @@ def _meeting_voices(data: Path) -> Clips:
 
 
 def agreement(truth: Sequence[Turn], found: Sequence[Turn]) -> tuple[float, float]:
-    """With labels matched to people as well as can be: the share of time right, and the worst error in a share of talk.
+    """Return the share of time right and the worst error in a share of talk, with labels best matched to people.
 
     Time counts where exactly one person speaks and a line stands. Shares count all speech, overlapping or missed.
     """
@@ -102,7 +102,7 @@ def _speaking(turns: Sequence[Turn], times: np.ndarray, size: int) -> np.ndarray
 
 
 def _simulated(voices: Clips, bench: Bench, settings: Settings) -> Iterator[tuple[str, bool, float, float]]:
-    """Two to five people take uneven turns, and the number given is right, one too few or one too many."""
+    """Group the voices of two to five simulated people, told the right number, one too few and one too many."""
     encoder = model_file("ge2e.onnx", settings, bench.progress)
     bench.progress.stage("Simulated meetings", _MEETINGS)
     with tempfile.TemporaryDirectory() as folder:
@@ -123,7 +123,7 @@ def _simulated(voices: Clips, bench: Bench, settings: Settings) -> Iterator[tupl
 
 
 def simulated_meeting(voices: Clips, speakers: int, rng: np.random.Generator) -> tuple[np.ndarray, list[Turn]]:
-    """No clip is used twice."""
+    """Mix a meeting out of clips, none used twice, and return it with who spoke when."""
     names, shares = rng.choice(list(voices), speakers, replace=False), rng.dirichlet(np.full(speakers, 2))
     left = {name: list(rng.permutation(len(voices[name]))) for name in names}
     samples, turns, time = np.zeros((_SECONDS + 20) * RATE, np.float32), [], 0.5

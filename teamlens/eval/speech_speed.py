@@ -14,7 +14,7 @@ from nltk import edit_distance
 from teamlens.course.settings import load_settings
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure
-from teamlens.eval.speech_material import labelled_clips, timed, write_wav
+from teamlens.eval.speech_clips import labelled_clips, timed, write_wav
 from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.models import require_media_extra
 from teamlens.media.sound import RATE, Sound
@@ -39,7 +39,7 @@ _ROUNDS = 3
 
 
 @dataclass(frozen=True)
-class Talk:
+class SpeechSample:
     name: str
     path: Path
     language: str
@@ -47,7 +47,7 @@ class Talk:
 
 
 def speech_speed(bench: Bench) -> Iterator[Figure]:
-    """Models are loaded and warm, and both sides are told the language. Ours also decodes the file and times words."""
+    """Time both systems, warm and told the language. Ours also decodes the file and times each word."""
     require_media_extra()
     require_train_extra()
     from transformers import pipeline
@@ -56,14 +56,14 @@ def speech_speed(bench: Bench) -> Iterator[Figure]:
     recogniser = Recogniser(settings, Checkpoint(None), bench.progress)
     peer = pipeline("automatic-speech-recognition", WHISPER, device="cpu")
 
-    def ours(talk: Talk) -> str:
+    def ours(talk: SpeechSample) -> str:
         return "".join(word.text for word in recogniser.words(Sound(talk.path), talk.language))
 
-    def theirs(talk: Talk, **options: int) -> str:
+    def theirs(talk: SpeechSample, **options: int) -> str:
         options_given = {"language": talk.language, **options}
         return peer(sounds[talk], return_timestamps=True, generate_kwargs=options_given)["text"]
 
-    systems: dict[str, Callable[[Talk], str]] = {
+    systems: dict[str, Callable[[SpeechSample], str]] = {
         "TeamLens": ours,
         "transformers": theirs,
         "transformers, greedy": partial(theirs, num_beams=1),
@@ -84,8 +84,8 @@ def speech_speed(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"beside {name}", "times_the_peer", seconds[name] / seconds["TeamLens"])
 
 
-def material(data: Path, folder: Path, seed: int = 0) -> list[Talk]:
-    """A call with its words, German sentences by many actors, and meetings that have no written words."""
+def material(data: Path, folder: Path, seed: int = 0) -> list[SpeechSample]:
+    """Prepare a call with its words, German sentences by many actors, and meetings with no written words."""
     call = data / "recordings" / "sample.wav"
     meetings = np.concatenate([read_clip(path) for path in labelled_clips(data) if path != call][:3])
     said = " ".join(row.split(maxsplit=5)[5] for row in call.with_suffix(".stm").read_text("utf-8").splitlines())
@@ -95,9 +95,9 @@ def material(data: Path, folder: Path, seed: int = 0) -> list[Talk]:
     german = np.concatenate([np.pad(read_clip(data / "emodb" / file), (0, RATE // 2)) for file in drawn["file"]])
     read = " ".join(drawn["text_id"].map(_EMODB_SENTENCES))
     return [
-        Talk("English call", call, "en", said),
-        Talk("German sentences", write_wav(folder / "german.wav", german), "de", read),
-        Talk("meetings", write_wav(folder / "meetings.wav", meetings), "en"),
+        SpeechSample("English call", call, "en", said),
+        SpeechSample("German sentences", write_wav(folder / "german.wav", german), "de", read),
+        SpeechSample("meetings", write_wav(folder / "meetings.wav", meetings), "en"),
     ]
 
 

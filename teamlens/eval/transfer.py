@@ -15,7 +15,7 @@ _MOST_LINES = 20_000
 
 
 def corpus_left_out(bench: Bench) -> Iterator[Figure]:
-    """These encoders have no teacher, since it has seen every corpus. The Weights Task is always left out."""
+    """Measure encoders that each lack one corpus and the Weights Task. They have no teacher, which saw all."""
     require_train_extra()
     from teamlens.training.distil import plain_student
 

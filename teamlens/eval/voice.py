@@ -11,7 +11,7 @@ from scipy import signal
 from teamlens.course.progress import Progress
 from teamlens.eval.bench import Bench
 from teamlens.eval.figures import Figure, mean_change, measured
-from teamlens.eval.speech_material import labelled_clips, timed, write_wav
+from teamlens.eval.speech_clips import labelled_clips, timed, write_wav
 from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.models import require_media_extra
 from teamlens.media.sound import RATE
@@ -23,7 +23,7 @@ _WOMEN = ("08", "09", "13", "14", "16")
 
 
 def arousal_by_speaker(bench: Bench) -> Iterator[Figure]:
-    """Each of EmoDB's ten actors is left out in turn. A clip that cannot be measured counts as 0.5."""
+    """Measure arousal with each of EmoDB's ten actors left out. A clip that cannot be measured counts as 0.5."""
     clips = read_emodb(bench.data)
     labels, training = clips.labels, clips.training_features()
     channels = {"as recorded": training[0], "simulated rooms": clips.features(any_room, 99)}
@@ -48,9 +48,8 @@ def women_less_men(women: np.ndarray, scores: np.ndarray) -> float:
 
 def _real_talk(bench: Bench) -> Iterator[Figure]:
     means = [_measure(path).mean() for path in labelled_clips(bench.data)]
-    yield Figure(
-        "real talk: mean, lowest and highest clip", "score", np.mean(means), min(means), max(means), len(means)
-    )
+    what = "real talk: mean, lowest and highest clip"
+    yield Figure(what, "score", np.mean(means), min(means), max(means), len(means))
 
 
 def _telephone(sound: np.ndarray, _: np.random.Generator) -> np.ndarray:
@@ -58,7 +57,7 @@ def _telephone(sound: np.ndarray, _: np.random.Generator) -> np.ndarray:
 
 
 def voice_speed(bench: Bench) -> Iterator[Figure]:
-    """From file to figures, after a first call has paid for loading and compiling on both sides."""
+    """Time both sides from file to figures, after a first call has paid for loading and compiling."""
     require_media_extra()
     talk = np.concatenate([read_clip(path) for path in labelled_clips(bench.data)])
     with tempfile.TemporaryDirectory() as folder:
@@ -75,7 +74,7 @@ def _measure(path: Path) -> pd.Series:
 
 
 def _pyin_and_mfcc(path: Path) -> object:
-    """With librosa's defaults, but for what makes it quicker: 16 kHz, and only the pitches of speech."""
+    """Run librosa with its defaults, but for what makes it quicker: 16 kHz, and only the pitches of speech."""
     import librosa
 
     samples, _ = librosa.load(path, sr=RATE)

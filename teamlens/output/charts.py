@@ -66,11 +66,7 @@ def _axis_labels(xs: Sequence[float], labels: Sequence[str], y: float) -> list[M
 
 
 def trend(
-    title: str,
-    labels: Sequence[str],
-    points: Sequence[Estimate | float | None],
-    span: Span,
-    band: Span | None = None,
+    title: str, labels: Sequence[str], points: Sequence[Estimate | float | None], span: Span, band: Span | None = None
 ) -> Markup:
     """Draw values over time. An `Estimate` shows its interval, and `band` is the usual range."""
     left, right, top, bottom = 42.0, 296.0, 12.0, 126.0
@@ -84,9 +80,8 @@ def trend(
 
     parts = []
     if band:
-        parts.append(
-            tag("rect", class_="band", x=left, y=y(band[1]), width=right - left, height=y(band[0]) - y(band[1]))
-        )
+        low, high = map(y, band)
+        parts.append(tag("rect", class_="band", x=left, y=high, width=right - left, height=low - high))
     for tick in (span[0], sum(span) / 2, span[1]):
         parts.append(tag("line", class_="grid", x1=left, x2=right, y1=y(tick), y2=y(tick)))
         parts.append(tag("text", f"{tick:z.2f}", x=left - 5, y=y(tick) + 3.5, text_anchor="end"))
@@ -104,9 +99,8 @@ def interval(estimate: Estimate, band: Span) -> Markup:
     """Draw a score and its interval against the usual range, which is drawn alike in every row."""
     width = band[1] - band[0]
     span = (band[0] - 1.25 * width, band[1] + 1.25 * width)
-    low, value, high, start, end = (
-        place(x, span, 4, 136) for x in (estimate.low, estimate.value, estimate.high, *band)
-    )
+    low, value, high = (place(x, span, 4, 136) for x in (estimate.low, estimate.value, estimate.high))
+    start, end = (place(x, span, 4, 136) for x in band)
     parts = [
         tag("rect", class_="band", x=start, y=0, width=end - start, height=14),
         tag("line", class_="grid", x1=4, x2=136, y1=7, y2=7),

@@ -19,6 +19,11 @@ def check_folder(folder: Path) -> None:
         raise TeamLensError(f"{folder} is in use for something else. Give a new folder with -o.")
 
 
+def require_new_folder(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise TeamLensError(f"{folder} is there already. Name a new folder.")
+
+
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write results into a folder of their own, marked so that a course never reads them as meetings."""
     check_folder(folder)
@@ -64,5 +69,5 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def partial_prefix(path: Path) -> str:
-    """How the name begins of the file that a killed `write` leaves behind."""
+    """Return the start of the name of the temporary file that an interrupted write leaves behind."""
     return f".{path.name}.partial-"

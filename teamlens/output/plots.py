@@ -121,9 +121,8 @@ def curves(panels: Mapping[str, Mapping[str, Curve]], xs: Sequence[float], capti
             return place(value, (ticks[0], ticks[-1]), down[1], down[0])
 
         def points(values: Sequence[float]) -> list[str]:
-            return [
-                f"{place(x, (steps[0], steps[-1]), *across):.1f},{y(v):.1f}" for x, v in zip(xs, values, strict=False)
-            ]
+            places = (place(x, (steps[0], steps[-1]), *across) for x in xs)
+            return [f"{x:.1f},{y(value):.1f}" for x, value in zip(places, values, strict=False)]
 
         yield tag("text", title, x=8, y=20, font_weight="bold")
         yield from _x_axis(steps, across, down)
@@ -157,12 +156,9 @@ def network(nodes: Sequence[str], arrows: Mapping[tuple[str, str], float], capti
             bends = [start - 60 * outward[first] * cmath.rect(1, turn) for turn in (0.6, -0.6)]
         heading, width = (end - bends[1]) / abs(end - bends[1]), 1 + 6 * weight
         tip, size = end - 9 * heading, 7 + width
-        line = tag(
-            "path", d=f"M{xy(start)}C{xy(*bends, tip - size * heading)}", fill="none", stroke=_BLUE, stroke_width=width
-        )
-        head = tag(
-            "polygon", points=xy(tip, *(tip - size * heading * (1 + side) for side in (0.5j, -0.5j))), fill=_BLUE
-        )
+        path, corners = f"M{xy(start)}C{xy(*bends, tip - size * heading)}", (1 + 0.5j, 1 - 0.5j)
+        line = tag("path", d=path, fill="none", stroke=_BLUE, stroke_width=width)
+        head = tag("polygon", points=xy(tip, *(tip - size * heading * corner for corner in corners)), fill=_BLUE)
         parts.append(tag("g", [tag("title", f"{first} to {second}: {weight:.0%}"), line, head], opacity=0.7))
     for name, direction in outward.items():
         spot, label = centre + radius * direction, centre + (radius + 20) * direction

@@ -71,6 +71,19 @@ def csv_bytes(rows: Iterable[Sequence[object]], *, bom: bool = True) -> bytes:
     return text.getvalue().encode("utf-8-sig" if bom else "utf-8")
 
 
+def csv_files(tables: Mapping[str, "pd.DataFrame"], *, bom: bool = True) -> dict[str, bytes]:
+    """Encode each data frame as the file NAME.csv."""
+    return {f"{name}.csv": csv_bytes(frame_rows(table), bom=bom) for name, table in tables.items()}
+
+
+def require_new_sheet(path: Path, *others: Path) -> None:
+    """Refuse to write a sheet for people to fill in, or the files that go with it, over one that exists."""
+    if path.suffix.lower() not in (".xlsx", ".csv"):
+        raise TeamLensError(f"{path} must end in .xlsx or .csv.")
+    if taken := next(filter(Path.exists, (path, *others)), None):
+        raise TeamLensError(f"{taken} exists, and someone may be working on it. Name a new file.")
+
+
 def csv_rows(path: Path) -> list[list[str]]:
     """Read back a file that `csv_bytes` wrote."""
     return list(csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig", "replace"), newline="")))
@@ -81,9 +94,8 @@ def workbook_bytes(sheets: Mapping[str, Rows], choices: Mapping[str, Choices] | 
     from xlsxwriter import Workbook
 
     # In memory, so that no student's words pass through the system's temporary folder.
-    book = Workbook(
-        content := io.BytesIO(), {"in_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}
-    )
+    content = io.BytesIO()
+    book = Workbook(content, {"in_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"})
     bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
     for name, rows in sheets.items():
         sheet = book.add_worksheet(name)

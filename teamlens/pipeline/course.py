@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from teamlens.pipeline.catch_up import CaughtUp
     from teamlens.pipeline.corrections import Corrector
     from teamlens.ratings.panel import Panel
-    from teamlens.reports.writer import Written
+    from teamlens.reports.writer import ReportFiles
     from teamlens.store.forget import Erased
     from teamlens.store.notes import Note
     from teamlens.store.search import Hit
@@ -275,7 +275,7 @@ class Course:
 
         return pull_roster(self.folder, self.settings.canvas, replace=replace)
 
-    def report(self, out: str | Path | None = None, *, progress: Progress | None = None) -> "Written":
+    def report(self, out: str | Path | None = None, *, progress: Progress | None = None) -> "ReportFiles":
         """Write the HTML pages and the tables, by default into the course's `reports` folder."""
         from teamlens.reports.writer import write_reports
 

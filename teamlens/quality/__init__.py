@@ -1,8 +1,9 @@
 """Project quality from dialogue and activity logs. Each part loads on first use, so that a course pays for none."""
 
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from teamlens.course.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from teamlens.analysis.outlook import Outlook
@@ -13,13 +14,9 @@ if TYPE_CHECKING:
 
 __all__ = ["QualityModel", "compare", "describe", "feature_table", "load_outlook", "train"]
 
-_HOMES = {
-    "QualityModel": "model",
-    "compare": "comparison",
-    "describe": "curves",
-    "train": "training",
-    "feature_table": "training",
-}
+__getattr__, __dir__ = lazy_exports(
+    __name__, QualityModel="model", compare="comparison", describe="curves", feature_table="training", train="training"
+)
 
 
 def load_outlook(path: Path | None = None, classifier: str | None = None) -> "Outlook":
@@ -31,13 +28,3 @@ def load_outlook(path: Path | None = None, classifier: str | None = None) -> "Ou
     from teamlens.quality.outlook import OwnOutlook
 
     return OwnOutlook.load(path)
-
-
-def __dir__() -> list[str]:
-    return __all__
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -20,7 +20,7 @@ _REMEDY = "Give the difference with --offset SECONDS, or each meeting's start on
 
 
 @dataclass
-class Aligned:
+class AlignedData:
     """Both tables in order, with `at`, a row's place, and `timeline`, which numbers the clocks that places are on."""
 
     talk: pd.DataFrame
@@ -31,7 +31,7 @@ class Aligned:
     """Why the events cannot be set among the lines. Each can still be used as a whole."""
 
 
-def align(data: Dataset, offset: float = 0) -> Aligned:
+def align(data: Dataset, offset: float = 0) -> AlignedData:
     """Put the talk and the logs on one clock. `offset` is added to the logs' times."""
     if not np.isfinite(offset):
         raise TeamLensError(f"The offset is {offset}. Give it in seconds.")
@@ -55,7 +55,8 @@ def align(data: Dataset, offset: float = 0) -> Aligned:
     by_meeting = by_meeting and not is_dated(events["at"].min()) and (talk.empty or (talk["meeting"] != "").any())
     keys = ["team", "meeting"] if by_meeting else ["team"]
     numbers = pd.concat([talk[keys], events[keys]]).groupby(keys, sort=False).ngroup().to_numpy()
-    aligned = Aligned(talk.assign(timeline=numbers[: len(talk)]), events.assign(timeline=numbers[len(talk) :]), unit)
+    talk, events = talk.assign(timeline=numbers[: len(talk)]), events.assign(timeline=numbers[len(talk) :])
+    aligned = AlignedData(talk, events, unit)
     if len(talk) and len(events):
         aligned.fault = fault or _restarts(aligned.talk)
         if not aligned.fault:
@@ -111,7 +112,7 @@ def _restarts(talk: pd.DataFrame) -> str:
     )
 
 
-def _check_overlap(aligned: Aligned, data: Dataset) -> None:
+def _check_overlap(aligned: AlignedData, data: Dataset) -> None:
     """Refuse if most logs miss their transcripts, as the clocks then differ. A few may have been written later."""
     talk, events = aligned.talk, aligned.events
     if not set(talk["team"]) & set(events["team"]):
@@ -125,9 +126,7 @@ def _check_overlap(aligned: Aligned, data: Dataset) -> None:
     )
     both = spoken.join(done.add_suffix("_log"), how="inner")
     if both.empty:
-        raise TeamLensError(
-            "The log does not overlap its transcript: no meeting has the same name in both. Rename them."
-        )
+        raise TeamLensError("The log does not overlap its transcript: they share no meeting's name. Rename them.")
     if aligned.unit == "seconds" and (both["last_log"] / both["last"]).between(300, 3000).mean() > 0.5:
         raise TeamLensError(
             "The log does not overlap its transcript: its times are about a thousand times as large. "
@@ -140,9 +139,8 @@ def _check_overlap(aligned: Aligned, data: Dataset) -> None:
     apart = both[(both["first_log"] > both["last"] + near) | (both["last_log"] < both["first"] - near)]
     if len(apart):
         one, teams = apart.iloc[0], apart["team"].unique().tolist()
-        talked, logged = (
-            " to ".join(_shown(one[end + of], aligned.unit) for end in ("first", "last")) for of in ("", "_log")
-        )
+        talked = " to ".join(_shown(at, aligned.unit) for at in one[["first", "last"]])
+        logged = " to ".join(_shown(at, aligned.unit) for at in one[["first_log", "last_log"]])
         message = (
             f"The log does not overlap its transcript for {count(len(teams), 'team')} ({listing(teams)}). "
             f"In the first, the talk runs from {talked} and the log from {logged}. "
@@ -152,7 +150,7 @@ def _check_overlap(aligned: Aligned, data: Dataset) -> None:
         data.notes.append(message)
 
 
-def _give_meetings(aligned: Aligned) -> None:
+def _give_meetings(aligned: AlignedData) -> None:
     """Give each event a meeting.
 
     An event that names no meeting belongs to the latest one that has begun, or else to the first.

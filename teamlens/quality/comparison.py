@@ -9,12 +9,12 @@ import pandas as pd
 from teamlens.coding.codebook import CodebookSource
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
-from teamlens.course.text import as_list
+from teamlens.course.text import as_list, count
 from teamlens.quality.blocks import MODALITIES, Sample
+from teamlens.quality.data import QualityData, require_learnable
 from teamlens.quality.folder import QualitySource
 from teamlens.quality.folds import holdout, team_folds
 from teamlens.quality.lexical import MEASURES
-from teamlens.quality.material import QualityData, require_learnable
 from teamlens.quality.measures import above_median, calibrate, chance_of, guess, is_binary, skill
 from teamlens.quality.methods import FOLDS, tuned
 from teamlens.quality.outcomes import find_outcome
@@ -52,18 +52,14 @@ def compare(
     if seed < 0:
         raise TeamLensError(f"The seed is {seed}. Give one that is not negative.")
     progress, rows = progress or Progress(), []
-    material = QualityData(
-        folder, offset, submit, progress, keep_long=keep_long, classifier=classifier, codebook=codebook
-    )
+    material = QualityData(folder, offset, submit, progress, keep_long, classifier, codebook)
     for outcome in [find_outcome(material.data, target) for target in as_list(targets)]:
         units = material.units(own := per or outcome.per)
         values = material.outcomes(outcome, own)
         present = [name for name in MODALITIES if units.has[name].any()]
         complete = np.all([units.has[name] for name in present], axis=0)
         if lacking := int((~complete & ~np.isnan(values)).sum()):
-            material.note(
-                f"So that all rows compare the same {own}s, {lacking:,} with no talk or no log were left out."
-            )
+            material.note(f"Left out of every row: {count(lacking, own)} with no talk or no log.")
         values = np.where(complete, values, np.nan)
         require_learnable(outcome.name, values, units.table["team"].to_numpy(object), _LEAST_TEAMS)
         for method, kept in chosen.items():
@@ -75,12 +71,8 @@ def compare(
 def _rows(sample: Sample, present: list[str], name: str, seed: int, progress: Progress) -> Iterator[dict]:
     """Choose everything by cross-validation on the other teams, and predict the holdout once."""
     learn, test = holdout(sample, seed)
-    folds, known, truth, teams = (
-        team_folds(sample.take(learn), FOLDS),
-        sample.outcome[learn],
-        sample.outcome[test],
-        sample.teams[test],
-    )
+    folds = team_folds(sample.take(learn), FOLDS)
+    known, truth, teams = sample.outcome[learn], sample.outcome[test], sample.teams[test]
     views = {modality: sample.only(modality) for modality in present} | ({"early": sample} if present[1:] else {})
     found = {}
     for inputs, view in views.items():

@@ -16,10 +16,10 @@ from teamlens.course.records import Estimate
 from teamlens.course.text import as_list
 from teamlens.output.charts import trend
 from teamlens.output.files import write_folder
-from teamlens.output.tables import csv_bytes, frame_rows
+from teamlens.output.tables import csv_files
+from teamlens.quality.data import QualityData
 from teamlens.quality.folder import QualitySource
 from teamlens.quality.lexical import MEASURES
-from teamlens.quality.material import QualityData
 from teamlens.quality.outcomes import find_outcome
 from teamlens.reports.pages import environment
 from teamlens.stats import mean_interval
@@ -27,6 +27,7 @@ from teamlens.stats import mean_interval
 _RUNNING = 3
 _FEW = 4
 _DRAWN = 30
+_TABLES = ("segments", "curves", "slopes", "correlations")
 _CORRELATIONS = ["outcome", "with", "over", "n", "r", "low", "high", "p"]
 
 
@@ -46,12 +47,10 @@ class Description:
 
     def save(self, folder: Path | str) -> Path:
         """Write the tables and a page with the curves, and return the page's path."""
-        charts = {
-            name: _chart(str(name), rows.head(_DRAWN)) for name, rows in self.curves.groupby("outcome", sort=False)
-        }
+        outcomes = self.curves.groupby("outcome", sort=False)
+        charts = {name: _chart(str(name), rows.head(_DRAWN)) for name, rows in outcomes}
         page = environment("teamlens.quality").get_template("outcomes.html").render(found=self, charts=charts)
-        names = ("segments", "curves", "slopes", "correlations")
-        tables = {f"{name}.csv": csv_bytes(frame_rows(getattr(self, name)), bom=False) for name in names}
+        tables = csv_files({name: getattr(self, name) for name in _TABLES}, bom=False)
         write_folder(Path(folder), tables | {"outcomes.html": page.encode()})
         return Path(folder, "outcomes.html")
 
@@ -66,7 +65,19 @@ def describe(
     submit: str = "",
     progress: Progress | None = None,
 ) -> Description:
-    """Compute curves and correlations. `targets` belong to segments, and `marks` are columns of outcomes.csv."""
+    """Compute learning curves, and correlate the outcomes with each other and with final marks.
+
+    Parameters
+    ----------
+    targets : str or sequence of str
+        Outcomes that have a value for each segment.
+    marks : str or sequence of str
+        Columns of outcomes.csv. The other parameters are those of `train`.
+
+    Examples
+    --------
+    >>> describe("class", "phrase_count", marks="mark").slopes  # doctest: +SKIP
+    """
     material = QualityData(folder, offset, submit, progress or Progress(), keep_long=keep_long)
     outcomes, final = ([find_outcome(material.data, name) for name in as_list(names)] for names in (targets, marks))
     if whole := next((outcome for outcome in outcomes if outcome.per != "segment"), None):
@@ -79,9 +90,8 @@ def describe(
     values = pd.DataFrame({outcome.name: material.outcomes(outcome, "segment") for outcome in outcomes})
 
     pairs = [(a, b, "segments", values[a], values[b]) for a, b in combinations(values, 2)]
-    pairs += [
-        (a, f"{b} spoken", "segments", values[a], table[b]) for a in values for b in talk if table[b].notna().any()
-    ]
+    spoken = [name for name in talk if table[name].notna().any()]
+    pairs += [(a, f"{b} spoken", "segments", values[a], table[b]) for a in values for b in spoken]
     means = values.groupby(table["team"]).mean()
     for mark in final:
         given = pd.Series(material.outcomes(mark, "team"), material.units("team").table["team"])
@@ -99,11 +109,8 @@ def _learning(values: pd.DataFrame, table: pd.DataFrame) -> tuple[pd.DataFrame, 
         rows = table[["team", "submission"]].assign(value=values[name]).dropna()
         teams = rows.groupby("team")
         running = teams["value"].rolling(_RUNNING, min_periods=1).mean().droplevel(0)
-        points += [
-            (name, number, len(own), *mean_interval(own))
-            for number, own in running.groupby(rows["submission"])
-            if len(own) >= _FEW
-        ]
+        by_number = running.groupby(rows["submission"])
+        points += [(name, number, len(own), *mean_interval(own)) for number, own in by_number if len(own) >= _FEW]
         own_slopes = [np.polyfit(own["submission"], own["value"], 1)[0] for _, own in teams if len(own) > 1]
         slopes.append((name, len(own_slopes), *mean_interval(own_slopes)))
     return (
@@ -121,11 +128,8 @@ def _correlation(over: str, first: pd.Series, second: pd.Series) -> tuple[float,
     if len(both) < _FEW or not np.ptp(both, axis=0).all():
         return len(both), *[np.nan] * 4
     found = stats.pearsonr(*both.T)
-    return (
-        len(both),
-        found.statistic,
-        *((*found.confidence_interval(), found.pvalue) if over == "teams" else [np.nan] * 3),
-    )
+    inference = (*found.confidence_interval(), found.pvalue) if over == "teams" else (np.nan,) * 3
+    return len(both), found.statistic, *inference
 
 
 def _chart(name: str, rows: pd.DataFrame) -> str:

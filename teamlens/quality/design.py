@@ -16,8 +16,8 @@ _TEAMS = 3
 
 
 @dataclass(frozen=True)
-class Columns:
-    """Those that are kept of one block."""
+class BlockScaler:
+    """The columns that are kept of one block, and how they are scaled."""
 
     title: str
     kind: Kind
@@ -51,7 +51,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class DesignMatrix:
-    parts: list[Columns]
+    parts: list[BlockScaler]
     stand_ins: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -77,9 +77,8 @@ class DesignMatrix:
             block = given[part.title]
             if part.title in (EVENTS, RAW_EVENTS):
                 known = np.where(pd.Index(block.names).isin(part.names), 1, -1)
-                notes[block.values.power(2 if part.title == EVENTS else 1) @ known < 0] = (
-                    "most events are of kinds that the model has not seen"
-                )
+                counts = block.values.power(2 if part.title == EVENTS else 1)
+                notes[counts @ known < 0] = "most events are of kinds that the model has not seen"
             elif part.kind == "embedding":
                 spoken = given[WORDS].values.sum(axis=1) > 0
                 notes[np.isnan(block.values[:, 0]) & spoken] = "the talk is not in English"
@@ -105,16 +104,16 @@ def _merged(block: Block, stand_ins: dict[str, str]) -> Block:
     return replace(block, names=names, values=block.values @ pooling(codes, len(names)).T)
 
 
-def _amounts(block: Block) -> Columns | None:
+def _amounts(block: Block) -> BlockScaler | None:
     table = np.ma.masked_invalid(block.values.astype(float))
     centre, spread = table.mean(axis=0).filled(0), table.std(axis=0).filled(0)
     kept = spread > 1e-5
     if not kept.any():
         return None
-    return Columns(block.title, block.kind, block.names[kept], centre[kept], spread[kept], float(kept.sum() ** -0.5))
+    return BlockScaler(block.title, block.kind, block.names[kept], centre[kept], spread[kept], int(kept.sum()) ** -0.5)
 
 
-def _terms(block: Block, teams: np.ndarray, most: int) -> Columns | None:
+def _terms(block: Block, teams: np.ndarray, most: int) -> BlockScaler | None:
     reach = _by_team(block, teams).sum(axis=0)
     kept = np.sort(np.argsort(-reach, kind="stable")[: min(most, (reach >= _TEAMS).sum())])
     values = block.values[:, kept]
@@ -122,4 +121,4 @@ def _terms(block: Block, teams: np.ndarray, most: int) -> Columns | None:
     variance = values.power(2).sum() / len(teams) - centre @ centre
     if variance < 1e-9:
         return None
-    return Columns(block.title, "terms", block.names[kept], centre, np.ones(len(kept)), float(variance**-0.5))
+    return BlockScaler(block.title, "terms", block.names[kept], centre, np.ones(len(kept)), float(variance**-0.5))

@@ -33,7 +33,7 @@ class FittedModel:
         return float(self._from_first(np.zeros((1, len(self.layers[0][1]))))[0])
 
     def explain(self, blocks: list[Block], size: int) -> Iterator[Contributions]:
-        """Yield shapley values, which sum to the prediction less `usual`.
+        """Yield Shapley values, which sum to the prediction less `usual`.
 
         They are exact for a linear model, else sampled.
 
@@ -49,18 +49,11 @@ class FittedModel:
             values = matrix[[row]].toarray()[0]
             apart = (kinds == "amounts") | ((kinds == "terms") & (values != 0))
             moves, own = values - usual, np.flatnonzero(apart)
-            labels: list[tuple[str, bool | None]] = [
-                (
-                    names[at] if kinds[at] == "amounts" else f'"{names[at]}" ({parts[part[at]].title})',
-                    bool(moves[at] > 0),
-                )
-                for at in own
-            ]
+            titles = (names[at] if kinds[at] == "amounts" else f'"{names[at]}" ({parts[part[at]].title})' for at in own)
+            labels: list[tuple[str, bool | None]] = list(zip(titles, (moves[own] > 0).tolist(), strict=True))
             lumped = np.unique(part[~apart])
-            inputs = [
-                moves[own, None] * first[own],
-                *((moves * (~apart & (part == at)))[None] @ first for at in lumped),
-            ]
+            inputs = [moves[own, None] * first[own]]
+            inputs += [(moves * (~apart & (part == at)))[None] @ first for at in lumped]
             shares = self._shapley(np.concatenate([first[:0], *inputs]))
             moved = dict(zip([*labels, *((lumps[at], None) for at in lumped)], shares.tolist(), strict=True))
             total = shares.sum() + self.usual

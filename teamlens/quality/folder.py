@@ -101,10 +101,7 @@ def is_input(path: Path, folder: Path) -> bool:
 
 def read_grid(path: Path, settings: ReadingSettings) -> tuple[Grid, dict[str, int]]:
     """Read a table with a team column, and the places of that and of its other known columns."""
-    grids = Reader(settings).grids(on_disk(path))
-    if not grids:
-        raise TeamLensError("It has no visible sheet.")
-    grid = max(grids, key=lambda grid: grid.known)
+    grid = max(Reader(settings).grids(on_disk(path)), key=lambda grid: grid.known)
     at = locate(grid.header, TRANSCRIPT | {"segment": ("segment",)}, settings.columns)
     if "team" not in at:
         raise TeamLensError(f'It has no column "team". The columns found are: {grid.listing()}.')
@@ -162,9 +159,7 @@ def _in_teams(path: Path, log: Log, students: Students, zone: float | None) -> p
     if is_repository(path):
         events["team"] = path.name.removesuffix(".git")
     elif len(events) and (events["team"] == "").all() and not students.has_teams:
-        raise TeamLensError(
-            f'{path}: It has no column "team". Add one, or put a roster.csv with names and teams in the folder.'
-        )
+        raise TeamLensError(f'{path}: It has no column "team". Add one, or a roster.csv with names and teams.')
     events = students.events(events, log.addresses)
     if len(lost := events.loc[events["team"] == "", "actor"]):
         actors = listing(sorted(set(lost) - {""})) or "nobody"

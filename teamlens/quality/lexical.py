@@ -26,9 +26,8 @@ def measure_text(text: str) -> tuple[float, float, float]:
     phrases = [tokens for part in _BREAK.split(text.replace("’", "'").lower()) if (tokens := _TOKEN.findall(part))]
     if not phrases or not is_english([text]):
         return len(phrases), np.nan, np.nan
-    content = [
-        word for word, tag in _tagged(phrases) if tag[:2] in _CONTENT and word not in _AUXILIARY and word[0] != "'"
-    ]
+    words = (word for word, tag in _tagged(phrases) if tag[:2] in _CONTENT)
+    content = [word for word in words if word not in _AUXILIARY and word[0] != "'"]
     return len(phrases), len(content) / sum(map(len, phrases)), len(set(content)) / len(content) if content else np.nan
 
 

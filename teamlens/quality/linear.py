@@ -39,9 +39,8 @@ def fit_ridge(sample: Sample) -> FittedModel:
         # Near the mean, log-odds are the chance over its variance. That sets the penalty, and the scale of the scores.
         mean, variance = sample.outcome.mean(), sample.outcome.var()
         odds = LogisticRegression(C=1 / (noise * variance), max_iter=1000).fit(matrix, sample.outcome)
-        return _linear(
-            design, variance * odds.coef_[0, : len(design.usual)], mean + variance * (odds.intercept_[0] - logit(mean))
-        )
+        intercept = mean + variance * (odds.intercept_[0] - logit(mean))
+        return _linear(design, variance * odds.coef_[0, : len(design.usual)], intercept)
     ridge = Ridge(noise, solver="sparse_cg", tol=1e-6).fit(matrix, sample.outcome)
     return _linear(design, ridge.coef_[: len(design.usual)], ridge.intercept_)
 

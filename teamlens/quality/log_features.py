@@ -22,16 +22,12 @@ def log_blocks(events: pd.DataFrame, size: int) -> list[Block]:
         singles[unit] += names
         runs[unit] += [" > ".join(run) for run in everygrams(names, 2, 3)]
     timing = _timing(events)
-    blocks = [
-        amounts("timing", "log", timing.apply(np.log1p), size),
-        amounts("raw timing", "log", timing, size, (PAPER,)),
-    ]
+    blocks = [amounts("timing", "log", timing.apply(np.log1p), size)]
+    blocks.append(amounts("raw timing", "log", timing, size, (PAPER,)))
     for title, raw, lists in ((EVENTS, RAW_EVENTS, singles), ("runs of events", "counts of runs of events", runs)):
         counts, terms = counted(lists)
-        blocks += [
-            Block(title, "log", "terms", terms, counts.sqrt()),
-            Block(raw, "log", "terms", terms, counts, (PAPER,)),
-        ]
+        blocks.append(Block(title, "log", "terms", terms, counts.sqrt()))
+        blocks.append(Block(raw, "log", "terms", terms, counts, (PAPER,)))
     return [*blocks, amounts("activity", "log", _activity(events), size)]
 
 

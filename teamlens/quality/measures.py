@@ -21,6 +21,11 @@ class Skill:
     """Of always giving the training teams' share of yes."""
 
     @property
+    def error(self) -> tuple[str, Interval, float]:
+        """The name of the measure of error that suits the outcome, its value, and its value with no model."""
+        return ("brier", self.brier, self.baseline_brier or 0) if self.brier else ("mae", self.mae, self.baseline_mae)
+
+    @property
     def beats_chance(self) -> bool:
         return self.auc.low > 0.5 or self.auc.value == 1
 
@@ -48,13 +53,11 @@ def skill(
     """Measure predictions: numbers by their absolute error, and chances of yes by the Brier score."""
     auc = team_interval(auroc, above_median(truth), predicted, teams=teams).within(0, 1)
     measure, sizes = brier if binary else mae, (len(truth), len(set(teams)))
-    error, baseline = (
-        team_interval(measure, truth, predicted, teams=teams).within(0, np.inf),
-        measure(truth, np.asarray(guess)),
-    )
-    return (
-        Skill(auc, Interval(np.nan), np.nan, *sizes, error, baseline) if binary else Skill(auc, error, baseline, *sizes)
-    )
+    error = team_interval(measure, truth, predicted, teams=teams).within(0, np.inf)
+    baseline = measure(truth, np.asarray(guess))
+    if binary:
+        return Skill(auc, Interval(np.nan), np.nan, *sizes, error, baseline)
+    return Skill(auc, error, baseline, *sizes)
 
 
 def calibrate(truth: np.ndarray, unseen: np.ndarray) -> tuple[tuple[float, float], list[list[float]]]:

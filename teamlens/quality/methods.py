@@ -70,10 +70,8 @@ def tuned(name: str, sample: Sample, progress: Progress) -> Method:
         predicted = method.unseen(sample, splits, progress)
         return float(np.mean(np.nan_to_num([auroc(high[test], predicted[test]) for _, test in splits], nan=0.5)))
 
-    grid = [
-        Method(
-            partial(network.fit_network, hidden=hidden, dropout=rate), f"{'-'.join(map(str, hidden))}, dropout {rate:g}"
-        )
-        for hidden, rate in network.GRID
-    ]
-    return max(grid, key=mean_auc)
+    def method(hidden: tuple[int, ...], dropout: float) -> Method:
+        setting = f"{'-'.join(map(str, hidden))}, dropout {dropout:g}"
+        return Method(partial(network.fit_network, hidden=hidden, dropout=dropout), setting)
+
+    return max((method(*shape) for shape in network.GRID), key=mean_auc)

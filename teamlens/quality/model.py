@@ -18,20 +18,17 @@ from teamlens.course.progress import Progress
 from teamlens.course.text import count
 from teamlens.output.files import write_whole
 from teamlens.quality.blocks import MODALITIES, take
+from teamlens.quality.data import QualityData
 from teamlens.quality.fitted import Contributions
 from teamlens.quality.folder import QualitySource
-from teamlens.quality.material import QualityData
 from teamlens.quality.predictor import Predictor
 from teamlens.quality.units import Units
 
 FUSED, ONE_MEETING = "both", "meeting"
 _FEW_LINES = 10
-_INPUTS = {
-    FUSED: "log and dialogue",
-    "log": "log alone",
-    "dialogue": "dialogue alone",
-    ONE_MEETING: "one meeting's talk",
-}
+_INPUTS = {FUSED: "log and dialogue", ONE_MEETING: "one meeting's talk"} | {one: f"{one} alone" for one in MODALITIES}
+_NO_INPUT = "nothing that the model reads was recorded"
+_MIXED = "it holds the talk of several teams that the model learned from"
 _FORMAT = 1
 _IN_FOLDER = "quality.npz"
 _REASONS, _EXPLAINED = 3, 20
@@ -39,6 +36,13 @@ _REASONS, _EXPLAINED = 3, 20
 
 @dataclass(repr=False)
 class QualityModel:
+    """A fitted model of an outcome, as `train` returns it and `load` reads it.
+
+    Examples
+    --------
+    >>> QualityModel.load("model.npz").predict("next-term")[["team", "prediction", "reliable"]]  # doctest: +SKIP
+    """
+
     target: str
     per: str
     method: str
@@ -62,15 +66,10 @@ class QualityModel:
     def summary(self) -> pd.DataFrame:
         """Return how well each of its inputs predicted unseen teams, with 95% intervals."""
         rows = []
-        for name, found in ((name, predictor.skill) for name, predictor in self.predictors.items()):
-            error = (
-                {"brier": str(found.brier), "baseline_brier": found.baseline_brier}
-                if found.brier
-                else {"mae": str(found.mae), "baseline_mae": found.baseline_mae}
-            )
-            rows.append(
-                {"from": _INPUTS[name], "rows": found.rows, "teams": found.teams, "auc": str(found.auc), **error}
-            )
+        for name, predictor in self.predictors.items():
+            found, (measure, error, baseline) = predictor.skill, predictor.skill.error
+            row = {"from": _INPUTS[name], "rows": found.rows, "teams": found.teams, "auc": str(found.auc)}
+            rows.append(row | {measure: str(error), f"baseline_{measure}": baseline})
         return pd.DataFrame(rows)
 
     def __repr__(self) -> str:
@@ -82,13 +81,11 @@ class QualityModel:
         """Return the folder of the model whose codes it reads, which must be as it was; "" if there is none."""
         folder, version = self.classifier or ("", "")
         if folder and (not Path(folder).is_dir() or own_digest(folder) != version):
-            raise TeamLensError(
-                f"The quality model reads the codes of {folder}, which has changed or gone. Train it again."
-            )
+            raise TeamLensError(f"The quality model needs {folder}, which has changed or gone. Train it again.")
         return folder
 
     def folds(self, predictor: Predictor, marks: dict[str, set[int]]) -> dict[str, int | None]:
-        """For each of these teams that the predictor learned from, find the fold that left it out, if one did."""
+        """Find the fold that left out each of these teams that the predictor learned from; None if no one fold did."""
         seen = SeenTeams({key: own for key, own in (self.seen or {}).items() if key in predictor.fold_of})
         return seen.folds(marks, predictor.fold_of)
 
@@ -105,21 +102,13 @@ class QualityModel:
         """Return the predictions; and for each, rows of contributions that add up to it, or for yes or no to its
         log-odds.
         """
-        material = QualityData(
-            folder,
-            offset,
-            self.submit,
-            progress or Progress(),
-            classifier=self.own_classifier(),
-            codebook=self.codebook,
-        )
+        progress, classifier = progress or Progress(), self.own_classifier()
+        material = QualityData(folder, offset, self.submit, progress, classifier=classifier, codebook=self.codebook)
         units, blocks = material.units(self.per), material.blocks(self.per)
         table = units.table[units.keys].assign(prediction=self.chosen.mean, low=np.nan, high=np.nan, reliable="no")
-        table = table.assign(
-            based_on=self._fitting(units), note="nothing that the model reads was recorded", reasons=""
-        )
+        table = table.assign(based_on=self._predictor_names(units), note=_NO_INPUT, reasons="")
         shares: list[tuple[int, str, float]] = []
-        for predictor, rows in self._unseeing(table, material):
+        for predictor, rows in self._rows_by_fit(table, material):
             own = take(blocks, rows.to_numpy())
             moves = predictor.explain(own, len(rows))
             table.loc[rows, ["prediction", "low", "high"]] = predictor.predict(own, len(rows))
@@ -134,20 +123,16 @@ class QualityModel:
         thin = (lines <= _FEW_LINES) & table["based_on"].isin([FUSED, "dialogue"]) & (self.per != "segment")
         table.loc[thin & (table["note"] == ""), "note"] = f"{_FEW_LINES} lines or fewer are too little talk to go by"
         table["reliable"] = np.where(table["note"] == "", "yes", "no")
-        if len(
-            others := set(material.aligned.talk["team"]).union(material.aligned.events["team"]) - set(table["team"])
-        ):
+        if others := material.identities.keys() - set(table["team"]):
             material.note(f"{count(len(others), 'team')} had no {self.per}, and got no prediction.")
         listed = pd.DataFrame(shares, columns=["row", "feature", "contribution"]).set_index("row")
         return table, table[[*units.keys, "reliable"]].join(listed, how="inner").reset_index(drop=True)
 
-    def _unseeing(self, table: pd.DataFrame, material: QualityData) -> Iterator[tuple[Predictor, pd.Index]]:
+    def _rows_by_fit(self, table: pd.DataFrame, material: QualityData) -> Iterator[tuple[Predictor, pd.Index]]:
         """Yield the rows that each fit may predict, and fill in `trained_on`. Any other row gets no number."""
         table["trained_on"] = "unknown" if self.seen is None else "no"
         if self.seen is None:
-            material.note(
-                "This model is too old to know its teams. For any that it learned from, a prediction is no test."
-            )
+            material.note("This model is too old to know its teams, so it will look too good on any it learned from.")
         for name, teams in table[table["based_on"] != ""].groupby("based_on")["team"]:
             predictor, identities = self.predictors[str(name)], teams.map(material.identities)
             folds = self.folds(predictor, material.marks)
@@ -158,16 +143,12 @@ class QualityModel:
                 if len(rows):
                     yield predictor.without(fold), rows
             mixed = teams.index[seen & identities.map(folds).isna()]
-            table.loc[mixed, ["prediction", "note"]] = (
-                np.nan,
-                "it holds the talk of several teams that the model learned from",
-            )
+            table.loc[mixed, ["prediction", "note"]] = np.nan, _MIXED
         if trained := table.loc[table["trained_on"] == "yes", "team"].nunique():
-            material.note(
-                f"The model learned from {count(trained, 'team')} here. Each is predicted by a fit that left it out."
-            )
+            teams_here = count(trained, "team")
+            material.note(f"The model learned from {teams_here} here. Each is predicted by a fit that left it out.")
 
-    def _fitting(self, units: Units) -> np.ndarray:
+    def _predictor_names(self, units: Units) -> np.ndarray:
         """Name the predictor for each unit. A missing log is not an empty one, so the talk's own model is used."""
         names = np.full(len(units.table), "", object)
         for modality in MODALITIES:
@@ -205,9 +186,7 @@ class QualityModel:
         except (TeamLensError, KeyError, TypeError, ValueError) as error:
             raise TeamLensError(f"{path} is not a quality model, or is damaged. {again}") from error
         if (about.get("quality"), about.get("encoder")) != (_FORMAT, digest(SHIPPED / "encoder.onnx")):
-            raise TeamLensError(
-                f"{path} was fitted by another version of TeamLens. Run `teamlens quality train` again."
-            )
+            raise TeamLensError(f"{path} is from another version of TeamLens. Run `teamlens quality train` again.")
         return model
 
 

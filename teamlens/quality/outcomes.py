@@ -44,9 +44,7 @@ class Target:
         known = values.merge(units.table[keys].drop_duplicates(), how="left", indicator=True)
         if len(lost := known[(known["_merge"] == "left_only") & known["value"].notna()]):
             names = listing([" ".join(row) for row in lost[keys].to_numpy()])
-            raise TeamLensError(
-                f"{self.source} has outcomes for an unknown {keys[-1]}: {names}. Correct or remove them."
-            )
+            raise TeamLensError(f"{self.source} names an unknown {keys[-1]}: {names}. Correct or remove those rows.")
         found = units.table[keys].merge(values, how="left")["value"].to_numpy(float)
         if missing := sorted(set(units.table["team"]) - set(units.table.loc[~np.isnan(found), "team"])):
             notes.append(f"{count(len(missing), 'team')} with no {self.name}, left out: {listing(missing)}.")
@@ -64,17 +62,14 @@ def find_outcome(data: Dataset, name: str) -> Target:
         return Target(column, "segment")
     if measure:
         if not (data.events["text"] != "").any():
-            raise TeamLensError(
-                f'{measure} needs what was submitted, in a column "text" of events.csv or outcomes.csv.'
-            )
+            raise TeamLensError(f'{measure} needs the submitted text, in a column "text" of events or outcomes.')
         return Target(measure, "segment")
     if talk and not outcomes and (found := _in_table(data, talk, name, None, offered)):
         return found
     offered += [*others, *(MEASURES if (data.events["text"] != "").any() else ())]
     where = f"{outcomes} has" if outcomes else f"{data.folder} has no outcomes.csv, and its tables have"
-    raise TeamLensError(
-        f'{where} no column "{name}".' + (f" Choose from: {', '.join(offered[:30])}." if offered else "")
-    )
+    advice = f" Choose from: {', '.join(offered[:30])}." if offered else ""
+    raise TeamLensError(f'{where} no column "{name}".{advice}')
 
 
 def _in_table(data: Dataset, path: Path, name: str, measure: str | None, offered: list[str]) -> Target | None:
@@ -96,9 +91,7 @@ def _in_table(data: Dataset, path: Path, name: str, measure: str | None, offered
         rows = zip(grid.numbers, grid.column(at[keys[-1]]), np.isnan(values), strict=True)
         nameless = [number for number, cell, empty in rows if not (cell or empty)]
         if nameless and path.stem.casefold().startswith("outcomes"):
-            raise TeamLensError(
-                f"Row {nameless[0]} has a value of {name} but no {keys[-1]}. Name it, or remove the row."
-            )
+            raise TeamLensError(f"Row {nameless[0]} has a value of {name} but no {keys[-1]}. Name or remove it.")
         table = pd.DataFrame({ours: filled_down(grid.column(at[ours])) for ours in keys}, dtype=str)
         table = table.assign(team=data.spelled(table["team"]), value=values).dropna().drop_duplicates()
         _check_teams(table["team"], data)
@@ -112,9 +105,8 @@ def _in_table(data: Dataset, path: Path, name: str, measure: str | None, offered
 def _check_teams(teams: pd.Series, data: Dataset) -> None:
     known = {*data.talk["team"].unique(), *data.events["team"].unique()}
     if unknown := [team for team in teams.unique() if team not in known]:
-        near = "".join(
-            f' Is "{unknown[0][:40]}" meant as "{team}"?' for team in get_close_matches(unknown[0], known, 1, 0.8)
-        )
+        close = get_close_matches(unknown[0], known, 1, 0.8)
+        near = f' Is "{unknown[0][:40]}" meant as "{close[0]}"?' if close else ""
         raise TeamLensError(
             f"It has an outcome for {count(len(unknown), 'unknown team')}, with no talk and no events: "
             f"{listing(unknown)}.{near} Correct the name, or remove the row."

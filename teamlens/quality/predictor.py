@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from teamlens.analysis.rollup import Z95
 from teamlens.quality.blocks import Block
-from teamlens.quality.design import Columns, DesignMatrix
+from teamlens.quality.design import BlockScaler, DesignMatrix
 from teamlens.quality.fitted import Contributions, FittedModel
 from teamlens.quality.measures import Skill
 from teamlens.stats import Interval
@@ -81,16 +81,11 @@ class Predictor:
 
     @classmethod
     def from_arrays(cls, prefix: str, about: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Predictor":
-        skill: dict[str, Any] = {
-            name: Interval(*value) if isinstance(value, list) else value for name, value in about["skill"].items()
-        }
+        skill: Any = {name: Interval(*one) if isinstance(one, list) else one for name, one in about["skill"].items()}
+        members = _loaded(about["members"], prefix, arrays)
         folds = [_loaded(saved, f"{prefix}.fold{n}", arrays) for n, saved in enumerate(about.get("folds", []))]
-        fields: dict[str, Any] = {
-            "members": _loaded(about["members"], prefix, arrays),
-            "folds": folds,
-            "skill": Skill(**skill),
-        }
-        return cls(**about | fields)
+        fields: dict[str, Any] = about | {"members": members, "folds": folds, "skill": Skill(**skill)}
+        return cls(**fields)
 
 
 def _saved(members: list[FittedModel], prefix: str, arrays: dict[str, np.ndarray]) -> list[dict[str, Any]]:
@@ -101,14 +96,8 @@ def _saved(members: list[FittedModel], prefix: str, arrays: dict[str, np.ndarray
         for at, (weights, bias) in enumerate(member.layers):
             arrays[f"{prefix}.{number}.layer{at}"] = np.vstack([weights, bias])
         parts = [[part.title, part.kind, part.names.tolist(), part.weight] for part in member.design.parts]
-        described.append(
-            {
-                "parts": parts,
-                "stand_ins": member.design.stand_ins,
-                "layers": len(member.layers),
-                "bounds": member.bounds,
-            }
-        )
+        design = {"parts": parts, "stand_ins": member.design.stand_ins}
+        described.append(design | {"layers": len(member.layers), "bounds": member.bounds})
     return described
 
 
@@ -118,7 +107,7 @@ def _loaded(described: list[dict[str, Any]], prefix: str, arrays: dict[str, np.n
         parts = []
         for at, (title, kind, names, weight) in enumerate(saved["parts"]):
             centre, spread = arrays[f"{prefix}.{number}.columns{at}"]
-            parts.append(Columns(title, kind, np.array(names, object), centre, spread, weight))
+            parts.append(BlockScaler(title, kind, np.array(names, object), centre, spread, weight))
         layers = [arrays[f"{prefix}.{number}.layer{at}"] for at in range(saved["layers"])]
         design = DesignMatrix(parts, saved["stand_ins"])
         members.append(FittedModel(design, [(layer[:-1], layer[-1]) for layer in layers], tuple(saved["bounds"])))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
+from teamlens.output.files import require_new_folder
 
 _REASONS = (
     "We need that one because people ask it in different ways.",
@@ -36,9 +37,7 @@ mark follows phrase_count; luck follows nothing.
 
 def simulate(folder: Path | str, *, teams: int = 30, seed: int = 0) -> Path:
     """Write utterances.csv, events.csv and outcomes.csv, with a note that says what was planted."""
-    folder = Path(folder)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise TeamLensError(f"{folder} is there already. Name a new folder for the simulated class.")
+    require_new_folder(folder := Path(folder))
     if not 1 <= teams <= 2000 or seed < 0:
         raise TeamLensError("A simulated class has from 1 to 2,000 teams, and its seed is not negative.")
     rng, lines, events, outcomes = np.random.default_rng(seed), [], [], []

@@ -11,9 +11,9 @@ from teamlens.coding.codebook import CodebookSource
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.quality.blocks import FEATURES, MODALITIES, Sample
+from teamlens.quality.data import QualityData, require_learnable, unlearnable
 from teamlens.quality.folder import BY_PEOPLE, QualitySource
 from teamlens.quality.folds import team_folds
-from teamlens.quality.material import QualityData, require_learnable, unlearnable
 from teamlens.quality.measures import calibrate, chance_of, guess, is_binary, skill
 from teamlens.quality.methods import FOLDS, METHODS, check_choice, tuned
 from teamlens.quality.model import FUSED, ONE_MEETING, QualityModel, own_digest
@@ -66,15 +66,8 @@ def train(
     """
     features = features_for(method, features)
     check_choice("choice of inputs", inputs, INPUTS)
-    material = QualityData(
-        folder,
-        offset,
-        submit,
-        progress := progress or Progress(),
-        keep_long=keep_long,
-        classifier=classifier,
-        codebook=codebook,
-    )
+    progress = progress or Progress()
+    material = QualityData(folder, offset, submit, progress, keep_long, classifier, codebook)
     outcome = find_outcome(material.data, target)
     units = material.units(per := per or outcome.per)
     values, teams = material.outcomes(outcome, per), units.table["team"].to_numpy(object)
@@ -127,11 +120,8 @@ def fit_predictor(
     for learn, test in splits:
         guesses[test] = guess(outcome[learn])
     rows = splits[0][1] if method == "network" else np.arange(len(outcome))
-    truth, unseen, binary = (
-        outcome[rows],
-        np.mean(predictions, axis=0)[rows],
-        is_binary(outcome) and is_binary(outcome[rows]),
-    )
+    truth, unseen = outcome[rows], np.mean(predictions, axis=0)[rows]
+    binary = is_binary(outcome) and is_binary(truth)
     line, covariance = calibrate(truth, unseen) if binary else (None, None)
     found = skill(truth, chance_of(line, unseen) if line else unseen, guesses[rows], teams[rows], binary=binary)
     return Predictor(
@@ -167,9 +157,8 @@ def _as_meetings(material: QualityData, per: str, values: np.ndarray, features: 
     outcomes, teams = means.reindex(range(meeting.nunique())).to_numpy(), talk["team"].groupby(meeting).first()
     if unlearnable("", outcomes, teams.to_numpy(object), LEAST_TEAMS):
         return None
-    blocks = talk_blocks(
-        talk.drop(columns=talk.filter(like=BY_PEOPLE).columns).assign(unit=meeting), len(teams), material.reading
-    )
+    uncoded = talk.drop(columns=talk.filter(like=BY_PEOPLE).columns)
+    blocks = talk_blocks(uncoded.assign(unit=meeting), len(teams), material.reading)
     sample = Sample([b for b in blocks if features in b.sets], outcomes, teams.to_numpy(object))
     return sample.take(np.flatnonzero(~np.isnan(outcomes)))
 
@@ -196,7 +185,8 @@ def feature_table(
     units = material.units(per)
     index = units.table.set_index(units.keys).index
     blocks = [b for b in material.blocks(per) if features in b.sets and (b.kind, b.modality) != ("terms", "dialogue")]
-    tables = {
-        b.title: pd.DataFrame(b.values.toarray() if b.kind == "terms" else b.values, index, b.names) for b in blocks
-    }
+    tables = {}
+    for block in blocks:
+        values = block.values.toarray() if block.kind == "terms" else block.values
+        tables[block.title] = pd.DataFrame(values, index, block.names)
     return pd.concat(tables, axis="columns")

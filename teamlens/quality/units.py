@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from teamlens.course.errors import TeamLensError
-from teamlens.quality.alignment import Aligned
+from teamlens.quality.alignment import AlignedData
 from teamlens.quality.students import listing
 
 PER = ("team", "meeting", "segment")
@@ -38,7 +38,7 @@ class Units:
         return ~(self.table.get("length", pd.Series(0.0, self.table.index)) > longest).to_numpy()
 
 
-def cut(aligned: Aligned, per: str, submit: str = "") -> Units:
+def cut(aligned: AlignedData, per: str, submit: str = "") -> Units:
     """Cut the talk and events into units. `submit` names the events that end a segment, with commas between them."""
     if per not in PER:
         raise TeamLensError(f"There is no unit {per!r}. Choose from {', '.join(PER)}.")
@@ -67,7 +67,7 @@ def submissions(events: pd.DataFrame, submit: str = "") -> np.ndarray:
     return found if found.any() else (events["text"] != "").to_numpy()
 
 
-def _labelled(aligned: Aligned, keys: list[str]) -> Units:
+def _labelled(aligned: AlignedData, keys: list[str]) -> Units:
     talk, events = (table[table[keys[-1]] != ""] for table in (aligned.talk, aligned.events))
     rows = pd.concat([talk[[*keys, "at"]], events[[*keys, "at"]]])
     groups = rows.groupby(keys, sort=False)
@@ -82,7 +82,7 @@ def _labelled(aligned: Aligned, keys: list[str]) -> Units:
     return Units(table, keys, talk, events, {name: known.to_numpy() for name, known in has.items()}, aligned.unit)
 
 
-def _segments(aligned: Aligned, submit: str) -> Units:
+def _segments(aligned: AlignedData, submit: str) -> Units:
     """Cut working segments.
 
     Each runs from the first line or event after a submission to the next one. What follows the last is left.
@@ -113,9 +113,7 @@ def _segments(aligned: Aligned, submit: str) -> Units:
     table["start"] = pd.concat([talk[["unit", "at"]], events[["unit", "at"]]]).groupby("unit")["at"].min()
     table["end"] = table.pop("at")
     table["length"] = table["end"] - table["start"]
-    has = {
-        "dialogue": table.pop("timeline").isin(aligned.talk["timeline"]).to_numpy(),
-        "log": np.ones(len(table), bool),
-    }
+    talked = table.pop("timeline").isin(aligned.talk["timeline"]).to_numpy()
+    has = {"dialogue": talked, "log": np.ones(len(table), bool)}
     keys = ["team", "meeting", "segment"] if table.duplicated(["team", "segment"]).any() else ["team", "segment"]
     return Units(table, keys, talk, events, has, aligned.unit)

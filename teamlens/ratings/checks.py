@@ -44,7 +44,7 @@ class Agreement:
 
 
 @dataclass(frozen=True)
-class Trust:
+class Validation:
     earned: bool
     why: str
     """In sentences for the instructor."""
@@ -63,7 +63,7 @@ def agreement(raters: tuple[str, str], first: np.ndarray, second: np.ndarray, te
     return Agreement(raters, len(gap), same, near, float(gap.mean()), weighted, interval)
 
 
-def trust(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trust:
+def trust(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Validation:
     """Judge the model.
 
     Trust is earned if, on teams that it has not seen, the model errs less than the mean rating does, and not by luck.
@@ -78,15 +78,13 @@ def trust(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trust:
     return found if sound else replace(found, contradicted=())
 
 
-def _tested(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trust:
+def _tested(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Validation:
     names, team = np.unique(np.asarray(teams, str), return_inverse=True)
     if len(ratings) < ENOUGH_RATED or len(names) < ENOUGH_TEAMS:
-        has = f"it has {len(ratings)} from {count(len(names), 'team')}"
-        return Trust(
-            False, f"The model needs {ENOUGH_RATED} rated meetings or windows from {ENOUGH_TEAMS} teams; {has}."
-        )
+        needs = f"{ENOUGH_RATED} rated meetings or windows from {ENOUGH_TEAMS} teams"
+        return Validation(False, f"The model needs {needs}; it has {len(ratings)} from {count(len(names), 'team')}.")
     if not np.ptp(ratings):
-        return Trust(False, f"Every rating is {ratings[0]:g}, so there is nothing to learn. Rate some that differ.")
+        return Validation(False, f"Every rating is {ratings[0]:g}, so there is nothing to learn from them yet.")
     predicted, spread, usual = np.zeros((3, len(ratings)))
     for fold in range(min(_FOLDS, len(names))):
         unseen = team % _FOLDS == fold
@@ -99,8 +97,9 @@ def _tested(rows: np.ndarray, ratings: np.ndarray, teams: Sequence[str]) -> Trus
     far = np.flatnonzero((errors >= _FAR) & (errors >= _SURPRISING * spread)).tolist()
     better = interval and interval[0] > 0 and errors @ errors < ((usual - ratings) ** 2).sum()
     if not better or RatingModel().fit(rows, ratings).evidence_ < np.log(_EVIDENCE):
-        return Trust(False, f"The model is not yet clearly better than chance. {found}.", correlation, interval, far)
-    return Trust(True, f"{found}, and are off by {errors.mean():.1f} on average.", correlation, interval, far)
+        why = f"The model is not yet clearly better than chance. {found}."
+        return Validation(False, why, correlation, interval, far)
+    return Validation(True, f"{found}, and are off by {errors.mean():.1f} on average.", correlation, interval, far)
 
 
 def _bracket(interval: Range | None) -> str:

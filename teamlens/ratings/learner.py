@@ -11,7 +11,7 @@ from statistics import fmean
 import numpy as np
 
 from teamlens.course.text import count
-from teamlens.ratings.checks import Agreement, Trust, agreement, trust
+from teamlens.ratings.checks import Agreement, Validation, agreement, trust
 from teamlens.ratings.model import RatingModel, standardise
 from teamlens.ratings.strategies import WARM_UP, Strategy
 from teamlens.ratings.units import FEATURES, Unit
@@ -33,7 +33,7 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Guess:
+class PredictedRating:
     """The rating that the model expects, with the range in which 95% of people's ratings should lie."""
 
     unit: Unit
@@ -42,7 +42,16 @@ class Guess:
     high: float
 
     def __str__(self) -> str:
-        return f"{self.rating:.1f} ({self.low:.1f} to {self.high:.1f})" + ", on little talk" * self.unit.thin
+        return f"{self.rating:.1f} ({self.low:.1f} to {self.high:.1f})" + (", on little talk" if self.unit.thin else "")
+
+
+@dataclass(frozen=True)
+class ShownRating:
+    """What one person may see of a meeting's rating: its value if that is not hidden, and two wordings of it."""
+
+    value: float | None
+    short: str
+    long: str
 
 
 class Pool:
@@ -91,7 +100,7 @@ class Learner:
         return RatingModel().fit(self._rows, self._ratings)
 
     @cached_property
-    def trust(self) -> Trust:
+    def trust(self) -> Validation:
         return trust(self._rows, self._ratings, [unit.team for unit in self._taught])
 
     @cached_property
@@ -99,14 +108,14 @@ class Learner:
         return [self._taught[place] for place in self.trust.contradicted]
 
     @cached_property
-    def ranking(self) -> list[Guess]:
+    def ranking(self) -> list[PredictedRating]:
         """The meetings that nobody has rated, lowest first. It is empty until the model has earned trust."""
         units = [unit for unit in self.pool.units if unit.scored and not unit.span and unit not in self.given]
         if not self.trust.earned:
             return []
         rows = self.pool.rows(units)
         figures = np.column_stack([self.model.predict(rows), self.model.predict_interval(rows)]).tolist()
-        guesses = (Guess(unit, *own) for unit, own in zip(units, figures, strict=True))
+        guesses = (PredictedRating(unit, *own) for unit, own in zip(units, figures, strict=True))
         return sorted(guesses, key=lambda guess: (guess.rating, guess.high))
 
     @cached_property
@@ -144,6 +153,15 @@ class Learner:
     def rated_by(self, rater: str) -> set[Unit]:
         return set(self._history.get(rater_key(rater), ()))
 
+    def shown_to(self, reader: str) -> dict[tuple[str, str], ShownRating]:
+        """Return each meeting's rating or guess. What others have rated is hidden until the reader has rated it too."""
+        found = {g.unit: ShownRating(g.rating, f"~{g.rating:.1f}", f"~{g}: the model's guess") for g in self.ranking}
+        found |= dict.fromkeys(self.means, ShownRating(None, "rated", "hidden until you have rated it too"))
+        for unit in self.rated_by(reader):
+            mean, raters = self.means[unit], count(len(self.given[unit]), "rater")
+            found[unit] = ShownRating(mean, f" {mean:.1f}", f"{mean:.1f}, from {raters}")
+        return {(unit.team, unit.name): shown for unit, shown in found.items() if not unit.span}
+
     def offers(self, rater: str, strategy: Strategy, *, windows: bool) -> Iterator[Offer]:
         """Offer, in turn: second looks; what one other person has rated; what the strategy asks for; and what is
         not in English.
@@ -157,9 +175,8 @@ class Learner:
         recent = self._history.get(key, [])[-_GAP:]
         doubted = [unit for unit in self.contradicted if (own := self.given[unit].get(key)) and not own.second_look]
         yield from (Offer(unit, second_look=True) for unit in doubted if wanted(unit) and unit not in recent)
-        yield from (
-            Offer(unit) for unit, own in self.given.items() if wanted(unit) and len(own) == 1 and key not in own
-        )
+        by_one_other = (unit for unit, own in self.given.items() if len(own) == 1 and key not in own)
+        yield from map(Offer, filter(wanted, by_one_other))
         new = [unit for unit in self.pool.units if wanted(unit) and unit not in self.given]
         scored = [unit for unit in new if unit.scored]
         order = strategy(self.model, self.pool.rows(scored)) if len(self._taught) >= WARM_UP else range(len(scored))

@@ -19,7 +19,7 @@ from teamlens.store.ratings import Rating, Subject
 if TYPE_CHECKING:
     import pandas as pd
 
-    from teamlens.ratings.returns import Imported
+    from teamlens.ratings.sheet_import import ImportSummary
 
 _COLUMNS = ["team", "meeting", "start", "end", "rater", "rating", "at", "mean", "contradicted", "guess", "low", "high"]
 
@@ -121,9 +121,9 @@ class Panel:
                 raise TeamLensError(f"Nothing is left for {rater} to rate. Add meetings, or try --windows.")
             return len(offers), write_sheet(self.store, Path(path), named(rater), offers, self.lines)
 
-    def read_sheet(self, path: str | Path, rater: str | None = None) -> "Imported":
+    def read_sheet(self, path: str | Path, rater: str | None = None) -> "ImportSummary":
         """Take in all of a sheet's ratings or, if one cannot be read, none. `rater` overrides the sheet's."""
-        from teamlens.ratings.returns import read_sheet
+        from teamlens.ratings.sheet_import import read_sheet
 
         return read_sheet(self.store, Path(path), None if rater is None else named(rater), self.learn, self.rate)
 

@@ -53,23 +53,14 @@ def units_of(analysis: Analysis) -> list[Unit]:
 
     def unit(span: Span | None, figures: dict[str, float], thin: bool) -> Unit:
         features = tuple(figures.get(name, nan) for name in FEATURES)
-        return Unit(
-            meeting.team,
-            meeting.name,
-            span,
-            meeting,
-            features,
-            scored,
-            thin,
-            not span or span[1] == analysis.windows[-1].end,
-        )
+        last = not span or span[1] == analysis.windows[-1].end
+        return Unit(meeting.team, meeting.name, span, meeting, features, scored, thin, last)
 
     units = [unit(None, whole, any(finding.kind == "too_little_talk" for finding in analysis.findings))]
     for window in analysis.windows if len(analysis.windows) > 1 else ():
         if window.start is not None and window.end is not None:
-            units.append(
-                unit((window.start, window.end), whole | _values(window.scores) | _parts([window]), window.thin)
-            )
+            figures = whole | _values(window.scores) | _parts([window])
+            units.append(unit((window.start, window.end), figures, window.thin))
     return units
 
 
@@ -82,10 +73,11 @@ def _parts(windows: list[Window]) -> dict[str, float]:
 
     A part that covers too little of a window to enter its index does not count here either.
     """
-    measured = {
-        part: [value for w in windows if part in w.basis and (value := w.parts.get(part)) is not None] for part in PARTS
-    }
-    return {part: fmean(values) if values else nan for part, values in measured.items()}
+    found = {}
+    for part in PARTS:
+        values = [value for w in windows if part in w.basis and (value := w.parts.get(part)) is not None]
+        found[part] = fmean(values) if values else nan
+    return found
 
 
 def _participation(analysis: Analysis) -> dict[str, float]:

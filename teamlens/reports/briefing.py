@@ -20,7 +20,7 @@ from teamlens.store import Store
 from teamlens.store.notes import Note
 
 PRESENCE = {"present": "heard", "absent": "not heard", "unknown": "not known, as a speaker has yet to be identified"}
-_RUN_AGAIN = "TeamLens 0.1 read these meetings, and looked for no flag or task. Run the course again to have them."
+_RUN_AGAIN = "TeamLens 0.1 read these meetings, and looked for no flag or task. Run the course again to find them."
 
 
 class Section(NamedTuple):
@@ -28,7 +28,7 @@ class Section(NamedTuple):
     title: str
     points: list[Point]
     remark: str = ""
-    """It stands after the points, or in their place."""
+    """Shown after the points, or in their place."""
 
 
 def looked_for(meetings: Sequence[MeetingReport]) -> str:
@@ -93,9 +93,8 @@ class Briefings:
             sections += _minutes(newest)
         if period and len(held) > 1:
             moved = list(changes(held[0][0], period, held[0][1], newest))
-            sections += [
-                Section("changes", f"Changed since {held[0][0].label}", moved, "" if moved else "Nothing marked.")
-            ]
+            remark = "" if moved else "No large change."
+            sections += [Section("changes", f"Changed since {held[0][0].label}", moved, remark)]
         notes = [note_point(note) for note in self._notes if note.team == team.name]
         sections += [self._last_step(team.name), Section("notes", "Private notes", notes)]
         if not (concerns or unread):
@@ -113,9 +112,8 @@ class Briefings:
     ) -> Section:
         """List the last period's tasks, and those of the two before it that the newest meetings speak of."""
         names = {meeting.name for meeting in newest}
-        older = (
-            m for earlier in team.held[-4:-2] if any(h.tasks for h in earlier.meetings) for m in self.meetings(earlier)
-        )
+        with_tasks = (earlier for earlier in team.held[-4:-2] if any(headline.tasks for headline in earlier.meetings))
+        older = (meeting for earlier in with_tasks for meeting in self.meetings(earlier))
         points = [task_point(meeting, task) for meeting in before for task in meeting.summary.tasks]
         points += [task_point(m, t) for m in older for t in m.summary.tasks if t.update and t.update.meeting in names]
         return Section("last_tasks", f"Tasks from {period.label}", points, "" if points else "None was found.")
@@ -160,9 +158,7 @@ class Briefings:
             if task.owner == name
             for point in [task_point(meeting, task, followed=meeting is not meetings[0])]
         ]
-        notes = [
-            note for note in self._notes if note.student and self.students.find(note.team, note.student) is student
-        ]
+        notes = [n for n in self._notes if n.student and self.students.find(n.team, n.student) is student]
         sections = [
             Section("flags", "Flags on their lines", flags, FLAG_LIMITS if flags else ""),
             Section("concerns", "Needs a look", concerns),
@@ -194,22 +190,18 @@ def _attendance(newest: Sequence[MeetingReport]) -> list[Point]:
     present, share = presence(analysis.attendance for analysis in analyses), word_shares(analyses)
     heard = sorted((name for name in present if present[name] == "present"), key=lambda name: -share.get(name, 0))
     listed = ", ".join(f"{name} {share[name]:.0%}" if name in share else name for name in heard)
-    title = f"{len(heard)} of {len(present)} heard"
-    return [
-        Point("fact", last.team, last.name, title, f"{listed} of the words" if share else listed),
-        *(
-            Point("fact", last.team, last.name, name, PRESENCE[state], student=name)
-            for name, state in present.items()
-            if state != "present"
-        ),
-    ]
+    title = f"{len(heard)} of {len(present)} heard" if present else "Not known, as the transcript names no student"
+    points = [Point("fact", last.team, last.name, title, f"{listed} of the words" if share else listed)]
+    for name, state in present.items():
+        if state != "present":
+            points.append(Point("fact", last.team, last.name, name, PRESENCE[state], student=name))
+    return points
 
 
 def _turnout(name: str, meeting: MeetingReport, period: Period, state: str) -> Point:
     part, detail = meeting.part(name), PRESENCE[state]
     if part and part.share is not None and meeting.even_share:
-        detail = (
-            f"{part.share:.0%} of the words, in {count(part.turns, 'turn')}. An even share is {meeting.even_share:.0%}."
-        )
+        turns = count(part.turns, "turn")
+        detail = f"{part.share:.0%} of the words, in {turns}. An even share is {meeting.even_share:.0%}."
     places = tuple(Place(meeting.name, line.number) for line in meeting.lines if line.speaker == name)
     return Point("fact", meeting.team, meeting.name, f"{period.label}, {meeting.team}", detail, places, student=name)

@@ -37,7 +37,8 @@ def changes(
         ("present", None): "{} is no longer in the team",
         ("absent", None): "{} is no longer in the team",
     }
-    for student in dict.fromkeys([*now, *then]):
+    # A transcript that names no student says nothing of who is in the team.
+    for student in dict.fromkeys([*now, *then]) if then and now else ():
         if words := moves.get((then.get(student), now.get(student))):
             yield fact(words.format(student), student)
     # A meeting with too little talk for a verdict measures nothing, and its shares are mostly chance.

@@ -23,6 +23,10 @@ class TranscriptLine(NamedTuple):
     indicators: list[str]
 
 
+LINE_COLUMNS = TranscriptLine._fields[1:-1]
+"""The fields that are columns of an utterance table."""
+
+
 @dataclass
 class MeetingReport:
     """A meeting's analysis and any LLM's judgment of it. Its lines are read when they are first asked for."""
@@ -54,10 +58,8 @@ class MeetingReport:
         """Each version of its minutes under a heading, the one that stands first."""
         if self.summary is self.analysis.summary:
             return {"Minutes": self.summary}
-        return {
-            "Minutes by the LLM, used for the drafts": self.summary,
-            "Minutes by the classifiers": self.analysis.summary,
-        }
+        by_llm = "Minutes by the LLM, used for the drafts"
+        return {by_llm: self.summary, "Minutes by the classifiers": self.analysis.summary}
 
     @property
     def predates_flags(self) -> bool:
@@ -81,14 +83,13 @@ class MeetingReport:
         table = self.store.meetings.plain_lines(self.team, self.name)
         if not table.get("data"):
             return []
-        plain = [table["columns"].index(name) for name in ("speaker", "role", "start", "end", "text")]
+        plain = [table["columns"].index(name) for name in LINE_COLUMNS]
         scored = [(at, name) for at, name in enumerate(table["columns"]) if name in INDICATORS]
-        return [
-            TranscriptLine._make(
-                (n, *[row[at] for at in plain], [key for at, key in scored if (row[at] or 0) >= SHOWS])
-            )
-            for n, row in enumerate(table["data"], 1)
-        ]
+        lines = []
+        for number, row in enumerate(table["data"], 1):
+            shown = [key for at, key in scored if (row[at] or 0) >= SHOWS]
+            lines.append(TranscriptLine._make((number, *[row[at] for at in plain], shown)))
+        return lines
 
     def passages(self, numbers: Iterable[int], around: int = 1) -> list[list[TranscriptLine]]:
         """Return the numbered lines in the order spoken, with their neighbours, as runs of adjoining lines."""

@@ -153,11 +153,8 @@ class Overview:
 def overview(store: Store) -> Overview:
     """Read every meeting's headline, and put the teams in the order in which they need the instructor."""
     intake = store.meetings.intake()
-    met: dict[str, dict[str, list[MeetingHeadline]]] = {
-        person.team: {}
-        for person in intake.people
-        if person.team and person.role == Role.STUDENT and not person.opted_out
-    }
+    students = (person for person in intake.people if person.role == Role.STUDENT and not person.opted_out)
+    met: dict[str, dict[str, list[MeetingHeadline]]] = {person.team: {} for person in students if person.team}
     calendars = {}
     for headline in store.meetings.headlines():
         week = headline.meeting.week

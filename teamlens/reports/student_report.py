@@ -8,6 +8,7 @@ from teamlens.course.records import Estimate, Participant
 from teamlens.reports.briefing import Briefings
 from teamlens.reports.meeting import MeetingReport
 from teamlens.reports.messages import has_arrived
+from teamlens.reports.points import TASK_STATES
 from teamlens.reports.students import StudentOverview
 from teamlens.store import Store
 
@@ -84,10 +85,7 @@ class StudentReport:
             "share_of_talk": round(sum(share for share, _ in shares) / len(shares), 3) if shares else None,
             "even_share": round(sum(even for _, even in shares) / len(shares), 3) if shares else None,
             "tasks": student.tasks.total(),
-            **{
-                f"tasks_{status}": student.tasks[status]
-                for status in ("done", "in_progress", "not_done", "unmentioned")
-            },
+            **{f"tasks_{status}": student.tasks[status] for status in TASK_STATES},
             "messages_sent": len(arrived),
         }
 

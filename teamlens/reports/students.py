@@ -14,10 +14,8 @@ from teamlens.course.utterances import Role
 from teamlens.reports.overview import Overview, Period, Reason
 
 NEVER_HEARD = "never_heard"
-_ORDER = sorted(
-    [*CONCERNS, NEVER_HEARD],
-    key=lambda kind: (kind not in ("absent", "missed_tasks"), kind not in SENSITIVE, kind != NEVER_HEARD),
-)
+_FIRST = ("absent", "missed_tasks", *(kind for kind in CONCERNS if kind in SENSITIVE), NEVER_HEARD)
+_ORDER = list(dict.fromkeys([*_FIRST, *CONCERNS]))
 """Who is missing or not delivering comes first, as the flags on the class screen already lead to the others."""
 
 

@@ -1,13 +1,13 @@
 """The course as tidy tables, in CSV and Excel. A figure that was not measured is an empty cell."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from teamlens.course.cps import FACET_KEYS, INDICATORS, SUBFACETS
 from teamlens.course.feedback import Feedback
 from teamlens.course.records import DIMENSIONS, PARTS, Estimate
 from teamlens.course.text import natural_key
-from teamlens.output.tables import csv_bytes, workbook_bytes
+from teamlens.output.tables import Rows, csv_bytes, workbook_bytes
 from teamlens.reports.meeting import MeetingReport
 from teamlens.reports.overview import TeamOverview
 from teamlens.reports.student_report import StudentReport
@@ -16,6 +16,7 @@ from teamlens.store.deliveries import Delivery
 _SCORES = (*FACET_KEYS, *(subfacet.key for subfacet in SUBFACETS), "sentiment_score", "sentiwordnet")
 _ESTIMATES = [f"{key}{end}" for key in _SCORES for end in ("", "_low", "_high")]
 _OUTLOOK = ["outlook", "outlook_low", "outlook_high"]
+_LEVELS = [f"{key}_level" for key in DIMENSIONS]
 _WHERE = ["team", "meeting", "date"]
 _PART = ["speaker", "role", "lines", "turns", "words", "share", "talk_seconds", "overlaps"]
 _COLUMNS = {
@@ -25,15 +26,7 @@ _COLUMNS = {
         *("tasks", "tasks_done", "tasks_in_progress", "tasks_not_done", "tasks_unmentioned", "messages_sent", "note"),
     ],
     "attention": ["team", "kind", "reason", "speaker", "running", "detail"],
-    "meetings": [
-        *_WHERE,
-        "lines",
-        *_ESTIMATES,
-        *_OUTLOOK,
-        *(f"{key}_level" for key in DIMENSIONS),
-        "emotion",
-        "limits",
-    ],
+    "meetings": [*_WHERE, "lines", *_ESTIMATES, *_OUTLOOK, *_LEVELS, "emotion", "limits"],
     "students": [*_WHERE, *_PART, *_ESTIMATES, *INDICATORS],
     "tasks": [*_WHERE, "line", "owner", "due", "status", "text", "says", "activity", "corrected"],
     "findings": [*_WHERE, "kind", "concern", "speaker", "confidence", "dismissed", "detail", "lines", "quote"],
@@ -45,20 +38,17 @@ _COLUMNS = {
 
 
 def _estimates(scores: dict[str, Estimate]) -> dict[str, float]:
-    return {
-        f"{key}{end}": value
-        for key, score in scores.items()
-        for end, value in (("", score.value), ("_low", score.low), ("_high", score.high))
-    }
+    ends = {"": "value", "_low": "low", "_high": "high"}
+    return {key + end: getattr(score, field) for key, score in scores.items() for end, field in ends.items()}
 
 
 def _meeting_rows(meeting: MeetingReport) -> Iterator[tuple[str, dict[str, Any]]]:
     analysis = meeting.analysis
     levels = {f"{key}_level": level for key, level in analysis.levels.items()}
     outlook = {"outlook": analysis.outlook.estimate} if analysis.outlook else {}
-    yield "meetings", {**vars(analysis), **_estimates(analysis.scores | outlook), **levels}
+    yield "meetings", {**vars(analysis), **_estimates(outlook), **levels}
     for person in analysis.participants:
-        yield "students", {**vars(person), **_estimates(person.scores), **person.counts}
+        yield "students", {**vars(person), **person.counts}
     for task in meeting.summary.tasks:
         yield "tasks", vars(task)
     for finding in analysis.findings:
@@ -72,20 +62,18 @@ def _meeting_rows(meeting: MeetingReport) -> Iterator[tuple[str, dict[str, Any]]
         yield "windows", {**vars(window), **window.parts, **coverage}
 
 
-class Tables:
+class ReportTables:
+    """Gathers the rows of every table, team by team."""
+
     def __init__(self) -> None:
-        self._rows: dict[str, list[list[object]]] = {name: [] for name in _COLUMNS}
-        self._columns = {name: list(columns) for name, columns in _COLUMNS.items()}
+        self._rows: dict[str, list[dict[str, Any]]] = {name: [] for name in _COLUMNS}
+        self._columns = {name: dict.fromkeys(columns) for name, columns in _COLUMNS.items()}
 
     def _add(self, table: str, values: dict[str, Any]) -> None:
-        """Any score that has no column yet, such as a researcher's own code, gets one at the end."""
-        scores, columns = _estimates(values.get("scores", {})), self._columns[table]
-        for name in scores:
-            if name not in columns:
-                columns.append(name)
-                for row in self._rows[table]:
-                    row.append(None)
-        self._rows[table].append([values.get(column, scores.get(column)) for column in columns])
+        """Add a row. Any score that has no column yet, such as a researcher's own code, gets one at the end."""
+        scores = _estimates(values.get("scores", {}))
+        self._columns[table] |= dict.fromkeys(scores)
+        self._rows[table].append({name: values.get(name, scores.get(name)) for name in self._columns[table]})
 
     def add_team(self, team: TeamOverview, meetings: Iterable[MeetingReport], messages: Iterable[Feedback]) -> None:
         for reason in team.reasons:
@@ -107,10 +95,10 @@ class Tables:
 
     def files(self) -> dict[str, bytes]:
         """Return a CSV file for each table, and a workbook that holds them all."""
-        self._rows["term"].sort(key=lambda row: natural_key(str(row[0])))
-        sheets: dict[str, list[Sequence[object]]] = {
-            name: [self._columns[name], *rows] for name, rows in self._rows.items()
+        self._rows["term"].sort(key=lambda row: natural_key(row["name"]))
+        sheets: dict[str, Rows] = {
+            table: [list(columns), *(list(map(row.get, columns)) for row in self._rows[table])]
+            for table, columns in self._columns.items()
         }
-        return {f"{name}.csv": csv_bytes(rows) for name, rows in sheets.items()} | {
-            "course.xlsx": workbook_bytes(sheets)
-        }
+        files = {f"{name}.csv": csv_bytes(rows) for name, rows in sheets.items()}
+        return files | {"course.xlsx": workbook_bytes(sheets)}

@@ -13,7 +13,7 @@ from teamlens.reports.overview import Overview, overview
 from teamlens.reports.pages import Pages, meeting_page, student_page, team_page
 from teamlens.reports.student_report import StudentReport
 from teamlens.reports.students import StudentOverview
-from teamlens.reports.tables import Tables
+from teamlens.reports.tables import ReportTables
 from teamlens.store import Store
 from teamlens.store.generated import REPORT
 
@@ -22,7 +22,7 @@ _OURS = b'<meta name="generator" content="TeamLens">'
 
 
 @dataclass(frozen=True)
-class Written:
+class ReportFiles:
     index: Path
     student_pages: list[Path]
     summary: dict[str, Any]
@@ -52,9 +52,7 @@ class _ReportFolder:
         if self.path.is_file() or STATE_FOLDER in self.path.parts:
             taken.append(self.path)
         if taken:
-            raise TeamLensError(
-                f"{taken[0]} is there already, and is no TeamLens report. Choose another folder with -o."
-            )
+            raise TeamLensError(f"{taken[0]} exists and is not a TeamLens report. Choose another folder with -o.")
 
     def remove_stale(self) -> None:
         root = self.path.resolve()
@@ -63,7 +61,8 @@ class _ReportFolder:
         self._store.generated.remove(earlier - {root / path.relative_to(self.path) for path in self.written})
 
 
-def write_reports(store: Store, out: Path, progress: Progress) -> Written:
+def write_reports(store: Store, out: Path, progress: Progress) -> ReportFiles:
+    """Write every page and table, and delete those of an earlier report that are out of date."""
     with store.database.exclusively("report"):
         folder = _ReportFolder(store, out)
         folder.refuse_strangers()
@@ -71,7 +70,7 @@ def write_reports(store: Store, out: Path, progress: Progress) -> Written:
         store.deliveries.recover()
         view = overview(store)
         briefings = Briefings(store, view)
-        pages, tables = Pages(store, briefings), Tables()
+        pages, tables = Pages(store, briefings), ReportTables()
         statuses: dict[str, Counter[str]] = {}
         models: set[str] = set()
         members: dict[str, list[StudentOverview]] = {}
@@ -105,7 +104,7 @@ def write_reports(store: Store, out: Path, progress: Progress) -> Written:
     safe = [path for path in files if path.parent == out / _STUDENTS]
     summary = _summary(view, sum(statuses.values(), Counter[str]()))
     places = {"index": str(out / _INDEX), "files": list(map(str, files)), "student_pages": list(map(str, safe))}
-    return Written(out / _INDEX, safe, summary | places)
+    return ReportFiles(out / _INDEX, safe, summary | places)
 
 
 def _student_files(student: StudentReport, pages: Pages) -> dict[str, bytes]:
@@ -121,11 +120,7 @@ def _summary(view: Overview, feedback: Counter[str]) -> dict[str, Any]:
         "period": view.period,
         "teams": len(view.teams),
         "meetings": sum(len(team.meetings) for team in view.teams),
-        "attention": [
-            {"team": team.name, "reasons": [reason.kind for reason in team.reasons]}
-            for team in view.teams
-            if team.reasons
-        ],
+        "attention": [{"team": t.name, "reasons": [why.kind for why in t.reasons]} for t in view.teams if t.reasons],
         "feedback": dict(feedback),
         "unreadable": [report.path for report in view.intake.files if report.problem],
         "unsettled_speakers": len(view.intake.questions),

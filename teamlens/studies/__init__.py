@@ -1,7 +1,8 @@
 """The studies of D'Mello et al. (2019) on a researcher's own data, and a controlled experiment on feedback."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from teamlens.course.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from teamlens.studies.assignment import assign, end_experiment
@@ -13,15 +14,5 @@ if TYPE_CHECKING:
 
 __all__ = ["assign", "end_experiment", "facet_models", "facet_structure", "feedback_effects", "sequences", "simulate"]
 
-_HOMES = ("assignment", "assignment", "facets", "structure", "effects", "transitions", "simulation")
-_MODULES = dict(zip(__all__, _HOMES, strict=True))
-
-
-def __dir__() -> list[str]:
-    return __all__
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+_MODULES = ("assignment", "assignment", "facets", "structure", "effects", "transitions", "simulation")
+__getattr__, __dir__ = lazy_exports(__name__, **dict(zip(__all__, _MODULES, strict=True)))

@@ -10,7 +10,7 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, digest
 from teamlens.course.intake import Intake
 from teamlens.course.progress import Progress
-from teamlens.course.text import count, natural_key
+from teamlens.course.text import as_list, count, natural_key
 from teamlens.feedback.team_queue import hold_back
 from teamlens.intake.names import is_anonymous
 from teamlens.pipeline import login
@@ -25,7 +25,7 @@ FEWEST_PER_ARM = 2
 
 
 @dataclass
-class Assigned:
+class AssignmentResult:
     assignment: Assignment
     added: dict[str, Arm]
     """The teams that this call gave an arm."""
@@ -53,8 +53,23 @@ def assign(
     seed: int | None = None,
     by: str | None = None,
     progress: Progress | None = None,
-) -> Assigned:
-    """Draw an arm for every team that has none. A team that has one keeps it."""
+) -> AssignmentResult:
+    """Draw an arm for every team that has none. A team that has one keeps it.
+
+    Parameters
+    ----------
+    course : path
+    arms : sequence of {"none", "team", "individual", "both"}
+        Two or more; by default all four.
+    seed : int, optional
+        By default a random one. It is recorded.
+    by : str, optional
+        The name for the record; by default the login.
+
+    Examples
+    --------
+    >>> assign("course", arms=["none", "both"], seed=1).added  # doctest: +SKIP
+    """
     folder, chosen = Path(course), _arms(arms)
     cohort, intake, _ = read_cohort(folder, progress or Progress())
     members: dict[str, list[int]] = {meeting.team: [] for meeting in intake.meetings}
@@ -79,13 +94,11 @@ def assign(
         if early := {item.team for item in store.feedback.all(nudges=True) if item.attempted} & drawn.keys():
             notes.append(f"{count(len(early), 'team')} had feedback before the draw. The study is of what follows.")
     arm_of = record.teams
-    return Assigned(record, {team: arm_of[record.drawn_as(team)] for team in new}, withheld, notes)
+    return AssignmentResult(record, {team: arm_of[record.drawn_as(team)] for team in new}, withheld, notes)
 
 
 def _arms(names: Sequence[str]) -> list[Arm]:
-    given = {
-        name.strip().lower() for cell in ([names] if isinstance(names, str) else names) for name in cell.split(",")
-    }
+    given = {name.strip().lower() for cell in as_list(names) for name in cell.split(",")}
     if given and (len(given) < 2 or given - set(Arm)):
         raise TeamLensError(f"The arms cannot be {', '.join(sorted(given))}. Choose two or more of {', '.join(Arm)}.")
     return [arm for arm in Arm if arm in given]
@@ -158,9 +171,7 @@ def _enrol(record: Assignment, cohort: Cohort, intake: Intake) -> None:
 
 def recorded(store: Store) -> Assignment:
     if not (record := store.experiment.assignment()):
-        raise TeamLensError(
-            f"{store.folder} has no experiment. Start one with: teamlens experiment assign {store.folder}"
-        )
+        raise TeamLensError(f"{store.folder} has no experiment. Start one with `teamlens experiment assign`.")
     return record
 
 

@@ -20,7 +20,7 @@ from teamlens.store.forgotten import Forgotten
 from teamlens.store.known import recall
 
 
-class Unknown(TeamLensError):
+class UnmatchedRow(TeamLensError):
     """A row names nobody, or more than one. The message completes "Row 7 ..."."""
 
 
@@ -47,9 +47,8 @@ class Cohort:
                 self.teams_of[found].add(team)
         self.teams = sorted(teams, key=natural_key)
         staying = set().union(*(own for at, own in enumerate(self.teams_of) if self.takes_part(at)))
-        self.withdrawn = {
-            team for at, own in enumerate(self.teams_of) if people[at].opted_out for team in own
-        } - staying
+        left = set().union(*(own for person, own in zip(people, self.teams_of, strict=True) if person.opted_out))
+        self.withdrawn = left - staying
         """The teams whose students have all opted out."""
         self._spellings: dict[object, set[str]] = defaultdict(set)
         for team in teams:
@@ -68,7 +67,7 @@ class Cohort:
         found = self._spellings.get(written) or self._spellings.get(team_key(written), set())
         if len(found) != 1:
             listed = ", ".join(self.teams[:12]) + (", ..." if len(self.teams) > 12 else "")
-            raise Unknown(f'names an unknown team, "{written[:60]}" (the teams are {listed})')
+            raise UnmatchedRow(f'names an unknown team, "{written[:60]}" (the teams are {listed})')
         return next(iter(found))
 
     def find(self, row: Student) -> int:
@@ -80,12 +79,14 @@ class Cohort:
         found = by_email or named.full & by_id or named.full or (named.partial - named.nicknamed if team else set())
         who = f'"{row.name[:60]}"'
         if not found:
-            raise Unknown(f"names an unknown student, {who}")
+            raise UnmatchedRow(f"names an unknown student, {who}")
         within = [at for at in found if not team or team in self.teams_of[at] or not self.teams_of[at]]
         if not within:
-            raise Unknown(f"puts {who} in {team}, which has no such student")
+            raise UnmatchedRow(f"puts {who} in {team}, which has no such student")
         if len(within) > 1:
-            raise Unknown(f"names {who}, who could be any of {len(within)} students (give the team or the address)")
+            raise UnmatchedRow(
+                f"names {who}, who could be any of {len(within)} students (give the team or the address)"
+            )
         return within[0]
 
 

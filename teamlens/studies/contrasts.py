@@ -34,7 +34,7 @@ def compare_arms(means: pd.Series, arms: pd.Series, covariates: pd.DataFrame) ->
     leverage = (basis**2).sum(axis=1)
     if np.linalg.matrix_rank(design) < design.shape[1] or leverage.max() > 1 - 1e-8:
         raise TeamLensError(
-            f"The covariates cannot be told from the arms, or from each other, with {len(y)} teams. Use fewer."
+            f"With {len(y)} teams, the covariates cannot be told from the arms or each other. Use fewer."
         )
     weights = np.linalg.solve(triangle, basis.T)[: len(present)]
     residuals = y - basis @ (basis.T @ y)

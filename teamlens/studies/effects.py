@@ -42,9 +42,8 @@ class FeedbackEffects(StudyResult):
             str(name): [Mark(*row) for row in rows[["comparison", "estimate", "low", "high"]].to_numpy()]
             for name, rows in self.effects.groupby("outcome", sort=False)
         }
-        return forest(
-            panels, self.caption("Difference in the outcome's own units, with its 95% interval."), shared=False
-        )
+        caption = self.caption("Difference in the outcome's own units, with its 95% interval.")
+        return forest(panels, caption, shared=False)
 
 
 def feedback_effects(
@@ -58,6 +57,11 @@ def feedback_effects(
     """Estimate the effect of each kind of feedback, by intention to treat.
 
     A student counts with the team that they were assigned with, whatever they were sent and wherever they went.
+    The parameters are those of `facet_models`.
+
+    Examples
+    --------
+    >>> feedback_effects("course", "marks.csv", outcomes=["project"]).effects  # doctest: +SKIP
     """
     with Store(Path(course)) as store:
         record = recorded(store)
@@ -77,9 +81,7 @@ def feedback_effects(
             sizes = {"assigned": len(assigned), "measured": len(measured), "reached": len(reached & set(assigned))}
             arms.append({"outcome": outcome, "arm": arm.value, **sizes, "mean": measured.mean(), "sd": measured.std()})
         if lost := len(drawn) - len(means):
-            notes.append(
-                f'{count(lost, "assigned team")} without "{outcome}". If the arm is why, the effect is biased.'
-            )
+            notes.append(f'{count(lost, "assigned team")} without "{outcome}". That may bias the effect.')
         kept = own.map(own.value_counts()) >= FEWEST_PER_ARM
         if own[kept].nunique() < 2 or means[kept].nunique() < 2:
             raise TeamLensError(
@@ -135,9 +137,8 @@ def _reached(store: Store, record: Assignment) -> tuple[set[str], list[str]]:
         if item and sent.outcome == "sent" and (team := record.drawn_as(item.team)) in since and sent.at >= since[team]:
             levels[team].add(item.level)
     notes = []
-    if missed := sum(
-        any(arms[t].gets(kind) and kind not in levels[t] for kind in ("team", "individual")) for t in arms
-    ):
+    due = {team: set(filter(arm.gets, ("team", "individual"))) for team, arm in arms.items()}
+    if missed := sum(bool(due[team] - levels[team]) for team in arms):
         notes.append(f"{count(missed, 'team')} not yet sent all that their arm provides. That weakens any effect.")
     if crossed := sum(any(not arms[team].gets(kind) for kind in levels[team]) for team in arms):
         notes.append(f"{count(crossed, 'team')} sent more than their arm allows. Use outcomes from before that.")

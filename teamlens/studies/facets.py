@@ -15,17 +15,8 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
 from teamlens.output.plots import Mark, forest
-from teamlens.studies.mixed import (
-    FEWEST_TEAMS,
-    NOT_CONVERGED,
-    NOT_FITTED,
-    SINGULAR,
-    Fit,
-    correlate,
-    fit_clustered,
-    fit_mixed,
-    holm,
-)
+from teamlens.studies import mixed
+from teamlens.studies.mixed import FEWEST_TEAMS, NOT_CONVERGED, NOT_FITTED, SINGULAR, Fit
 from teamlens.studies.outcomes import Outcomes, read_outcomes
 from teamlens.studies.result import StudyResult
 from teamlens.studies.sources import score_sources
@@ -51,12 +42,10 @@ class FacetModels(StudyResult):
         panels: dict[str, list[Mark]] = {}
         for row in self.models.to_dict("records"):
             figures, status = (row["estimate"], row["low"], row["high"]), row["status"]
-            panels.setdefault(row["outcome"], []).append(
-                Mark(f"{row['facet']}: {row['source']}", *figures, status == SINGULAR, status)
-            )
-        return forest(
-            panels, self.caption("Standardised slope, with its 95% interval. A hollow dot is a singular fit.")
-        )
+            mark = Mark(f"{row['facet']}: {row['source']}", *figures, status == SINGULAR, status)
+            panels.setdefault(row["outcome"], []).append(mark)
+        caption = "Standardised slope, with its 95% interval. A hollow dot is a singular fit."
+        return forest(panels, self.caption(caption))
 
     @property
     def failed(self) -> pd.DataFrame:
@@ -110,7 +99,7 @@ def facet_models(
     models = fit_all(values, facets, controls, units, progress)
     pairs = [
         {"source": name, "facet": facet, "covariate": covariate}
-        | correlate(means[facet], controls[covariate], units["team"])
+        | mixed.correlate(means[facet], controls[covariate], units["team"])
         for name, means in facets.items()
         for facet, covariate in product(means.columns, controls.columns)
     ]
@@ -154,9 +143,7 @@ def fit_all(
 ) -> pd.DataFrame:
     """Fit every model. Each table has a row for each unit. `p_holm` allows for all the models of one source."""
     names, rows = dict.fromkeys(name for means in facets.values() for name in means.columns), []
-    wanted = [
-        (outcome, facet, name) for outcome, facet, name in product(values, names, facets) if facet in facets[name]
-    ]
+    wanted = [(outcome, key, name) for outcome, key, name in product(values, names, facets) if key in facets[name]]
     progress.stage("Fitting models", len(wanted))
     for outcome, facet, name in wanted:
         data = pd.concat([values[[outcome]], facets[name][[facet]], controls], axis=1, ignore_index=True).dropna()
@@ -165,7 +152,7 @@ def fit_all(
         rows.append({"outcome": outcome, "facet": facet, "source": name, **_fit(data, own)._asdict(), **sizes})
         progress.advance()
     table = pd.DataFrame(rows)
-    table["p_holm"] = table.groupby("source")["p"].transform(holm)
+    table["p_holm"] = table.groupby("source")["p"].transform(mixed.holm)
     figures = ["estimate", "low", "high", "se", "df", "p", "p_holm", "icc"]
     return table[["outcome", "facet", "source", *figures, "students", "teams", "status", "why"]]
 
@@ -182,10 +169,10 @@ def _fit(data: pd.DataFrame, units: pd.DataFrame) -> Fit:
     scaled = ((data - data.mean()) / data.std().where(varies)).fillna(0).to_numpy()
     predictors = scaled[:, [1, *(n for n in range(2, len(varies)) if varies[n])]]
     if set(data[0]) == {0, 1}:
-        return fit_clustered(data[0].to_numpy(), predictors, teams, logistic=True)
+        return mixed.fit_clustered(data[0].to_numpy(), predictors, teams, logistic=True)
     if repeated:
-        return fit_clustered(scaled[:, 0], predictors, teams, logistic=False)
-    return fit_mixed(scaled[:, 0], predictors, teams)
+        return mixed.fit_clustered(scaled[:, 0], predictors, teams, logistic=False)
+    return mixed.fit_mixed(scaled[:, 0], predictors, teams)
 
 
 def _faults(models: pd.DataFrame) -> list[str]:

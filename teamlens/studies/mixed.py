@@ -118,9 +118,8 @@ def fit_clustered(y: np.ndarray, predictors: np.ndarray, teams: np.ndarray, *, l
     if np.isnan(found.low):
         return Fit(NOT_CONVERGED, why="the predictors tell yes from no perfectly, at least without one of the teams")
     df = min(groups, MOST_GROUPS) - 1
-    return t_test(
-        LOGISTIC if logistic else CLUSTERED, found.value, (found.high - found.value) / t_interval(0, 1, df).high, df
-    )
+    se = (found.high - found.value) / t_interval(0, 1, df).high
+    return t_test(LOGISTIC if logistic else CLUSTERED, found.value, se, df)
 
 
 def _fault(data: np.ndarray) -> str:

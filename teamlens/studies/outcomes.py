@@ -20,7 +20,7 @@ from teamlens.readers.numbers import holds_numbers, is_blank, read_numbers
 from teamlens.readers.rosters import read_roster
 from teamlens.readers.source import on_disk
 from teamlens.readers.tables import filled_down, whole
-from teamlens.studies.cohort import Cohort, Unknown
+from teamlens.studies.cohort import Cohort, UnmatchedRow
 
 SIMULATED = "simulated"
 """A column of this name marks the table as simulated, and every result from it says so."""
@@ -53,9 +53,8 @@ class Outcomes:
 
     def overall(self) -> "Outcomes":
         """Average over the meetings, leaving the student or team as the index."""
-        return replace(
-            self, values=self.values.groupby(level=0).mean(), covariates=self.covariates.groupby(level=0).mean()
-        )
+        values, covariates = (table.groupby(level=0).mean() for table in (self.values, self.covariates))
+        return replace(self, values=values, covariates=covariates)
 
 
 def read_outcomes(
@@ -68,7 +67,7 @@ def read_outcomes(
         controls, chosen = _columns(grid, covariates), _columns(grid, outcomes)
         if both := controls.keys() & chosen.keys():
             raise TeamLensError(f'"{min(both)}" cannot be both an outcome and a covariate. Name it once.')
-        rows = _Rows(grid, cohort, {*controls, *chosen})
+        rows = _RowMatcher(grid, cohort, {*controls, *chosen})
         grid = replace(grid, rows=[grid.rows[n] for n in rows.kept], numbers=[grid.numbers[n] for n in rows.kept])
         index = pd.MultiIndex.from_tuples(list(rows.kept.values()))
         notes = [SIMULATED_NOTE, *rows.notes()] if SIMULATED in grid.keys else rows.notes()
@@ -86,7 +85,7 @@ def _grid(source: Table, named: list[str]) -> cells.Grid:
     def fit(grid: cells.Grid) -> tuple[int, bool, int]:
         return sum(key(name) in grid.keys for name in named), bool(grid.known), len(_numeric(grid, {}))
 
-    if not grids or not (grid := max(grids, key=fit)).rows:
+    if not (grid := max(grids, key=fit)).rows:
         raise TeamLensError("It has no rows under a header. Give a table with a row for each student or team.")
     if len(grid.rows) > MOST_ROWS:
         raise TeamLensError(f"It has more than the limit of {MOST_ROWS:,} rows. Give one for each student or team.")
@@ -106,10 +105,9 @@ def _columns(grid: cells.Grid, names: list[str]) -> dict[str, int]:
 
 
 def _numeric(grid: cells.Grid, controls: dict[str, int]) -> dict[str, int]:
+    others = {name: at for name, at in grid.named().items() if at not in controls.values()}
     return {
-        name: at
-        for name, at in grid.named().items()
-        if at not in controls.values() and grid.keys[at] not in _NO_OUTCOME and holds_numbers(grid.column(at))
+        name: at for name, at in others.items() if grid.keys[at] not in _NO_OUTCOME and holds_numbers(grid.column(at))
     }
 
 
@@ -118,11 +116,8 @@ def _values(grid: cells.Grid, columns: dict[str, int], index: pd.Index, notes: l
         raise TeamLensError(f"It has no column of numbers to use as an outcome. Its columns are: {grid.listing()}.")
     if len(columns) > MOST_OUTCOMES:
         raise TeamLensError(f"It has more than the limit of {MOST_OUTCOMES} outcomes. Choose some with --outcome.")
-    values = {
-        name: read_numbers(name, grid.column(at), grid.numbers, grid.decimal_comma) for name, at in columns.items()
-    }
-    table = pd.DataFrame(values, index)
-    for name in values:
+    table = pd.DataFrame({name: _numbers(grid, name, at) for name, at in columns.items()}, index)
+    for name in columns:
         if len(seen := table[name].dropna().unique()) < 2:
             fault = f"constant: every value is {seen[0]:g}" if len(seen) else "empty"
             if named or len(table.columns) == 1:
@@ -132,18 +127,18 @@ def _values(grid: cells.Grid, columns: dict[str, int], index: pd.Index, notes: l
     return table
 
 
+def _numbers(grid: cells.Grid, name: str, at: int) -> list[float]:
+    return read_numbers(name, grid.column(at), grid.numbers, grid.decimal_comma)
+
+
 def _covariate(grid: cells.Grid, name: str, at: int, index: pd.Index) -> pd.DataFrame:
     column = grid.column(at)
     if holds_numbers(column):
-        table = pd.DataFrame({name: read_numbers(name, column, grid.numbers, grid.decimal_comma)}, index)
+        table = pd.DataFrame({name: _numbers(grid, name, at)}, index)
     else:
-        labels = pd.Series(
-            [None if is_blank(cell) and cell.lower() != "none" else cell.casefold() for cell in column], index
-        )
-        if labels.nunique() > MOST_CATEGORIES:
-            raise TeamLensError(
-                f'The covariate "{name}" holds neither numbers nor at most {MOST_CATEGORIES} categories. Recode it.'
-            )
+        given = [None if is_blank(cell) and cell.lower() != "none" else cell.casefold() for cell in column]
+        if (labels := pd.Series(given, index)).nunique() > MOST_CATEGORIES:
+            raise TeamLensError(f'The covariate "{name}" needs numbers, or at most {MOST_CATEGORIES} categories.')
         table = pd.get_dummies(labels, prefix=name, prefix_sep=": ", drop_first=True, dtype=float)
         table.loc[labels.isna()] = np.nan
     if table.nunique().sum() < 2:
@@ -151,23 +146,20 @@ def _covariate(grid: cells.Grid, name: str, at: int, index: pd.Index) -> pd.Data
     return table
 
 
-class _Rows:
+class _RowMatcher:
     """Whom each row is about. Rows that name nobody known are refused together, since dropping one would bias."""
 
     def __init__(self, grid: cells.Grid, cohort: Cohort, named: set[str]) -> None:
         self._marks = _numeric(grid, {}).values()
         # A column that was named as an outcome or covariate, such as "knew_team", does not say whom a row is about.
-        grid = replace(
-            grid, header=["" if name in named and key(name) not in _NO_OUTCOME else name for name in grid.header]
-        )
-        self._grid, self._cohort = grid, cohort
+        header = ["" if name in named and key(name) not in _NO_OUTCOME else name for name in grid.header]
+        self._grid = grid = replace(grid, header=header)
+        self._cohort = cohort
         self._at = at = locate(grid.header, _WHO, {})
         label = next((at[ours] for ours in ("name", "speaker", "email", "login", "id") if ours in at), None)
         self.per_team = label is None and "first" not in at
         if self.per_team and "team" not in at:
-            raise TeamLensError(
-                f"No column says whom a row is about. Head one name, email, id or team. It has: {grid.listing()}."
-            )
+            raise TeamLensError(f"It needs a column headed name, email, id or team. It has: {grid.listing()}.")
         self._reading = ReadingSettings(columns={} if "first" in at or label is None else {"name": grid.header[label]})
         self.kept: dict[int, tuple[int | str, str]] = {}
         self.declined: set[int] = set()
@@ -184,7 +176,7 @@ class _Rows:
         for n, (number, team, above) in enumerate(zip(grid.numbers, teams, merged, strict=True)):
             try:
                 who = self._team(whole(team)) if self.per_team else self._student(n, above)
-            except Unknown as unknown:
+            except UnmatchedRow as unknown:
                 unmarked = marks and all(is_blank(column[n]) for column in marks)
                 if not unmarked and not self._is_summary(n):
                     faults.append(f"Row {number} {unknown}")
@@ -210,7 +202,7 @@ class _Rows:
 
     def _team(self, cell: str) -> str | None:
         if not cell:
-            raise Unknown("names no team")
+            raise UnmatchedRow("names no team")
         team = self._cohort.team(cell)
         self._left_out += team in self._cohort.withdrawn
         return None if team in self._cohort.withdrawn else team
@@ -219,11 +211,11 @@ class _Rows:
         one = replace(self._grid, rows=[self._grid.rows[n]], numbers=[self._grid.numbers[n]])
         roster = read_roster(one, self._reading, surely=True)
         if not roster or not roster.students:
-            raise Unknown("names no student")
+            raise UnmatchedRow("names no student")
         row = roster.students[0].model_copy(update={"name": whole(roster.students[0].name)})
         try:
             at = self._find(row, team_above)
-        except Unknown:
+        except UnmatchedRow:
             if not (row.opted_out or self._cohort.is_forgotten(row)):
                 raise
             self._left_out += 1
@@ -236,7 +228,7 @@ class _Rows:
     def _find(self, row: Student, team_above: str) -> int:
         try:
             return self._cohort.find(row)
-        except Unknown:
+        except UnmatchedRow:
             if row.team or not team_above:
                 raise
             return self._cohort.find(row.model_copy(update={"team": team_above}))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from teamlens.course.cps import FACET_KEYS, FACETS, INDICATORS
 from teamlens.course.errors import TeamLensError
+from teamlens.output.files import require_new_folder
 from teamlens.store.experiment import Arm
 from teamlens.studies.assignment import draw
 from teamlens.studies.outcomes import SIMULATED
@@ -25,14 +26,12 @@ def nested(rng: np.random.Generator, teams: np.ndarray, icc: float) -> np.ndarra
 
 def simulate(folder: str | Path, *, teams: int = 24, seed: int = 0) -> Path:
     """Write `course/`, whose lines are coded, and `outcomes.csv`. The effect of feedback follows a draw with `seed`."""
-    folder = Path(folder)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise TeamLensError(f"{folder} is there already. Name a new folder for the simulated class.")
+    require_new_folder(folder := Path(folder))
     if not 8 <= teams <= 1000 or seed < 0:
         raise TeamLensError("A simulated class has from 8 to 1,000 teams, and its seed is not negative.")
     rng, team = np.random.default_rng(seed), np.repeat(range(teams), _MEMBERS)
-    roster = pd.DataFrame([(f"Sim {t + 1}{m}", f"Team {t + 1}") for t, m in product(range(teams), "abcd")])
-    roster.columns = pd.Index(["name", "team"])
+    students = [(f"Sim {t + 1}{m}", f"Team {t + 1}") for t, m in product(range(teams), "abcd")]
+    roster = pd.DataFrame(students, columns=["name", "team"])
     talk = _talk(rng, roster, np.column_stack([nested(rng, team, 0.3) for _ in FACETS]))
     shared = talk.groupby("speaker")["shared_knowledge"].mean()[roster["name"]].to_numpy()
     pretest, arms = nested(rng, team, 0.1), draw(set(roster["team"]), list(Arm), seed)

@@ -18,7 +18,7 @@ MODELS = (*FORESTS, DEFAULT)
 
 
 @dataclass
-class Sources:
+class SourceScores:
     lines: dict[str, pd.DataFrame]
     """For each source, a column for each facet, indicator and code that it has of the students' lines."""
     own: list[str]
@@ -27,27 +27,25 @@ class Sources:
 
     def means(self, names: Sequence[str], by: pd.Series) -> dict[str, pd.DataFrame]:
         """Average each source's lines, as the paper does for each student. It keeps only the names that it has."""
-        tables = {
-            source: table.filter(items=list(names)).dropna(axis=1, how="all") for source, table in self.lines.items()
-        }
+        tables = {source: own.filter(list(names)).dropna(axis=1, how="all") for source, own in self.lines.items()}
         return {source: table.groupby(by).mean() for source, table in tables.items() if len(table.columns)}
 
 
-def score_sources(talk: StudyTalk, classifiers: Sequence[str], refit: bool, progress: Progress) -> Sources:
+def score_sources(talk: StudyTalk, classifiers: Sequence[str], refit: bool, progress: Progress) -> SourceScores:
     """Gather people's codes and each model's probabilities. No model scores a coded team that it learned from."""
     names = list(dict.fromkeys(map(str, as_list(classifiers)))) or MODELS
     for name in names:
         find_model(name)
     spoken = talk.spoken.index
     coded = as_numbers(talk.labels, talk.codebook).loc[spoken].dropna(axis=1, how="all")
-    sources = Sources({CODES: coded} if len(coded.columns) else {}, [], [])
+    sources = SourceScores({CODES: coded} if len(coded.columns) else {}, [], [])
     labels = talk.labels.mask(talk.lines["student"] == NOBODY, "", axis=0)
     for name in names:
         held = held_out_scores(talk.lines, name, labels, refit=refit, progress=progress)
         sources.lines[name] = held.probabilities().loc[spoken]
-        sources.own += (
-            held.probabilities(own_only=True).columns.difference([*sources.own, *FACET_KEYS], sort=False).tolist()
-        )
+        sources.own += [
+            code for code in held.probabilities(own_only=True).columns if code not in (*sources.own, *FACET_KEYS)
+        ]
         sources.notes += held.notes
     if unscored := int(held.scores.loc[spoken, "sentiwordnet"].isna().sum()):
         sources.notes.append(f"{count(unscored, 'line')} got no scores: the models cover only English.")

@@ -47,19 +47,19 @@ def facet_structure(
     refit: bool = False,
     progress: Progress | None = None,
 ) -> FacetStructure:
-    """Correlate the facets, explore their factors, and test the sub-facets. For the parameters, see `facet_models`."""
+    """Correlate the facets, explore their factors, and test the sub-facets. For the parameters, see `facet_models`.
+
+    Examples
+    --------
+    >>> facet_structure("course", classifiers=["default"]).subfacet_fit  # doctest: +SKIP
+    """
     progress = progress or Progress()
     talk = read_talk(source, progress, codebook)
     sources = score_sources(talk, classifiers, refit, progress)
     (students, student_of), notes = talk.units(), talk.notes + sources.notes
-    means = {
-        name: table.reindex(students.index, columns=FACET_KEYS)
-        for name, table in sources.means(FACET_KEYS, student_of).items()
-    }
-    teams, subfacets = (
-        students["team"],
-        {name: code.subfacet for name, code in (talk.codebook.codes | SHIPPED_CODES).items()},
-    )
+    by_student, teams = sources.means(FACET_KEYS, student_of), students["team"]
+    means = {name: table.reindex(students.index, columns=FACET_KEYS) for name, table in by_student.items()}
+    subfacets = {name: code.subfacet for name, code in (talk.codebook.codes | SHIPPED_CODES).items()}
     correlations = [
         {"source": name, "facet": a, "other": b} | correlate(means[name][a], means[name][b], teams)
         for name, (a, b) in product(means, combinations(FACET_KEYS, 2))
@@ -74,9 +74,8 @@ def facet_structure(
     others = [f"{name}_{label}" for name, code in talk.codebook.codes.items() for label in code.values]
     # The forests give only facets, so their indicators would be the default model's again.
     for name, lines in ((name, lines) for name, lines in sources.lines.items() if name not in FORESTS):
-        rates = factors.stretches(
-            _usable(name, lines.drop(columns=others, errors="ignore"), notes), talk.lines["student"]
-        )
+        indicators = _usable(name, lines.drop(columns=others, errors="ignore"), notes)
+        rates = factors.stretches(indicators, talk.lines["student"])
         rows, columns = rates.shape
         if columns < factors.FEWEST_INDICATORS or rows < factors.ROWS_PER_INDICATOR * columns:
             notes.append(
@@ -85,9 +84,8 @@ def facet_structure(
                 f"{factors.ROWS_PER_INDICATOR} stretches for each."
             )
             continue
-        table, fit = factors.factor_analysis(
-            rates, [factors.facet_of(code, subfacets.get(code, ""), lines) for code in rates.columns]
-        )
+        theory = [factors.facet_of(code, subfacets.get(code, ""), lines) for code in rates.columns]
+        table, fit = factors.factor_analysis(rates, theory)
         loadings += [{"source": name} | row for row in table.to_dict("records")]
         fits.append({"source": name} | fit)
         if not fit["converged"]:
@@ -102,9 +100,8 @@ def facet_structure(
             )
         if alone := ", ".join(table.loc[table["communality"] > _OWN_FACTOR, "indicator"]):
             notes.append(f"In {name}, each of these is almost a factor by itself, so the solution is weak: {alone}.")
-    return FacetStructure(
-        notes, *(pd.DataFrame(list(rows)) for rows in (correlations, agreement, loadings, fits, tests, confirmed))
-    )
+    tables = (correlations, agreement, loadings, fits, tests, confirmed)
+    return FacetStructure(notes, *(pd.DataFrame(list(rows)) for rows in tables))
 
 
 def _usable(name: str, lines: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

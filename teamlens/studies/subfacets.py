@@ -23,16 +23,11 @@ def confirm(rates: pd.DataFrame, subfacets: Mapping[str, str]) -> tuple[list[dic
         return [], []
     data = (rates[list(theory)] - rates[list(theory)].mean()) / rates[list(theory)].std()
     rivals = {"facets": [FACET_OF[key] for key in theory.values()], "one factor": ["general"] * len(theory)}
-    fits, loadings = [], list[dict[str, Any]]()
-    for name, factors in {"sub-facets": list(theory.values()), **rivals}.items():
-        fit, standardised = _fit(data, factors)
-        fits.append({"model": name, "factors": len(set(factors)), "indicators": len(theory), **fit})
-        if not loadings:
-            loadings = [
-                {"indicator": i, "subfacet": theory[i], "loading": value}
-                for i, value in zip(theory, standardised, strict=True)
-            ]
-    return fits, loadings
+    models = {"sub-facets": list(theory.values()), **rivals}
+    fitted = {name: _fit(data, factors) for name, factors in models.items()}
+    fits = [{"model": m, "factors": len(set(models[m])), "indicators": len(theory), **fitted[m][0]} for m in models]
+    loadings = zip(theory.items(), fitted["sub-facets"][1], strict=True)
+    return fits, [{"indicator": name, "subfacet": subfacet, "loading": value} for (name, subfacet), value in loadings]
 
 
 def _fit(data: pd.DataFrame, factors: list[str]) -> tuple[dict[str, Any], list[float]]:
@@ -43,14 +38,8 @@ def _fit(data: pd.DataFrame, factors: list[str]) -> tuple[dict[str, Any], list[f
     data = data.set_axis([f"x{n}" for n in range(len(factors))], axis="columns")
     syntax = []
     for factor in dict.fromkeys(factors):
-        strongest = (
-            data.loc[:, np.array(factors) == factor]
-            .corr()
-            .abs()
-            .sum()
-            .sort_values(ascending=False, kind="stable")
-            .index
-        )
+        cohesion = data.loc[:, np.array(factors) == factor].corr().abs().sum()
+        strongest = cohesion.sort_values(ascending=False, kind="stable").index
         syntax.append(f"{factor} =~ {' + '.join(strongest)}")
     logging.disable(logging.WARNING)
     try:

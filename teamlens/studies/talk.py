@@ -42,9 +42,8 @@ class StudyTalk:
 
     def without(self, students: set[int]) -> "StudyTalk":
         kept = ~self.lines["student"].isin(students)
-        return replace(
-            self, lines=self.lines[kept].reset_index(drop=True), labels=self.labels[kept].reset_index(drop=True)
-        )
+        lines, labels = (table[kept].reset_index(drop=True) for table in (self.lines, self.labels))
+        return replace(self, lines=lines, labels=labels)
 
     @property
     def spoken(self) -> pd.DataFrame:
@@ -60,11 +59,8 @@ class StudyTalk:
         spoken = spoken if by_meeting else spoken.assign(meeting="")
         unit = spoken.groupby(["student", "team", "meeting"] if by_meeting else "student").ngroup()
         parts = spoken.groupby([unit.rename("unit"), "student", "team", "meeting"])["words"].sum().reset_index()
-        table = (
-            parts.sort_values("words", kind="stable")
-            .groupby("unit")
-            .agg({"student": "last", "team": "last", "meeting": "last", "words": "sum"})
-        )
+        by_unit = parts.sort_values("words", kind="stable").groupby("unit")
+        table = by_unit.agg({"student": "last", "team": "last", "meeting": "last", "words": "sum"})
         return table.assign(name=[self.cohort.people[at].name for at in table["student"]]), unit
 
 
@@ -72,11 +68,8 @@ def read_talk(
     source: Table, progress: Progress, codebook: CodebookSource | None = None, codes: Sequence[str] = ()
 ) -> StudyTalk:
     """Read a course's folder, or a table of lines with a team column. For the codes, see `read_coding`."""
-    book, codes = chosen_codebook(codebook, source), as_list(codes)
-    book = book.only(codes) if book and codes else book
-    cohort, coding = (
-        _of_course(Path(str(source)), book or (), progress) if is_folder(source) else _of_table(source, book)
-    )
+    book = chosen_codebook(codebook, source, codes := as_list(codes))
+    cohort, coding = _of_course(Path(str(source)), book, progress) if is_folder(source) else _of_table(source, book)
     labels, whole = (coding.labels, book) if book else _with_facets(coding.labels, coding.codebook)
     if codes and not book:
         # A code that no column holds may be one of a model's.
@@ -94,12 +87,7 @@ def _of_table(source: Table, book: Codebook | None) -> tuple[Cohort, Coding]:
     pairs = list(zip(table["team"], table["speaker"], strict=True))
     out = set() if isinstance(source, pd.DataFrame) else _withdrawn(Path(source), set(pairs))
     people = [
-        Student(
-            name=label,
-            team=team,
-            role=Role.STAFF if is_bot(label) else title_role(label) or Role.STUDENT,
-            opted_out=(team, label) in out,
-        )
+        Student(name=label, team=team, role=_role(label), opted_out=(team, label) in out)
         for team, label in dict.fromkeys(pairs)
         if label
     ]
@@ -108,13 +96,15 @@ def _of_table(source: Table, book: Codebook | None) -> tuple[Cohort, Coding]:
         # A table that `score` wrote holds no codes of people's.
         book = infer_codebook([] if "sentiwordnet" in table else [table])
         headers = {key(header) for header in table.columns if "sentiwordnet" not in table}
-        book = Codebook(
-            codes=book.codes
-            | {name: SHIPPED_CODES[name] for name in (*FACET_KEYS, *INDICATORS) if key(name) in headers}
-        )
+        shipped = {name: SHIPPED_CODES[name] for name in (*FACET_KEYS, *INDICATORS) if key(name) in headers}
+        book = Codebook(codes=book.codes | shipped)
     coding = table_coding({"The table" if isinstance(source, pd.DataFrame) else str(source): table}, book)
     coding.lines = _with_students(coding.lines, cohort)
     return cohort, coding
+
+
+def _role(label: str) -> Role:
+    return Role.STAFF if is_bot(label) else title_role(label) or Role.STUDENT
 
 
 def _withdrawn(path: Path, speakers: set[tuple[str, str]]) -> set[tuple[str, str]]:
@@ -134,19 +124,17 @@ def _with_students(lines: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
     return lines.assign(student=[found.get(pair, NOBODY) for pair in pairs])
 
 
-def _of_course(folder: Path, book: Codebook | Sequence[str], progress: Progress) -> tuple[Cohort, Coding]:
+def _of_course(folder: Path, book: Codebook | None, progress: Progress) -> tuple[Cohort, Coding]:
     cohort, intake, settings = read_cohort(folder, progress, scored=True)
     with Store(folder) as store:
         stored = [store.meetings.lines(meeting.team, meeting.name) for meeting in intake.meetings]
     table = numbered(pd.concat([lines[list(COURSE_COLUMNS)] for lines in stored]))
     lines = _with_students(table, cohort)
     lines.loc[table["role"] != Role.STUDENT, "student"] = NOBODY
-    coding = course_coding(folder, intake, lines, settings.reading, book)
+    coding = course_coding(folder, intake, lines, settings.reading, book or ())
     coding.notes += [f"{report.path} could not be read: {report.problem}" for report in intake.files if report.problem]
-    if intake.questions:
-        coding.notes.append(
-            f"{count(len(intake.questions), 'speaker')} left out until identified: see `teamlens speakers`."
-        )
+    if waiting := len(intake.questions):
+        coding.notes.append(f"{count(waiting, 'speaker')} left out until identified: see `teamlens speakers`.")
     return cohort, coding
 
 

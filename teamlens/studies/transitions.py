@@ -121,9 +121,8 @@ def _transitions(first: pd.DataFrame, second: pd.DataFrame, teams: pd.Series) ->
         z = (both - expected) / np.sqrt(expected * (1 - given / pairs) * (1 - followed / pairs))
         found = team_intervals(_yules_q, by_team, teams=range(len(by_team)))
         table = pd.MultiIndex.from_product([names, names], names=["from", "to"]).to_frame(index=False)
-        table = table.assign(
-            count=both.astype(int), expected=expected, probability=both / given, z=z, p=2 * ndtr(-abs(z))
-        )
+        table = table.assign(count=both.astype(int), expected=expected, probability=both / given, z=z)
+    table["p"] = 2 * ndtr(-abs(z))
     table[["yules_q", "low", "high"]] = [interval.within(-1, 1) for interval in found.values()]
     return table.assign(p_holm=holm(table["p"]), pairs=pairs.astype(int))
 

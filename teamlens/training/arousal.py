@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import signal
 from sklearn.linear_model import LogisticRegression
 
-from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.media.sound import RATE, Sound, levelled
 from teamlens.media.voice_features import FEATURES, describe
+from teamlens.training.corpora import read_table
 
 HIGH = ("angry", "fear", "happy")
 """Against boredom, disgust, neutral and sad."""
@@ -32,15 +32,12 @@ class Clips:
         return np.array([describe(channel(sound, rng) if channel else sound) for sound in self.sounds])
 
     def training_features(self) -> np.ndarray:
-        """(copies, clips, features): as recorded, then through made-up rooms and microphones."""
+        """Return shape (copies, clips, features): as recorded, then through made-up rooms and microphones."""
         return np.array([self.features(), *(self.features(any_room, seed) for seed in range(_COPIES))])
 
 
 def read_emodb(data: Path) -> Clips:
-    table = data / "emodb" / "labels.csv"
-    if not table.is_file():
-        raise TeamLensError(f"{table} is missing. Give the folder of public corpora.")
-    labels = pd.read_csv(table, dtype=str, keep_default_na=False)
+    labels = read_table(table := data / "emodb" / "labels.csv", dtype=str)
     labels["high"] = labels["label"].isin(HIGH)
     return Clips(labels, [read_clip(table.parent / file) for file in labels["file"]])
 
@@ -50,7 +47,7 @@ def read_clip(path: Path) -> np.ndarray:
 
 
 def any_room(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The sound with random echo, colouring, loss of bass and noise."""
+    """Return the sound with random echo, colouring, loss of bass and noise."""
     time = np.arange(RATE // 3) / RATE
     echo = rng.normal(size=len(time)) * np.exp(-time * 7 / rng.uniform(0.1, 0.6))
     echo *= rng.uniform(0, 0.8) / np.linalg.norm(echo)
@@ -62,7 +59,7 @@ def any_room(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def fit_arousal(features: np.ndarray, labels: pd.DataFrame) -> dict:
-    """A logistic regression over every copy of every clip, so that it leans on what survives a poor room."""
+    """Fit a logistic regression over every copy of every clip, so that it leans on what survives a poor room."""
     usable = ~np.isnan(features).any(axis=(0, 2))
     features, labels = features[:, usable], labels[usable]
     rows = features.reshape(-1, len(FEATURES))

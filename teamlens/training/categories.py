@@ -3,10 +3,9 @@
 from collections import defaultdict
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from teamlens.classifiers.forest import Categories
 from teamlens.course.errors import TeamLensError
+from teamlens.course.settings import decode
 from teamlens.training.written import DATA
 
 
@@ -23,7 +22,7 @@ def open_categories() -> Categories:
 def read_dic(path: Path) -> Categories:
     """Read numbered categories between two lines of `%`, then each word with its numbers, separated by tabs."""
     try:
-        text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+        text = decode(path.read_bytes()) or ""
     except OSError as error:
         raise TeamLensError(f"{path} cannot be read: {error.strerror}.") from error
     lines = [line.strip() for line in text.lstrip("\ufeff").splitlines() if line.strip()]

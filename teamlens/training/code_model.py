@@ -79,9 +79,9 @@ class CodeLearner:
         if len(set(y)) < 2:
             return np.ones(size)
         shares = np.maximum(np.bincount(y, minlength=size), 1) / len(y)
-        options = (
-            [np.array([t, 1 - t]) for t in _THRESHOLDS] if self.code.yes_or_no else [shares**-lift for lift in _LIFTS]
-        )
+        options = [shares**-lift for lift in _LIFTS]
+        if self.code.yes_or_no:
+            options = [np.array([threshold, 1 - threshold]) for threshold in _THRESHOLDS]
         kappa = partial(stats.kappa, size=size, ordered=self.code.ordered)
         kappas = np.array([kappa(y, (chances * weights).argmax(axis=1)) for weights in options])
         # Neighbouring thresholds vote too, as the single best one is mostly luck.

@@ -21,8 +21,8 @@ _SPLIT_CYCLE = ("train", "validation", "train", "train", "test", "train")
 
 
 def ami(data: Path) -> pd.DataFrame:
-    raw = _read(data / "ami" / "utterances.csv.gz")
-    pairs = _read(data / "ami" / "adjacency_pairs.csv.gz")
+    raw = read_table(data / "ami" / "utterances.csv.gz")
+    pairs = read_table(data / "ami" / "adjacency_pairs.csv.gz")
     questions = raw.loc[raw["act"].str.startswith("Elicit"), "act_id"]
     labels = _one_hot(raw["act"].str.lower(), "ami", sorted(set(raw["act"].str.lower()) - {""}))
     labels["ami:question"] = raw["act_id"].isin(questions)
@@ -33,14 +33,14 @@ def ami(data: Path) -> pd.DataFrame:
 
 
 def delidata(data: Path) -> pd.DataFrame:
-    raw = _read(data / "delidata" / "utterances.csv")
+    raw = read_table(data / "delidata" / "utterances.csv")
     labels = _one_hot(raw["role"].str.lower(), "deli", ("solution", "reasoning", "agree", "disagree", "moderation"))
     labels["deli:probing"] = raw["type"] == "Probing"
     return _table("delidata", raw, labels.astype(float).mask(raw["type"] == "0", axis=0))
 
 
 def multicat(data: Path) -> pd.DataFrame:
-    raw = _read(data / "multicat" / "utterances.csv")
+    raw = read_table(data / "multicat" / "utterances.csv")
     raw["text"] = raw["text"].str.replace(" | ", " ", regex=False)
     acts = raw["acts"].str.replace(r"[\^.:]", "|", regex=True).str.get_dummies()[list(_MRDA_ACTS)]
     labels = [
@@ -54,7 +54,7 @@ def multicat(data: Path) -> pd.DataFrame:
 
 def weights_task(data: Path) -> pd.DataFrame:
     """Load the Weights Task, all as `test`. The encoder never sees it, so heads can be cross-validated on it."""
-    raw = _read(data / "weights_task" / "utterances.csv")
+    raw = read_table(data / "weights_task" / "utterances.csv")
     labels = raw.drop(columns=[*COLUMNS, *FACET_KEYS], errors="ignore").add_prefix("weights:")
     labels["weights:solutions"] = raw["correct_solutions"] | raw["incorrect_solutions"]
     table = _table("weights_task", raw, labels.join(raw[list(FACET_KEYS)])).assign(split="test")
@@ -64,7 +64,7 @@ def weights_task(data: Path) -> pd.DataFrame:
 def justhink(data: Path) -> pd.DataFrame:
     """Load children's talk, with no labels."""
     paths = sorted((data / "justhink" / "transcripts").glob("*.csv"))
-    raw = pd.concat([_read(path, sep="\t") for path in paths], ignore_index=True)
+    raw = pd.concat([read_table(path, sep="\t") for path in paths], ignore_index=True)
     raw = raw.rename(columns={"team_no": "team", "interlocutor": "speaker", "utterance": "text"})
     table = _table("justhink", raw.astype({"team": str}), pd.DataFrame(index=raw.index))
     return table[~table["speaker"].isin(["I", "R"])]
@@ -74,7 +74,7 @@ def goemotions(data: Path) -> pd.DataFrame:
     """Load each comment as a meeting of one line, with the published split."""
     folder = data / "goemotions"
     parts = [
-        _read(folder / f"{name}.tsv", sep="\t", names=["text", "labels", "team"], dtype=str).assign(split=split)
+        read_table(folder / f"{name}.tsv", sep="\t", names=["text", "labels", "team"], dtype=str).assign(split=split)
         for name, split in (("train", "train"), ("dev", "validation"), ("test", "test"))
     ]
     raw = pd.concat(parts, ignore_index=True).assign(speaker="")
@@ -94,19 +94,19 @@ def goemotions(data: Path) -> pd.DataFrame:
 
 def icsi(data: Path) -> pd.DataFrame:
     """Load two research groups' weekly meetings, with no labels: one group to train on, and one to validate."""
-    raw = _read(data / "icsi" / "utterances.csv.gz")
+    raw = read_table(data / "icsi" / "utterances.csv.gz")
     return _table("icsi", raw, pd.DataFrame(index=raw.index))
 
 
 def micase(data: Path) -> pd.DataFrame:
     """Load students' own groups, with no labels. Its licence allows testing only."""
-    raw = _read(data / "micase" / "utterances.csv")
+    raw = read_table(data / "micase" / "utterances.csv")
     return _table("micase", raw, pd.DataFrame(index=raw.index)).assign(split="test")
 
 
 def incivility(data: Path) -> pd.DataFrame:
     """Load each comment as a meeting of one line, with its thread as team. `rude` is NaN for other incivility."""
-    raw = _read(data / "incivility" / "comments.csv", dtype=str).rename(columns={"thread": "team"})
+    raw = read_table(data / "incivility" / "comments.csv", dtype=str).rename(columns={"thread": "team"})
     raw = raw.assign(meeting=raw.index.astype(str), speaker="")
     rude, uncivil = raw["label"].str.match("Insulting|Mocking|Irony|Identity"), raw["label"] != "None"
     labels = pd.DataFrame({"incivility:rude": rude.astype(float).mask(uncivil & ~rude), "incivility:uncivil": uncivil})
@@ -129,7 +129,8 @@ def load(data: Path, names: Iterable[str] = CORPORA) -> pd.DataFrame:
     return pd.concat([READERS[name](data) for name in names], ignore_index=True)
 
 
-def _read(path: Path, **options: object) -> pd.DataFrame:
+def read_table(path: Path, **options: object) -> pd.DataFrame:
+    """Read one of a corpus's tables, or say that it is missing."""
     if not path.is_file():
         raise TeamLensError(f"{path} is missing. Give the folder that holds the public corpora (see docs/models.md).")
     return pd.read_csv(path, keep_default_na=False, **options)  # type: ignore[call-overload]

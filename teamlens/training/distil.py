@@ -93,10 +93,8 @@ def _soft_labels(lines: pd.DataFrame, work: Path, progress: Progress) -> pd.Data
         _run(_TEACHER_HUMAN, teacher, _human_labels(lines), work, progress)
         _run(_TEACHER_ALL, teacher, lines, work, progress)
         progress.say(f"The teacher is labelling {len(new):,} lines")
-        texts, chances = (
-            np.concatenate([texts, new]),
-            np.vstack([chances, teacher.predict_proba(new)], dtype=np.float16),
-        )
+        texts = np.concatenate([texts, new])
+        chances = np.vstack([chances, teacher.predict_proba(new)], dtype=np.float16)
         np.savez_compressed(path, texts=texts, chances=chances)
     table = pd.DataFrame(chances, texts, cue_names(lines), dtype="float32")
     return table.loc[lines["text"]].set_axis(lines.index)

@@ -33,16 +33,11 @@ class BlockLogistic(ClassifierMixin, BaseEstimator):
         scales = np.concatenate([np.broadcast_to(prior, X[name].shape[1]) for name, prior in self.priors.items()])
         # A sparse block would fill up if it were centred.
         parts = [X[name] for name in self.priors]
-        centres = [
-            np.zeros(part.shape[1]) if sparse.issparse(part) else part.mean(axis=0, dtype=float) for part in parts
-        ]
+        centres = [np.zeros(p.shape[1]) if sparse.issparse(p) else p.mean(axis=0, dtype=float) for p in parts]
         parts = [part if sparse.issparse(part) else part - mean for part, mean in zip(parts, centres, strict=True)]
-        design = (
-            sparse.hstack(list(map(sparse.csr_array, parts)), "csr")
-            if any(map(sparse.issparse, parts))
-            else np.hstack(parts)
-        )
-        used = (scales > 0) & (abs(design).sum(axis=0) > 0 if sparse.issparse(design) else True)
+        any_sparse = any(map(sparse.issparse, parts))
+        design = sparse.hstack(list(map(sparse.csr_array, parts)), "csr") if any_sparse else np.hstack(parts)
+        used = (scales > 0) & (abs(design).sum(axis=0) > 0 if any_sparse else True)
         centre = np.concatenate(centres)[used]
         fitted = LogisticRegression(max_iter=500).fit(design[:, used] * scales[used], y, sample_weight)
         self.classes_ = fitted.classes_

@@ -41,7 +41,7 @@ def fit_heads(corpora: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
     held_out = EncodedTable.of(pd.concat([validation, alone]), encoder)
     coded = EncodedTable.of(facet_lines(corpora), encoder)
     return {
-        **{key: facet_head(key, coded) for key in FACET_KEYS},
+        **{key: facet_head(key, coded, np.arange(len(coded.lines))) for key in FACET_KEYS},
         **{key: indicator_head(key, held_out) for key in TEXT_INDICATORS},
         "sentiment": sentiment_head(held_out),
         "emotion": emotion_head(held_out),
@@ -56,16 +56,23 @@ def facet_lines(corpora: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([corpora[corpora["corpus"] == "weights_task"], written.assign(**implied)], ignore_index=True)
 
 
-def facet_head(key: str, table: EncodedTable, without: str | None = None) -> Head:
-    """Fit a facet's head. `without` is a team to leave out."""
-    rows = np.flatnonzero(table.lines["team"] != without)
+def facet_head(key: str, table: EncodedTable, rows: np.ndarray) -> Head:
+    """Fit a facet's head to these rows."""
     lines = table.lines.iloc[rows]
     weights = np.where(lines["corpus"] == "written", _WRITTEN_FACET_WEIGHT, 1)
-    return (
-        BlockLogistic(_FACET_PRIORS)
-        .fit(table.features.blocks(_FACET_PRIORS, rows), lines[key].to_numpy(int), weights)
-        .head_
-    )
+    blocks = table.features.blocks(_FACET_PRIORS, rows)
+    return BlockLogistic(_FACET_PRIORS).fit(blocks, lines[key].to_numpy(int), weights).head_
+
+
+def held_out_facet(key: str, table: EncodedTable, folds: np.ndarray) -> np.ndarray:
+    """Give each line's chance from a head fitted to the labelled lines of the other folds. Fold -1 only trains."""
+    chances, labels = np.full(len(folds), np.nan), table.lines[key]
+    for fold in np.unique(folds[folds >= 0]):
+        train, test = np.flatnonzero((folds != fold) & labels.notna()), np.flatnonzero(folds == fold)
+        if labels.iloc[train].nunique() == 2:
+            head = facet_head(key, table, train)
+            chances[test] = head.predict_proba(table.features.blocks(head.weights, test))
+    return chances
 
 
 def indicator_head(key: str, table: EncodedTable) -> Head:
@@ -73,11 +80,8 @@ def indicator_head(key: str, table: EncodedTable) -> Head:
     cues = np.array(table.features.encoded.cues)
     context = np.isin(cues, [*TEXT_INDICATORS, "off_topic"]) * 0.7
     stand_ins = _CODED_BY_PEOPLE.get(key, [])
-    priors = {
-        "logits": np.select([cues == key, np.isin(cues, stand_ins)], [1.0, 0.3], 0.03),
-        "before": context,
-        "turn": 0.4,
-    }
+    logits = np.select([cues == key, np.isin(cues, stand_ins)], [1.0, 0.3], 0.03)
+    priors = {"logits": logits, "before": context, "turn": 0.4}
     if key in _OFF_TOPIC:
         drift = np.isin(cues, _OFF_TOPIC)
         priors |= {"before": context + drift, "lately": 1.0 * drift, "around": 2.0 * drift}
@@ -123,9 +127,8 @@ def _class_head(
 def reply_head(table: EncodedTable) -> Head:
     """Fit a head to tell the line that followed a question from another line of the same team, put in its place."""
     lines, talk = table.lines, table.features.talk
-    asked = (lines[["ami:question", "deli:probing"]] == 1).any(axis=1) | (
-        lines["corpus"].eq("written") & lines["text"].str.endswith("?")
-    )
+    asked = (lines[["ami:question", "deli:probing"]] == 1).any(axis=1)
+    asked |= lines["corpus"].eq("written") & lines["text"].str.endswith("?")
     next_line = lines.shift(-1)
     answered = next_line["ami:answer"].ne(0) & next_line["starts_off_topic"].ne(1) & next_line["unfocused"].ne(1)
     question = np.flatnonzero(asked & answered & talk.other_speaker(1))

@@ -11,10 +11,10 @@ from imblearn.under_sampling import RandomUnderSampler
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from teamlens.classifiers.forest import Categories, Forest, count, terms
+from teamlens.stats import auroc
 
 _SHARED_GRID = {"min_df": [0.0, 0.01, 0.02], "balancing": ["undersample", "oversample", "smote"]}
 _OUTER_FOLDS, _INNER_FOLDS = 10, 5
@@ -95,9 +95,8 @@ class PaperForest(ClassifierMixin, BaseEstimator):
 
         spread = Counter(term for line in lines for term in set(line))
         # A forest needs a column, even if no term qualifies.
-        return sorted(term for term, found in spread.items() if found >= self.min_df * len(lines) and wanted(term)) or [
-            ""
-        ]
+        kept = sorted(term for term, found in spread.items() if found >= self.min_df * len(lines) and wanted(term))
+        return kept or [""]
 
     def _balance(self, counts: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
         rarer = int(np.bincount(y, minlength=2).min())
@@ -121,9 +120,8 @@ def tuned_forest(
     settings = {}
     if len(set(teams)) > 1:
         folds = GroupKFold(min(_INNER_FOLDS, len(set(teams))))
-        search = GridSearchCV(
-            PaperForest(categories, trees=_SEARCH_TREES), grid, scoring=_auroc, cv=folds, refit=False, n_jobs=-1
-        )
+        forest = PaperForest(categories, trees=_SEARCH_TREES)
+        search = GridSearchCV(forest, grid, scoring=_auroc, cv=folds, refit=False, n_jobs=-1)
         settings = search.fit(texts, y, groups=teams).best_params_
     return PaperForest(categories, **settings).fit(texts.tolist(), y)
 
@@ -144,4 +142,4 @@ def _chance(forest: PaperForest, texts: np.ndarray) -> np.ndarray:
 
 
 def _auroc(forest: PaperForest, texts: np.ndarray, y: np.ndarray) -> float:
-    return float(roc_auc_score(y, _chance(forest, texts))) if len(set(y)) == 2 else 0.5
+    return float(np.nan_to_num(auroc(y, _chance(forest, texts)), nan=0.5))

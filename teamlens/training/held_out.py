@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -88,12 +89,8 @@ def held_out_scores(
     """
     scoring = _Scoring(lines, model, labels, scored, progress or Progress())
     if refit:
-        names = [
-            name
-            for name in labels.columns
-            if name in (*FACET_KEYS, *scoring.result.columns) and scoring.can_refit(name)
-        ]
-        if not names:
+        refittable = (*FACET_KEYS, *scoring.result.columns)
+        if not (names := [name for name in labels.columns if name in refittable and scoring.can_refit(name)]):
             raise TeamLensError(f"--refit needs a facet, or a code of the model, coded in {FEWEST_TEAMS} teams.")
         for name in names:
             scoring.refit(name, set(lines["team"]))
@@ -114,7 +111,6 @@ class _Scoring:
         self._lines, self._model, self._labels, self._progress = lines, model, labels, progress
         self._folder, self._record = own_folder(model), read_record(model)
         self.title = f'The model "{self._folder.name if self._folder else model or "default"}"'
-        self._encoded: EncodedTable | None = None
         self._folds = SeenTeams(self._record.seen).folds(team_marks(lines), self._record.folds) if self._record else {}
         progress.stage(f"Scoring with {model or 'default'}", len(lines))
         models = lines["team"].map(lambda team: self._model_without(self._folds.get(team)))
@@ -133,6 +129,10 @@ class _Scoring:
         else:
             codebook = Codebook(codes={name: _code_of(name, whole) for name in whole.columns if name + CODED in whole})
             self.result = HeldOut(scores, {name: name for name in codebook.codes}, codebook)
+
+    @cached_property
+    def _encoded(self) -> EncodedTable:
+        return EncodedTable.of(self._lines.assign(row=self._lines.index), Encoder(SHIPPED))
 
     def _model_without(self, fold: int | None) -> str:
         return str(self._folder / FOLDS / str(fold)) if self._folder and fold is not None else self._model or "default"
@@ -189,10 +189,9 @@ class _Scoring:
     def refit(self, name: str, teams: Collection[str]) -> None:
         """Score these teams by the model's method, fitted in up to ten folds to the labels of the others."""
         from teamlens.training.code_model import CodeLearner, deal_folds  # scikit-learn takes 1 s and 80 MB
+        from teamlens.training.fit_heads import held_out_facet
 
-        self._encoded = encoded = self._encoded or EncodedTable.of(
-            self._lines.assign(row=self._lines.index), Encoder(SHIPPED)
-        )
+        encoded = self._encoded
         rows, groups = encoded.lines["row"].to_numpy(), encoded.lines["team"].to_numpy(str)
         y, files = Code().numbers(self._labels.loc[rows, name]), find_model(self._model)
         folds, column, scores = deal_folds(groups, y >= 0), self.result.columns.get(name, name), self.result.scores
@@ -205,24 +204,12 @@ class _Scoring:
         else:
             facet = FACETS[FACET_KEYS.index(name)]
             ceiling = facet_ceiling(facet, {key: scores.loc[rows, key].to_numpy() for key in INDICATORS})
-            chances = _shipped_facet(name, encoded, y, folds) * ceiling
+            coded = encoded.lines.assign(**{name: np.where(y >= 0, y, np.nan)}, corpus="")
+            chances = held_out_facet(name, replace(encoded, lines=coded), folds) * ceiling
         wanted = np.isin(groups, list(teams))
         scores.loc[rows[wanted], column] = chances[wanted]
         if column + CODED in scores:
             scores.loc[rows[wanted], column + CODED] = np.heaviside(chances[wanted] - 0.5, 1)
-
-
-def _shipped_facet(name: str, encoded: EncodedTable, y: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    from teamlens.training.fit_heads import facet_head
-
-    chances = np.full(len(y), np.nan)
-    for fold in np.unique(folds):
-        train, test = (folds != fold) & (y >= 0), np.flatnonzero(folds == fold)
-        if len(set(y[train])) == 2:
-            lines = encoded.lines.assign(**{name: y}, corpus="", team=np.where(train, "in", "out"))
-            head = facet_head(name, replace(encoded, lines=lines), without="out")
-            chances[test] = head.predict_proba(encoded.features.blocks(head.weights, test))
-    return chances
 
 
 def _code_of(name: str, scores: pd.DataFrame) -> Code:

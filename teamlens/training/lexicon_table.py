@@ -41,12 +41,11 @@ def write_lexicon(source: Path, path: Path) -> None:
 
 
 def lemma_scores(path: Path) -> dict[tuple[str, str], float]:
-    """Positive less negative score, averaged over a lemma's senses with the weight 1 / rank."""
+    """Return the positive less the negative score, averaged over a lemma's senses with the weight 1 / rank."""
     senses = defaultdict(list)
     with gzip.open(path, "rt", encoding="utf-8") as lines:
-        for part, _, positive, negative, terms, *_ in (
-            line.split("\t") for line in lines if line[0] in PARTS_OF_SPEECH
-        ):
+        rows = (line.split("\t") for line in lines if line[0] in PARTS_OF_SPEECH)
+        for part, _, positive, negative, terms, *_ in rows:
             for lemma, rank in (term.rsplit("#", 1) for term in terms.split()):
                 senses[lemma, part].append((1 / int(rank), float(positive) - float(negative)))
     return {key: sum(w * score for w, score in found) / sum(w for w, _ in found) for key, found in senses.items()}

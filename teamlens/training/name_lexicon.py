@@ -25,7 +25,7 @@ LANGUAGES = dict.fromkeys(("es", "fr", "de", "pt", "it", "ru"), 14_000) | dict.f
 _A_PERSON = re.compile(r"\b\d{3,4}\??\s?-\s?\d{2,4}|\bborn\b|\bdied\b|\b(BC|fictional|Testament|mythology)\b")
 
 
-def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+def save_lzma(path: Path, arrays: dict[str, np.ndarray]) -> None:
     """Write a file for `numpy.load`. LZMA makes it a third smaller than `savez_compressed` does."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_LZMA) as archive:
@@ -104,7 +104,7 @@ def _evidence(things: list[list[str]], scowl: Path, terms: Path) -> Iterator[tup
             yield word, "tag", TAGS.index(next((short for short in (tag, tag[:3], tag[:2]) if short in TAGS), "X"))
 
 
-def write_lexicon(data: Path, scowl: Path, terms: Path, out: Path) -> dict[str, Entry]:
+def write_name_lexicon(data: Path, scowl: Path, terms: Path, out: Path) -> dict[str, Entry]:
     """Write the words that are worth their space, and return all."""
     things = list(_things(data / "sentiwordnet" / "SentiWordNet_3.0.0.txt.gz"))
     fields: dict[str, dict[str, int]] = defaultdict(dict)
@@ -121,7 +121,7 @@ def write_lexicon(data: Path, scowl: Path, terms: Path, out: Path) -> dict[str, 
     }
     texts = {"words": kept, "phrases": sorted(phrases)}
     arrays = {name: np.frombuffer("\n".join(lines).encode(), "uint8") for name, lines in texts.items()}
-    save_arrays(out, arrays | {"entries": np.array([entries[word] for word in kept], "uint8").T.copy()})
+    save_lzma(out, arrays | {"entries": np.array([entries[word] for word in kept], "uint8").T.copy()})
     return entries
 
 
@@ -134,6 +134,5 @@ def _names_a_thing(first: Entry, second: Entry) -> bool:
     """Keep a pair that could be taken for a name. One that could be a whole name, or fall together by chance, goes."""
     whole_name = first.bearers >= 5 and (second.bearers >= 5 or second.surname)
     by_chance = any(TAGS[entry.tag] in ("IN", "DT", "PRP", "X") for entry in (first, second))
-    return (
-        (first.is_name or second.is_name or not (first.is_word and second.is_word)) and not whole_name and not by_chance
-    )
+    namelike = first.is_name or second.is_name or not (first.is_word and second.is_word)
+    return namelike and not whole_name and not by_chance

@@ -20,26 +20,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from teamlens.agent.name_tagger import (
-    CLASSES,
-    REACH,
-    SPELLING_BUCKETS,
-    WEIGHTS,
-    NameTagger,
-    spelling_buckets,
-    tokenize,
-)
+from teamlens.agent import name_tagger
+from teamlens.agent.name_tagger import CLASSES, REACH, SPELLING_BUCKETS, NameTagger, spelling_buckets, tokenize
 from teamlens.agent.words import LEXICON, Entry, look_up, tag
 from teamlens.training import corpora
-from teamlens.training.name_lexicon import LANGUAGES, given_names, save_arrays, write_lexicon
+from teamlens.training.name_lexicon import LANGUAGES, given_names, save_lzma, write_name_lexicon
+from teamlens.training.written import DATA
 
-_DATA = Path(__file__).with_name("data")
 _PERSON, _THING, _EPONYM, _SURNAME, _ANYWHERE = "@", "%", "§", "¤", "¶"
 _PRONOUNS = ("he", "she", "him")
 
 
 def _lines(name: str) -> list[str]:
-    return [line for line in (_DATA / name).read_text(encoding="utf-8").splitlines() if not line.startswith("##")]
+    return [line for line in (DATA / name).read_text(encoding="utf-8").splitlines() if not line.startswith("##")]
 
 
 def labelled_people() -> frozenset[str]:
@@ -49,7 +42,7 @@ def labelled_people() -> frozenset[str]:
 
 def spoken_lines(data: Path) -> pd.DataFrame:
     """Read AMI, MultiCAT and ICSI, split by team. One of ICSI's two groups is for training, and one for testing."""
-    icsi = pd.read_csv(data / "icsi" / "utterances.csv.gz", keep_default_na=False)
+    icsi = corpora.read_table(data / "icsi" / "utterances.csv.gz")
     icsi = icsi.assign(corpus="icsi", split=np.where(icsi["team"] == "Bmr", "train", "test"))
     table = pd.concat([corpora.ami(data), corpora.multicat(data), icsi], ignore_index=True)
     return table[["corpus", "split", "team", "meeting", "speaker", "text"]]
@@ -245,7 +238,7 @@ def _fit_network(ids: np.ndarray, traits: np.ndarray, labels: np.ndarray, words:
 def train_name_tagger(data: Path, scowl: Path, terms: Path) -> None:
     """Rebuild the lexicon and the tagger in `teamlens/agent/weights`."""
     random.seed(0)
-    entries = write_lexicon(data, scowl, terms, LEXICON)
+    entries = write_name_lexicon(data, scowl, terms, LEXICON)
     fillers, people = _Fillers(entries), labelled_people()
     spoken = spoken_lines(data).query("split == 'train'")["text"].drop_duplicates()
     chat = corpora.delidata(data).query("split == 'train'")["text"].str.lower()
@@ -265,7 +258,8 @@ def train_name_tagger(data: Path, scowl: Path, terms: Path) -> None:
             examples.append((ids, traits, np.array(names, dtype=float)[places]))
     ids, traits, labels = map(np.concatenate, zip(*examples, strict=True))
     known = ~np.isnan(labels)
-    save_arrays(WEIGHTS, weights | _fit_network(ids[known], traits[known], labels[known], len(weights["vocabulary"])))
+    weights |= _fit_network(ids[known], traits[known], labels[known], len(weights["vocabulary"]))
+    save_lzma(name_tagger.WEIGHTS, weights)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from teamlens.course.cps import SUBFACETS
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
 from teamlens.course.records import PARTS, Participant
+from teamlens.course.settings import GENERATED_MARKER
 from teamlens.course.text import count
 from teamlens.course.utterances import CODED, COLUMNS, COURSE_COLUMNS, SCORE_COLUMNS
 from teamlens.output.tables import write_table
@@ -106,16 +107,13 @@ def train_codes(
     labels, teams = labels.loc[encoded.lines["row"]], encoded.lines["team"].to_numpy(str)
     folds = deal_folds(teams, (labels != "").any(axis=1).to_numpy())
     by_team = len(set(teams[(labels != "").any(axis=1)])) > 1
+    groups = teams if by_team else folds
     training = _Training(encoded.lines, folds, list(coding.notes))
 
     progress.stage("Fitting codes", len(coding.codebook.codes))
     for name, code in coding.codebook.codes.items():
         given = labels[name].mask(labels[name].map(labels[name].value_counts()) < FEWEST_EXAMPLES, "")
-        training.add(
-            CodeLearner(
-                name, code, encoded.features, code.numbers(given), teams if by_team else folds, method, categories
-            )
-        )
+        training.add(CodeLearner(name, code, encoded.features, code.numbers(given), groups, method, categories))
         progress.advance()
     if not training.columns:
         reasons = "; ".join(f"{name} {reason}" for name, reason in training.skipped.items())
@@ -188,7 +186,7 @@ class _Training:
         return clean if clean.any() else rows
 
     def _column(self, learner: CodeLearner, rows: np.ndarray, chances: np.ndarray, picked: np.ndarray) -> str:
-        """A code replaces one of our columns only if it has the same values, and ours does no better on these lines."""
+        """Name a code's column. It replaces a shipped one only if it has the same values and does as well here."""
         name, code, ours = learner.name, learner.code, SHIPPED_CODES.get(learner.name)
         if name not in _TAKEN and not name.endswith(CODED):
             return name
@@ -214,7 +212,7 @@ class _Training:
 def _accuracy(
     code: Code, truth: np.ndarray, picked: np.ndarray, chances: np.ndarray, teams: np.ndarray
 ) -> dict[str, Any]:
-    """For classes, precision, recall and AUROC are means over the classes; for yes or no, they are those of yes."""
+    """Measure a code. Precision, recall and AUROC are means over its classes or, for yes or no, those of yes."""
     classes, examples = np.unique_counts(truth)
     figures: dict[str, Any] = {"lines": len(truth), "examples": int(examples.min())}
     measures = partial(_measures, code, classes[1:] if code.yes_or_no else classes)
@@ -241,6 +239,9 @@ def _measures(
 def _save(out: Path, record: TrainingRecord, models: dict[int | None, dict[str, Any]]) -> None:
     shutil.rmtree(out / FOLDS, ignore_errors=True)
     out.mkdir(parents=True, exist_ok=True)
+    # A course skips a marked folder, so one that holds anything of the user's must not be marked.
+    if {path.name for path in out.iterdir()} <= {RECORD, "accuracy.csv", "codes.npz", "forest.npz"}:
+        (out / GENERATED_MARKER).touch()
     (out / RECORD).write_text(record.model_dump_json(), encoding="utf-8")
     (out / ("forest.npz" if record.method == "heads" else "codes.npz")).unlink(missing_ok=True)
     for fold in (None, *set(record.folds.values())):

@@ -70,7 +70,7 @@ def write_seen(corpora: pd.DataFrame, out: Path) -> None:
 def public_teams(
     lines: pd.DataFrame, columns: Iterable[str], *, encoder_only: bool = False
 ) -> dict[str, tuple[str, set[str]]]:
-    """For each column, name the corpus from whose labels of some of these teams it learned, and those teams."""
+    """Find, for each column, the teams here whose public labels it learned from, with the name of their corpus."""
     sizes, arrays = load_arrays(SHIPPED / SEEN)
     parts = np.split(arrays["hashes"], np.cumsum(list(sizes.values()))[:-1])
     seen = SeenTeams({team: part.tolist() for team, part in zip(sizes, parts, strict=True)})

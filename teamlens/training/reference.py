@@ -19,10 +19,8 @@ def reference_lines(corpora: pd.DataFrame) -> pd.DataFrame:
     """Choose meetings from every corpus of real talk. Half of AMI's are cut as captions would cut them."""
     real = corpora[corpora["corpus"].isin(REAL_MEETINGS)]
     real = real[real.groupby("meeting")["text"].transform("size") >= ENOUGH_LINES]
-    meetings = (
-        real.drop_duplicates("meeting").sample(frac=1, random_state=0).groupby("corpus").head(_MEETINGS_PER_CORPUS)
-    )
-    real = real[real["meeting"].isin(meetings["meeting"])]
+    shuffled = real.drop_duplicates("meeting").sample(frac=1, random_state=0)
+    real = real[real["meeting"].isin(shuffled.groupby("corpus").head(_MEETINGS_PER_CORPUS)["meeting"])]
     ami = real["corpus"] == "ami"
     captioned = ami & real["meeting"].isin(real.loc[ami, "meeting"].unique()[::2])
     return pd.concat([real[~captioned], as_captions(real[captioned])], ignore_index=True)

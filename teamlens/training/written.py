@@ -39,7 +39,7 @@ def written_lines() -> pd.DataFrame:
     paths = sorted((DATA / "written").glob("*.txt"))
     tables = [read_exchanges(path).assign(split=path.stem.split("_")[0]) for path in paths]
     table = pd.concat(tables, ignore_index=True)
-    return table.join(indicator_columns(table["indicators"]))
+    return table.join(_indicator_columns(table["indicators"]))
 
 
 def model_labels(corpus: str) -> pd.DataFrame:
@@ -48,8 +48,8 @@ def model_labels(corpus: str) -> pd.DataFrame:
     if not paths:
         return pd.DataFrame(columns=list(TEXT_INDICATORS), dtype=float)
     table = pd.concat([pd.read_csv(path, keep_default_na=False, dtype={"indicators": str}) for path in paths])
-    return indicator_columns(table.drop_duplicates("row").set_index("row")["indicators"])
+    return _indicator_columns(table.drop_duplicates("row").set_index("row")["indicators"])
 
 
-def indicator_columns(keys: pd.Series) -> pd.DataFrame:
+def _indicator_columns(keys: pd.Series) -> pd.DataFrame:
     return keys.str.get_dummies(sep=" ").reindex(columns=list(TEXT_INDICATORS), fill_value=0).astype(float)

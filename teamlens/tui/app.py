@@ -52,6 +52,7 @@ class ReviewApp(ReviewHost):
         begin_send(self)
 
     async def action_quit(self) -> None:
+        self._unsaved = ""
         for screen in self.screen_stack:
             if isinstance(screen, QueueScreen):
                 self._unsaved = screen.save_before_leaving()

@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual import events
-from textual.app import App
+from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.screen import Screen
 from textual.theme import Theme
-from textual.widgets import Input, TextArea
+from textual.widgets import Input, Static, TextArea
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import printable
-from teamlens.tui.screens.dialogs import Confirm, Help, Palette
-from teamlens.tui.widgets.keys import commands, key
-from teamlens.tui.widgets.lines import TALL
+from teamlens.tui.screens.dialogs import Confirm, Dialog, Help, Palette
+from teamlens.tui.views.text import Piece, ink
+from teamlens.tui.widgets.inputs import Search
+from teamlens.tui.widgets.keys import KeyBar, TitleBar, commands, key
+from teamlens.tui.widgets.lines import TALL, Page
 
 T = TypeVar("T")
 
@@ -50,6 +52,13 @@ class BaseApp(App[None]):
         self.clear_notifications()
         severity, timeout = ("error", 10) if fault else ("information", 3)
         self.notify(printable(message), markup=False, severity=severity, timeout=timeout)  # type: ignore[arg-type]
+
+    def ask(self, dialog: Dialog[T], then: Callable[[T], object]) -> None:
+        """Open a dialog, and give its answer to `then` unless it was cancelled or left empty."""
+        self.push_screen(dialog, lambda answer: then(answer) if answer else None)  # type: ignore[arg-type]
+
+    def confirm(self, question: str, detail: str, verb: str, then: Callable[[], object]) -> None:
+        self.ask(Confirm(question, detail, verb), lambda _: then())
 
     @contextmanager
     def refusals(self) -> Iterator[None]:
@@ -88,7 +97,11 @@ class BaseApp(App[None]):
             self.exit()
             return
         detail = f"{self.busy[0]} is not finished. If you quit, TeamLens finishes it before it closes."
-        self.push_screen(Confirm("Quit now?", detail, "Quit"), lambda yes: self.exit() if yes else None)
+        self.confirm("Quit now?", detail, "Quit", self.exit)
+
+    def farewell(self) -> str:
+        """Return what stays in the terminal when the app has closed."""
+        return ""
 
     def action_light_or_dark(self) -> None:
         self.restylings += 1
@@ -101,19 +114,18 @@ class BaseApp(App[None]):
     def action_palette(self) -> None:
         screen = self.screen
 
-        async def run(action: str | None) -> None:
-            if action:
-                await self.run_action(action, screen)
-
-        self.push_screen(Palette(binding for binding in commands(screen) if binding.action != "app.palette"), run)
+        others = (binding for binding in commands(screen) if binding.action != "app.palette")
+        self.ask(Palette(others), lambda action: self.run_action(action, screen))
 
 
 class FullScreen(Screen[None]):
+    """A title bar, the screen's `body`, and the bar of keys."""
+
     app: BaseApp
     LEGEND = ""
-    """What the screen's signs mean, for the help."""
+    """What the screen's symbols mean, for the help."""
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("question_mark", "app.help", "Help", "List the keys and the signs", show=True),
+        key("question_mark", "app.help", "Help", "List the keys and the symbols", show=True),
         key("ctrl+p,colon", "app.palette", "Commands", "Find any of these commands by its name", show=True),
         key("t", "app.light_or_dark", "Light or dark", "Switch between light and dark"),
         key("q", "leave", "Quit", "Leave; everything is saved already", show=True),
@@ -124,13 +136,43 @@ class FullScreen(Screen[None]):
         super().__init__(classes=" ".join(self.app.screen_stack[0].classes) if self.app.screen_stack else None)
         self._styled_for = -1
 
+    def compose(self) -> ComposeResult:
+        yield TitleBar()
+        yield from self.body()
+        yield KeyBar()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
     def redraw(self) -> None:
         raise NotImplementedError
+
+    def show_title(self, place: str, *status: Piece) -> None:
+        self.query_one(TitleBar).show(place, ink(*status))
+
+    def show_banner(self, text: Piece) -> None:
+        """Fill the screen's banner, or hide it if there is no text."""
+        banner, content = self.query_one(".banner", Static), ink(text)
+        banner.update(content)
+        banner.display = bool(content)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         # Styling every widget again is a fifth of what a screen costs to show, and only a new theme calls for it.
         event.refresh_styles, self._styled_for = self._styled_for != self.app.restylings, self.app.restylings
         self.redraw()
+
+    def action_more(self, page: str) -> None:
+        self.query_one(page, Page).read_on()
+
+    def action_search(self) -> None:
+        self.query_one(Search).open()
+
+    async def action_back(self) -> None:
+        """Clear the search or, if there is none, leave the screen."""
+        if search := next((box for box in self.query(Search) if box.value), None):
+            await search.action_close(clear=True)
+        elif len(self.app.screen_stack) > 1:
+            self.dismiss()
 
     async def action_leave(self) -> None:
         await self.app.action_quit()

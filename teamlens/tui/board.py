@@ -18,9 +18,8 @@ from teamlens.live import PAUSE_SECONDS, Board, LiveMeeting, Watcher
 from teamlens.tui.base import BaseApp, FullScreen
 from teamlens.tui.views import live as views
 from teamlens.tui.views.text import MUTED, WARN, ink, wrap
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 
 class BoardApp(BaseApp):
@@ -60,7 +59,7 @@ class BoardScreen(FullScreen):
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "approve", "Approve and send", "Approve the nudge that is shown, and send it at once", show=True),
-        key("x", "reject", "Reject", "Send nothing; the same is not proposed again in this meeting", show=True),
+        key("x", "reject", "Reject", "Send nothing, and do not propose it again in this meeting", show=True),
         key("n", "next_nudge", "Next nudge", "Go to the next team for which a nudge waits", show=True),
     ]
 
@@ -70,13 +69,11 @@ class BoardScreen(FullScreen):
         self._drawn: object = None
         self._rows = Rows(self._draw, moved=self.redraw, id="board")
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
+    def body(self) -> ComposeResult:
         yield Static(id="notices", classes="banner")
         yield self._rows
         yield Page(id="nudge")
         yield NewestLines(id="talk")
-        yield KeyBar()
 
     @property
     def _live(self) -> LiveMeeting | None:
@@ -101,12 +98,9 @@ class BoardScreen(FullScreen):
         self._rows.border_title = ink(f"{count(len(places), 'meeting')} under way")
         waiting = sum(nudge.status == Status.DRAFT for nudge in board.nudges.values())
         standing = f"{self.app.busy[0]}…" if self.app.busy else f"{count(waiting, 'nudge')} waiting"
-        by = (f"  drafts by rules, no LLM · go by {self.app.watcher.via}", MUTED)
-        self.query_one(Masthead).show("Live", ink((standing, f"bold {WARN}" if waiting else ""), by))
-        notices = self.query_one("#notices", Static)
-        notices.display = bool(board.problems)
-        if board.problems:
-            notices.update(ink(" · ".join(board.problems)))
+        by = (f"  drafts by rules, no LLM · sent by {self.app.watcher.via}", MUTED)
+        self.show_title("Live", (standing, f"bold {WARN}" if waiting else ""), by)
+        self.show_banner(" · ".join(board.problems))
         self._show_meeting()
 
     def _draw(self, at: int, width: int) -> Content:

@@ -83,7 +83,7 @@ class ReviewHost(BaseApp):
         if point.meeting:
             self.open_meeting(point.team, point.meeting, point)
         else:
-            self.tell("This rests on no meeting.")
+            self.tell("This has no meeting to open.")
 
     def open_meeting(self, team: str, name: str, point: Point | None = None) -> None:
         raise NotImplementedError

@@ -19,7 +19,7 @@ from teamlens.reports.overview import Overview, TeamOverview, overview
 from teamlens.reports.students import StudentOverview
 
 if TYPE_CHECKING:
-    from teamlens.ratings.learner import Learner
+    from teamlens.ratings.learner import Learner, ShownRating
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,7 @@ class ReviewSession:
         self.own_teams = own_teams(self.reviewers, self.actor) & self.teams.keys()
         self.policy, self.briefings = ReviewPolicy(self.overview.headlines), Briefings(self.store, self.overview)
         rank = {name: n for n, name in enumerate(self.teams)}
-        ordered = sorted(
-            snapshot.drafts,
-            key=lambda item: (rank.get(item.team, len(rank)), item.team, natural_key(item.addressee)),
-        )
+        ordered = sorted(snapshot.drafts, key=lambda d: (rank.get(d.team, len(rank)), d.team, natural_key(d.addressee)))
         self.drafts = {item.id: item for item in ordered}
 
     @property
@@ -112,6 +109,12 @@ class ReviewSession:
     def progress(self) -> list[ReviewerProgress]:
         return progress(self.reviewers, self.teams, self.drafts.values(), self.overview.headlines)
 
+    def ratings(self) -> "dict[str, ShownRating]":
+        """Return the rating of each team's newest meeting, as this reviewer may see it."""
+        shown = self.learner.shown_to(self.actor) if self.learner else {}
+        newest = ((team.name, headline.meeting.name) for team in self.overview.teams for headline in team.meetings[-1:])
+        return {team: shown[team, meeting] for team, meeting in newest if (team, meeting) in shown}
+
     def week(self, period: str) -> str:
         return self.overview.intake.week_title(period)
 
@@ -119,23 +122,15 @@ class ReviewSession:
         return Query(typed, (*self.teams, *(person.name for person in self.overview.intake.people)))
 
     def students(self, search: str = "") -> list[StudentOverview]:
-        query, everyone = self.query(search), self.briefings.students.all
-        return [
-            student
-            for student in everyone
-            if self.shows(student.team)
-            and query.finds((student.name, student.team), (reason.title for reason in student.reasons))
-        ]
+        query, shown = self.query(search), (one for one in self.briefings.students.all if self.shows(one.team))
+        return [one for one in shown if query.finds((one.name, one.team), (reason.title for reason in one.reasons))]
 
     def find_teams(self, search: str) -> list[TeamOverview]:
         query, members = self.query(search), defaultdict(list)
         for person in self.overview.intake.people:
             members[person.team].append(person.name)
-        return [
-            team
-            for team in self.overview.teams
-            if self.shows(team.name) and query.finds((team.name, *members[team.name]), (r.title for r in team.reasons))
-        ]
+        shown = (team for team in self.overview.teams if self.shows(team.name))
+        return [one for one in shown if query.finds((one.name, *members[one.name]), (r.title for r in one.reasons))]
 
     def file_faults(self) -> list[str]:
         """Say which files could not be read, and what the files leave in doubt."""
@@ -148,13 +143,8 @@ class ReviewSession:
 
     def select(self, name: str, search: str = "") -> list[Feedback]:
         query, passes = self.query(search), FILTERS[name]
-        return [
-            item
-            for item in self.drafts.values()
-            if self.shows(item.team)
-            and passes(self.policy, item)
-            and (search == item.id or query.finds((item.team, *item.to), self._texts(item)))
-        ]
+        shown = (item for item in self.drafts.values() if self.shows(item.team) and passes(self.policy, item))
+        return [item for item in shown if search == item.id or query.finds((item.team, *item.to), self._texts(item))]
 
     def _texts(self, item: Feedback) -> Iterator[str]:
         yield item.text

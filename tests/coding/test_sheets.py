@@ -122,6 +122,7 @@ def test_a_codebook_gives_the_sheet_its_columns_choices_and_definitions(transcri
     assert ("depth", "deep", "Weighs two.", "A, but B.", None) in list(book["Codebook"].values)
     (codebook := read_codebook(tmp_path / "book.toml")).table().to_csv(tmp_path / "book.csv", index=False)
     assert read_codebook(tmp_path / "book.csv") == read_codebook(pd.read_csv(tmp_path / "book.csv")) == codebook
+    assert read_codebook(pd.DataFrame({"code": ["asks"], "Subfacet": ["takes_initiative"]})).codes["asks"].subfacet
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.progress import Progress
-from teamlens.eval.speech_material import labelled_clips
+from teamlens.eval.speech_clips import labelled_clips
 from teamlens.eval.speech_speakers import agreement
 from teamlens.media.checkpoint import Checkpoint
 from teamlens.media.sound import RATE

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from teamlens import Progress
-from teamlens.quality.material import QualityData
+from teamlens.quality.data import QualityData
 
 TALK = """team,speaker,start,end,text
 A,Ana,10,12,Shall we begin?

@@ -117,7 +117,7 @@ def test_the_users_own_files_are_not_overwritten(folder, tmp_path, name):
     own = tmp_path / "site" / name
     own.parent.mkdir(parents=True)
     own.write_text("mine")
-    with pytest.raises(TeamLensError, match="no TeamLens report"):
+    with pytest.raises(TeamLensError, match="not a TeamLens report"):
         report(folder, tmp_path / "site")
     assert own.read_text() == "mine"
 

@@ -114,3 +114,17 @@ def test_one_never_heard_is_listed_and_an_unsettled_label_drops_no_meeting(small
         text = words(course.report().index)
     assert f"{CLEO} Team 1 heard in 1 of 2 meetings, 1 not known" in text
     assert "Dev Rao Team 1 heard in 0 of 2 meetings" in text
+
+
+def test_a_transcript_without_names_makes_nobody_leave_the_team(tmp_path):
+    write_roster(tmp_path)
+    write_meeting(tmp_path / "2026-09-14.csv", talk())
+    write_meeting(tmp_path / "2026-09-21.csv", [("", text) for _, text in talk(shift=3)])
+    with Course(tmp_path) as course:
+        course.run(draft=False)
+        course.report()
+    [team] = (tmp_path / "reports" / "instructor").glob("team_*.html")
+    text = team.read_text(encoding="utf-8")
+    assert "Changed since" in text
+    assert "no longer in the team" not in text
+    assert "the transcript names no student" in text

@@ -61,7 +61,7 @@ def test_a_workbook_and_a_frame(tmp_path):
         ('name,mark\nAda Quill,"1,250"\nCleo Vance,2', "decimals or thousands"),
         ("name,mark\nAda Quill,7/10\nCleo Vance,70%", "another scale"),
         ("name,grade\nAda Quill,A\nCleo Vance,B", "no column of numbers"),
-        ("a,b\n1,2\n3,4", "No column says whom"),
+        ("a,b\n1,2\n3,4", "needs a column headed name"),
         ("name,mark\n", "no rows"),
     ],
 )

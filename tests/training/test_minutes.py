@@ -19,6 +19,25 @@ def test_written_meetings_are_split_by_team_and_no_test_line_is_trained_on():
 
 
 @pytest.mark.long
+def test_the_exported_network_agrees_with_torch_on_meetings_of_any_length(tmp_path):
+    import onnxruntime
+    import torch
+
+    from teamlens.training.minutes.network import Committee, MinutesNetwork, export_network
+
+    vectors = load_minutes_model().vectors
+    example = examples.prepare(next(examples.invented_meetings()), fit.Encoder(SHIPPED), vectors, SHIPPED)
+    network = Committee([MinutesNetwork(vectors.table.shape[1], example.inputs.features.shape[1])])
+    export_network(network, example, vectors, path := tmp_path / "minutes.onnx")
+    assert b"network.py" not in path.read_bytes()
+    session = onnxruntime.InferenceSession(path)
+    for remarks in (1, 2, 40):
+        given = (*vectors.stream(example.inputs.tokens[:remarks]), example.inputs.features[:remarks].astype("float32"))
+        [found] = session.run(None, dict(zip(("vectors", "remark", "features"), given, strict=True)))
+        assert found == pytest.approx(network(*map(torch.from_numpy, given)).detach().numpy(), abs=1e-4)
+
+
+@pytest.mark.long
 def test_the_model_is_rebuilt_from_a_sliver_and_loads(tmp_path, monkeypatch):
     for name in ("encoder.onnx", "tokenizer.json", "boundaries.json"):
         shutil.copy(SHIPPED / name, tmp_path)

@@ -10,6 +10,8 @@ from teamlens.course.utterances import COLUMNS, SCORE_COLUMNS
 from teamlens.readers import read_transcript
 from teamlens.training.held_out import held_out_scores
 from teamlens.training.own_codes import train_codes
+from tests.support.courses import talk as meeting_talk
+from tests.support.courses import write_meeting
 from tests.support.talk import SHARED_DATA, coded_talk, talk
 
 NEW = talk(("A", "the wheels cost nine dollars"), ("B", "the report is due in two weeks"))
@@ -154,3 +156,13 @@ def test_the_papers_method_on_own_codes(train):
 def test_refusals(train, table, options, message):
     with pytest.raises(TeamLensError, match=message):
         train(table, **options)
+
+
+@pytest.mark.parametrize("place", ["model", "."])
+def test_a_model_in_a_course_is_not_read_as_talk_and_hides_no_meeting(tmp_path, place):
+    write_meeting(tmp_path / "week1.csv", meeting_talk())
+    train_codes(coded_talk(), tmp_path / place, codes=["money"])
+    with Course(tmp_path) as course:
+        intake = course.run(draft=False).intake
+    assert [meeting.name for meeting in intake.meetings] == ["week1"]
+    assert not [file.path for file in intake.files if file.path.startswith("model/") and not file.skipped]

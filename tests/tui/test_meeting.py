@@ -44,7 +44,7 @@ async def test_a_dismissed_finding_leaves_the_draft_and_can_be_restored(folder):
         await user.sees("Team message · Wasp", "Scores")
         assert "Sharp words" not in user.screen
         await user.press("escape", "m", "x")
-        await user.sees("stands again")
+        await user.sees("Restored")
         assert stored(folder)["Wasp"].focus == "rudeness"
 
 

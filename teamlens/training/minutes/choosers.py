@@ -26,11 +26,11 @@ from teamlens.training import corpora
 from teamlens.training.minutes.examples import Example
 from teamlens.training.written import DATA
 
-Lesson = tuple[Clues, bool]
-Read = tuple[Example, MinuteTaker]
+LabelledClues = tuple[Clues, bool]
+PredictedMeeting = tuple[Example, MinuteTaker]
 
 
-def fit_chooser(lessons: Iterable[Lesson], freedom: float, least: int = 3) -> dict[str, float]:
+def fit_chooser(lessons: Iterable[LabelledClues], freedom: float, least: int = 3) -> dict[str, float]:
     """Fit a logistic regression, with `freedom` as its C, on the clues that occur at least `least` times."""
     given, answers = zip(*lessons, strict=True)
     clues = [dict(_spelt_out(one)) for one in given]
@@ -57,13 +57,13 @@ def tagged_tasks(example: Example) -> Iterator[tuple[int, str, str | None, str]]
             yield example.remarks.line.index(number), key, None if owner == "-" else owner, "".join(due).strip("-")
 
 
-def owner_lessons(meetings: Sequence[Read]) -> Iterator[Lesson]:
+def owner_lessons(meetings: Sequence[PredictedMeeting]) -> Iterator[LabelledClues]:
     for example, taker in meetings:
         for at, _, owner, _ in tagged_tasks(example):
             yield from ((clues, who == owner) for who, clues in owner_clues(taker.remarks, taker.chances, at).items())
 
 
-def due_lessons(meetings: Sequence[Read]) -> Iterator[Lesson]:
+def due_lessons(meetings: Sequence[PredictedMeeting]) -> Iterator[LabelledClues]:
     for example, taker in meetings:
         for at, _, _, due in tagged_tasks(example):
             words = list(due_clues(taker.remarks, taker.chances, at))
@@ -73,8 +73,8 @@ def due_lessons(meetings: Sequence[Read]) -> Iterator[Lesson]:
                     yield clues, starts[n] >= 0 and starts[n] <= word.start() < starts[n] + len(due)
 
 
-def link_lessons(meetings: Sequence[Read]) -> Iterator[Lesson]:
-    def course(read: Read) -> tuple[str, int]:
+def link_lessons(meetings: Sequence[PredictedMeeting]) -> Iterator[LabelledClues]:
+    def course(read: PredictedMeeting) -> tuple[str, int]:
         return read[0].lines["team"].iloc[0], read[0].lines["variant"].iloc[0]
 
     rng = random.Random(0)
@@ -94,7 +94,7 @@ def _less_sure(report: ProgressReport, rng: random.Random) -> ProgressReport:
     return report.model_copy(update={"chances": {status: share * chance for status, chance in report.chances.items()}})
 
 
-def topic_lessons(meetings: Sequence[Read], abstracts: pd.Series) -> Iterator[Lesson]:
+def topic_lessons(meetings: Sequence[PredictedMeeting], abstracts: pd.Series) -> Iterator[LabelledClues]:
     """Take a phrase for a topic if the meeting's writer listed it, or people's minutes of it use it as a whole."""
     for example, taker in meetings:
         first = example.lines.iloc[0]
@@ -136,6 +136,6 @@ def rated_quotes(data: Path) -> pd.DataFrame:
 
 def clarity_lessons(
     quotes: pd.DataFrame, encoder: Encoder, vectors: WordVectors, joins: dict[str, float]
-) -> Iterator[Lesson]:
+) -> Iterator[LabelledClues]:
     citations = [Citation(*row) for row in quotes[list(Citation._fields)].itertuples(index=False)]
     return zip(clarity_clues(citations, encoder, vectors, joins), quotes["clear"] == 1, strict=True)

@@ -27,16 +27,14 @@ def write_minutes_model(data: Path, out: Path, progress: Progress) -> None:
     meetings = [lines for lines in (*invented_meetings(), *real_meetings(data)) if _is_learnt(lines)]
     examples = [prepare(lines, encoder, vectors, out) for lines in meetings]
     progress.stage("Training the minutes", _STEPS * _MEMBERS)
-    members = [
-        fit_network(examples, vectors, _STEPS, lambda _: progress.advance(), seed) for seed in range(1, _MEMBERS + 1)
-    ]
+    members = [fit_network(examples, vectors, _STEPS, progress, seed) for seed in range(1, _MEMBERS + 1)]
     export_network(Committee(members), examples[0], vectors, out / "minutes.onnx")
     np.save(out / "minutes-words.npy", vectors.table)
     write_choosers(data, examples, out)
 
 
 def _is_learnt(lines: pd.DataFrame) -> bool:
-    """The thresholds are chosen, so the validation teams train too; but not ICSI's, which is also its test group."""
+    """Tell whether a meeting trains. Validation teams do too, except ICSI's, which is also its test group."""
     corpus, split = lines["corpus"].iloc[0], lines["split"].iloc[0]
     return split == "train" or (split == "validation" and corpus != "icsi")
 
@@ -52,14 +50,13 @@ def write_choosers(data: Path, examples: list[Example], out: Path) -> None:
     topical += [pair for pair in read if pair[0].corpus in ("ami", "icsi")]
     clean = corpora.load(data, ["goemotions", "written"]).query("split == 'train'")["text"]
     joins = choosers.odd_joins(clean)
+    clarity = choosers.clarity_lessons(choosers.rated_quotes(data), Encoder(out), model.vectors, joins)
     weights = {
         "joins": joins,
         "owner": choosers.fit_chooser(choosers.owner_lessons(written), 0.3),
         "due": choosers.fit_chooser(choosers.due_lessons(written), 1, least=6),
         "link": choosers.fit_chooser(choosers.link_lessons(written), 0.3),
         "topic": choosers.fit_chooser(choosers.topic_lessons(topical, abstracts), 0.5, least=20),
-        "clarity": choosers.fit_chooser(
-            choosers.clarity_lessons(choosers.rated_quotes(data), Encoder(out), model.vectors, joins), 0.15
-        ),
+        "clarity": choosers.fit_chooser(clarity, 0.15),
     }
     (out / "minutes.json").write_text(json.dumps(weights, separators=(",", ":")), encoding="utf-8")

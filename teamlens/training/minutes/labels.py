@@ -39,9 +39,8 @@ def _blank(table: pd.DataFrame) -> pd.DataFrame:
 def written_targets(lines: pd.DataFrame) -> pd.DataFrame:
     """Label one model-written meeting."""
     table = _blank(lines)
-    has = {
-        tag: table[f"tag:{tag}"].map(bool).to_numpy() for tag in ("task", "decision", "open", "idea", "accept", "vague")
-    }
+    tags = ("task", "decision", "open", "idea", "accept", "vague")
+    has = {tag: table[f"tag:{tag}"].map(bool).to_numpy() for tag in tags}
     owners = [tasks[0][1] if tasks else "" for tasks in table["tag:task"]]
     unplanned = not (has["task"].any() or has["decision"].any())
     ours = table["team"].iloc[0].startswith("train_c")

@@ -1,15 +1,19 @@
 """The minutes network in torch, its training and its export."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from torch import nn
+from torch.optim import swa_utils
 
 from teamlens.classifiers.minutes.inputs import HEADS, PLACE, place_features
 from teamlens.classifiers.minutes.vectors import WordVectors
+from teamlens.course.progress import Progress
 from teamlens.training.minutes.examples import Example
+from teamlens.training.torch_onnx import to_onnx
 
 _SENTENCE, _WIDTH, _WORDS = 384, 96, 96
 _COMMON = 3200
@@ -55,9 +59,8 @@ class MinutesNetwork(nn.Module):
     def both_ways(self, vectors: torch.Tensor, remark: torch.Tensor, features: torch.Tensor) -> list[torch.Tensor]:
         """Give the logits from each remark alone, and from it among its neighbours. Both are trained."""
         pieces = self.words(vectors.T[None])[0].T
-        pooled = torch.zeros_like(features[:, :_WORDS]).scatter_reduce(
-            0, remark[:, None].expand_as(pieces), pieces, "amax"
-        )
+        owners = remark[:, None].expand_as(pieces)
+        pooled = torch.zeros_like(features[:, :_WORDS]).scatter_reduce(0, owners, pieces, "amax")
         alone = self.join(torch.cat([pooled, self.sentence(features[:, :_SENTENCE]), features[:, _SENTENCE:]], 1))
         among = alone.T[None]
         for layer in self.context:
@@ -77,28 +80,16 @@ class Committee(nn.Module):
 
 
 def fit_network(
-    examples: Sequence[Example],
-    vectors: WordVectors,
-    steps: int,
-    after_step: Callable[[nn.Module], None],
-    seed: int = 0,
-) -> MinutesNetwork:
+    examples: Sequence[Example], vectors: WordVectors, steps: int, progress: Progress, seed: int
+) -> nn.Module:
     """Train on windows of meetings laid end to end, and return the running average of the weights."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     network = MinutesNetwork(vectors.table.shape[1], examples[0].inputs.features.shape[1])
-    averaged = torch.optim.swa_utils.AveragedModel(
-        network, multi_avg_fn=torch.optim.swa_utils.get_ema_multi_avg_fn(0.995)
-    )
+    averaged = swa_utils.AveragedModel(network, multi_avg_fn=swa_utils.get_ema_multi_avg_fn(0.995))
     optimiser = torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=steps, pct_start=0.1)
-    windows = [
-        (example, first)
-        for example in examples
-        for first in range(
-            0, max(len(example.targets) - _WINDOW // 4, 1), _WINDOW // 2 if len(example.targets) > _WINDOW else _WINDOW
-        )
-    ]
+    windows = [(example, first) for example in examples for first in _starts(len(example.targets))]
     chances = np.array([_chance(example, first) for example, first in windows])
     for _ in range(steps):
         drawn = [windows[at] for at in rng.choice(len(windows), _WINDOWS, p=chances / chances.sum())]
@@ -123,8 +114,13 @@ def fit_network(
         optimiser.step()
         schedule.step()
         averaged.update_parameters(network)
-        after_step(averaged.module)
+        progress.advance()
     return averaged.module.eval()
+
+
+def _starts(remarks: int) -> range:
+    """Return where a meeting's windows start. They overlap by half."""
+    return range(0, remarks - _WINDOW // 4, _WINDOW // 2) if remarks > _WINDOW else range(1)
 
 
 def _features(example: Example, rows: slice, rng: np.random.Generator) -> np.ndarray:
@@ -143,15 +139,7 @@ def _chance(example: Example, first: int) -> float:
 
 
 def export_network(network: nn.Module, example: Example, vectors: WordVectors, path: Path) -> None:
+    """Write the network as ONNX, for meetings of any length."""
     given = (*vectors.stream(example.inputs.tokens), example.inputs.features.astype(np.float32))
-    axes = {"vectors": {0: "pieces"}, "remark": {0: "pieces"}, "features": {0: "remarks"}, "logits": {0: "remarks"}}
-    torch.onnx.export(
-        network.eval(),
-        tuple(map(torch.from_numpy, given)),
-        str(path),
-        input_names=list(axes)[:3],
-        output_names=["logits"],
-        dynamic_axes=axes,
-        opset_version=18,
-        dynamo=False,
-    )
+    inputs = dict(zip(("vectors", "remark", "features"), map(torch.from_numpy, given), strict=True))
+    onnx.save(to_onnx(network, inputs, [{0: "pieces"}, {0: "pieces"}, {0: "remarks"}]), path)

@@ -24,12 +24,10 @@ from teamlens.tui.screens.reviewers import ReviewersScreen
 from teamlens.tui.screens.students import StudentsScreen
 from teamlens.tui.screens.writing import WritingScreen
 from teamlens.tui.views import classroom, points
-from teamlens.tui.views.ratings import Standing, standings
 from teamlens.tui.views.text import ink, wrap
 from teamlens.tui.widgets.inputs import Search
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import TALL, Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 
 class ClassScreen(WritingScreen):
@@ -41,7 +39,7 @@ class ClassScreen(WritingScreen):
         "hold 95% intervals. Rating is that of the newest meeting, from 1 to 5; with a ~ it is the model's guess."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(key(str(n + 1), f"need({n})", f"Open {n + 1}", "Open that flag, or that student's term") for n in range(9)),
+        *(key(str(n + 1), f"need({n})", f"Open {n + 1}", "Open that flag, or that student's record") for n in range(9)),
         key("enter", "review", "Drafts", "Review the drafts, from this team on", show=True),
         key("i", "team", "Team", "Open the team, to check or correct each point", show=True),
         key("p", "students", "Students", "List every student, those who most need you first", show=True),
@@ -52,28 +50,26 @@ class ClassScreen(WritingScreen):
         key("v", "reviewers", "Reviewers", "Assign teams to reviewers, and see who has not finished", show=True),
         key("y", "scope", "Yours or all", "Switch between your own teams and the whole class"),
         key("w", "app.speakers", "Speakers", "Say who the unidentified speakers are"),
-        key("d", "file_faults", "Files", "See which files could not be read, and what they leave in doubt"),
+        key("d", "file_faults", "Files", "List the files that could not be read, or that need checking"),
         key("r", "app.rate", "Rate", "Rate meetings from 1 to 5, seeing only their transcripts"),
         key("n", "ranking", "Ranking", "See the raters' agreement, and the unrated meetings in the model's order"),
         key("o", "order", "Order", "Order the teams by rating, or by findings again"),
-        key("R", "app.run_again", "Read the folder again", "Take in new or corrected files, without an LLM"),
-        key("space", "more", "More", "Scroll the team's details"),
-        key("escape", "clear_search", "Clear the search"),
+        key("R", "app.run_again", "Read the folder again", "Read new or corrected files, without an LLM"),
+        key("space", "more('#team')", "More", "Scroll the team's details"),
+        key("escape", "back", "Clear the search"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self.teams: list[TeamOverview] = []
         self._drafts: dict[str, Counter[Status]] = {}
-        self._standings: dict[str, Standing] = {}
         self._openers: list[Callable[[], None]] = []
         self._points: list[Point] = []
         self._by_rating = False
         self._rows = Rows(self._draw, moved=self._show_team, chosen=self.action_team, id="teams")
         self._search = Search("team, student or finding", self.redraw)
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
+    def body(self) -> ComposeResult:
         yield Static(id="notices", classes="banner")
         yield self._search
         yield Page(id="needs")
@@ -82,7 +78,6 @@ class ClassScreen(WritingScreen):
                 yield Page(id="columns")
                 yield self._rows
             yield Page(id="team")
-        yield KeyBar()
 
     @property
     def team(self) -> TeamOverview | None:
@@ -94,22 +89,17 @@ class ClassScreen(WritingScreen):
 
     def redraw(self) -> None:
         session, chosen = self.session, self.team
-        self._standings = standings(session.learner, session.overview, session.actor)
-        self._table = classroom.TeamTable(
-            session.overview, self._standings, {} if session.narrowed else session.reviewers
-        )
+        self._table = classroom.TeamTable(session)
         self._drafts = defaultdict(Counter)
         for item in session.select("Open"):
             self._drafts[item.team][item.status] += 1
         self.teams = session.find_teams(self._search.value)
         if self._by_rating:
-            values = {name: standing.value for name, standing in self._standings.items()}
+            values = {name: rating.value for name, rating in self._table.ratings.items()}
             self.teams.sort(key=lambda team: values.get(team.name) or inf)
         self._rows.show(len(self.teams), self._place_of(chosen) if chosen else 0)
         self.query_one("#columns", Page).show(lambda width: [ink("  ", self._table.header(width - 2))])
-        notices, shown = classroom.notices(session), self.query_one("#notices", Static)
-        shown.update(notices)
-        shown.display = bool(notices)
+        self.show_banner(classroom.notices(session))
         scope = f"your {count(len(session.own_teams), 'team')}; y shows all" if session.narrowed else ""
         place = (session.course.folder.resolve().name, session.week(session.overview.period), scope)
         self.show_place(" · ".join(filter(None, place)))
@@ -164,21 +154,16 @@ class ClassScreen(WritingScreen):
         def lines(width: int) -> list[Content]:
             if not team:
                 return [ink("No team matches.")]
-            rating = (
-                wrap(width, self._standings[team.name].long, lead="Rating: ") if team.name in self._standings else []
-            )
-            return [
-                *rating,
-                *points.briefing(found, briefings, width),
-                *classroom.trends(team, briefings.overview, width),
-            ]
+            rating = self._table.ratings.get(team.name)
+            rows = wrap(width, rating.long, lead="Rating: ") if rating else []
+            return rows + points.briefing(found, briefings, width) + classroom.trends(team, briefings.overview, width)
 
         page.border_title, page.border_subtitle = ink(team.name if team else ""), ink("i open · space more")
         page.show(lines)
 
     def action_need(self, n: int) -> None:
-        for opener in self._openers[n : n + 1]:
-            opener()
+        if n < len(self._openers):
+            self._openers[n]()
 
     def action_point(self, n: int) -> None:
         self.app.open_point(self._points[n])
@@ -207,7 +192,7 @@ class ClassScreen(WritingScreen):
         self.app.push_screen(ReviewersScreen())
 
     def action_file_faults(self) -> None:
-        self.app.push_screen(Notice("The files", self.session.file_faults() or ["Nothing is amiss with them."]))
+        self.app.push_screen(Notice("The files", self.session.file_faults() or ["There is no problem with the files."]))
 
     def action_ranking(self) -> None:
         self.app.push_screen(RankingScreen())
@@ -220,18 +205,9 @@ class ClassScreen(WritingScreen):
             self.app.tell(f"No team is assigned to {self.session.actor}, so you see them all. Press v to assign.")
 
     def action_order(self) -> None:
-        if self._by_rating or any(standing.value for standing in self._standings.values()):
+        if self._by_rating or any(rating.value for rating in self._table.ratings.values()):
             self._by_rating = not self._by_rating
             self.redraw()
-            self.app.tell("The lowest rating comes first." if self._by_rating else "The gravest finding comes first.")
+            self.app.tell("The lowest rating comes first." if self._by_rating else "The worst finding comes first.")
         else:
-            self.app.tell("There is no rating to order by. Press r to rate, or n to see how far the model is.")
-
-    def action_search(self) -> None:
-        self._search.open()
-
-    async def action_clear_search(self) -> None:
-        await self._search.action_close(clear=True)
-
-    def action_more(self) -> None:
-        self.query_one("#team", Page).read_on()
+            self.app.tell("There is no rating to order by. Press r to rate, or n to see the ratings so far.")

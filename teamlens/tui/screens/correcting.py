@@ -12,7 +12,7 @@ from teamlens.course.intake import Meeting
 from teamlens.course.minutes import Task
 from teamlens.reports.points import TASK_STATES, Point
 from teamlens.store.notes import Note
-from teamlens.tui.screens.dialogs import Ask, Choose, Confirm
+from teamlens.tui.screens.dialogs import Ask, Choose
 from teamlens.tui.screens.writing import WHOLE_TEAM, WritingScreen
 from teamlens.tui.widgets.keys import key
 
@@ -22,8 +22,8 @@ _FOLLOWS = "Unreviewed drafts have been updated."
 
 class CorrectingScreen(WritingScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("r", "mark_read", "Mark as read", "Say that you have read this flag, or take that back", show=True),
-        key("x", "dismiss_point", "Dismiss", "Say that a finding is wrong or take that back; delete a note", show=True),
+        key("r", "mark_read", "Mark as read", "Mark this flag as read, or as unread again", show=True),
+        key("x", "dismiss_point", "Dismiss", "Dismiss a wrong finding or restore it; delete a note", show=True),
         key("c", "correct_task", "Correct task", "Change a task's owner, state or deadline, or remove it", show=True),
     ]
 
@@ -46,18 +46,17 @@ class CorrectingScreen(WritingScreen):
 
     def action_mark_read(self) -> None:
         if (point := self.point) and isinstance(flag := point.source, Flag):
-            said = "It is unread again." if flag.read else "Marked as read. r takes that back."
+            said = "It is unread again." if flag.read else "Marked as read. Press r to undo."
             self._change(said, self.session.course.mark_read, self._meeting(point), flag, read=not flag.read)
 
     def action_dismiss_point(self) -> None:
         if (point := self.point) and isinstance(finding := point.source, Finding):
             wrong = not finding.dismissed
-            said = "Dismissed. Unreviewed drafts no longer mention it." if wrong else "It stands again."
+            said = "Dismissed. Unreviewed drafts no longer mention it." if wrong else "Restored."
             self._change(said, self.session.course.dismiss, self._meeting(point), finding, dismissed=wrong)
         elif point and isinstance(note := point.source, Note):
-            job = partial(self.session.store.notes.remove, note)
-            dialog = Confirm("Delete this note?", note.text, "Delete")
-            self.app.push_screen(dialog, lambda yes: self.app.change_course("Saving", job) if yes else None)
+            delete = partial(self.app.change_course, "Saving", partial(self.session.store.notes.remove, note))
+            self.app.confirm("Delete this note?", note.text, "Delete", delete)
 
     def action_correct_task(self) -> None:
         if (point := self.point) and isinstance(point.source, Task):
@@ -65,7 +64,7 @@ class CorrectingScreen(WritingScreen):
 
     def correct_task(self, meeting: Meeting, line: int, task: Task | None) -> None:
         """Ask what to change of the task on this line or, if there is none, whose task it is."""
-        course, ask = self.session.course, self.app.push_screen
+        course, ask = self.session.course, self.app.ask
         # With its owner and deadline, the correction also holds in the minutes that do not have this task.
         shown = {"owner": task.owner, "due": task.due} if task and task.owner in self._people(meeting) else {}
         change = partial(self._change, f"Corrected. {_FOLLOWS}", course.correct_task, meeting, line, **shown)
@@ -74,15 +73,14 @@ class CorrectingScreen(WritingScreen):
         def owner() -> None:
             options = dict.fromkeys([*self._people(meeting), _NOBODY], "")
             dialog = Choose(f"Whose task is line {line}?", options, (task and task.owner) or "")
-            ask(dialog, lambda name: change(owner=None if name == _NOBODY else name) if name else None)
+            ask(dialog, lambda name: change(owner=None if name == _NOBODY else name))
 
         def state() -> None:
-            dialog = Choose("What became of it?", dict.fromkeys(states, ""))
-            ask(dialog, lambda words: change(status=states[words]) if words else None)
+            ask(Choose("What became of it?", dict.fromkeys(states, "")), lambda words: change(status=states[words]))
 
         def due() -> None:
             dialog = Ask("When is it due?", "In your own words. Leave it empty for no deadline.")
-            ask(dialog, lambda words: None if words is None else change(due=words.strip() or None))
+            self.app.push_screen(dialog, lambda words: None if words is None else change(due=words.strip() or None))
 
         if not task:
             owner()
@@ -91,34 +89,28 @@ class CorrectingScreen(WritingScreen):
             "Its owner": (task.owner or "nobody", owner),
             "Its state": (TASK_STATES[task.status], state),
             "Its deadline": (task.due or "none", due),
-            "It is no task": ("take it out of the minutes", partial(change, remove=True)),
+            "It is not a task": ("remove it from the minutes", partial(change, remove=True)),
         }
         if task.corrected:
             undo = partial(self.app.change_course, "Saving", partial(course.uncorrect_task, meeting, line))
             choices["Undo"] = ("take back your corrections of it", undo)
         dialog = Choose("Correct the task", {name: about for name, (about, _) in choices.items()})
-        ask(dialog, lambda name: choices[name][1]() if name else None)
+        ask(dialog, lambda name: choices[name][1]())
 
     def add_finding(self, meeting: Meeting, line: int, speaker: str) -> None:
         """Ask which finding this line shows, and whom it is about."""
         kinds = {kind.title: name for name, kind in KINDS.items() if kind.concern and kind.told_to}
 
-        def add(kind: str, name: str | None) -> None:
-            if name:
-                who = None if name == WHOLE_TEAM else name
-                self._change(f"Added. {_FOLLOWS}", self.session.course.add_finding, meeting, kind, who, [line])
+        def add(kind: str, name: str) -> None:
+            who = None if name == WHOLE_TEAM else name
+            self._change(f"Added. {_FOLLOWS}", self.session.course.add_finding, meeting, kind, who, [line])
 
-        def whom(title: str | None) -> None:
-            if not title:
-                return
-            about = KINDS[kinds[title]].about
-            names = {"team": [WHOLE_TEAM], "student": self._people(meeting)}.get(about)
-            dialog = Choose(
-                "Whom is it about?", dict.fromkeys(names or [WHOLE_TEAM, *self._people(meeting)], ""), speaker
-            )
-            self.app.push_screen(dialog, partial(add, kinds[title]))
+        def whom(title: str) -> None:
+            people, kind = self._people(meeting), kinds[title]
+            names = {"team": [WHOLE_TEAM], "student": people}.get(KINDS[kind].about) or [WHOLE_TEAM, *people]
+            self.app.ask(Choose("Whom is it about?", dict.fromkeys(names, ""), speaker), partial(add, kind))
 
-        self.app.push_screen(Choose(f"What does line {line} show?", dict.fromkeys(kinds, "")), whom)
+        self.app.ask(Choose(f"What does line {line} show?", dict.fromkeys(kinds, "")), whom)
 
     def _people(self, meeting: Meeting) -> list[str]:
         report = self.session.briefings.meeting(meeting.team, meeting.name)

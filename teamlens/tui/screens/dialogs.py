@@ -217,7 +217,7 @@ class Help(Notice):
     def _lines(self, width: int) -> list[Content]:
         keys = [row for meaning, names in self._keys.items() for row in wrap(width, meaning, lead=_names(names))]
         signs = super()._lines(width)
-        return sections([keys, signs and [heading("Signs", width), *signs]])
+        return sections([keys, signs and [heading("Symbols", width), *signs]])
 
 
 def _names(keys: Sequence[str]) -> Content:

@@ -15,9 +15,8 @@ from teamlens.tui.screens.review import ReviewScreen
 from teamlens.tui.views import points
 from teamlens.tui.views.text import ACCENT, MUTED, WARN, cell, fit, ink
 from teamlens.tui.widgets.inputs import all_typed
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 _MOST = 1000
 
@@ -43,12 +42,8 @@ class FindScreen(ReviewScreen):
         self._rows = Rows(self._draw, moved=self._show_context, chosen=self._open, id="hits")
         self._rows.can_focus = False
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield self._box
-        yield self._rows
-        yield Page(id="context")
-        yield KeyBar()
+    def body(self) -> ComposeResult:
+        return self._box, self._rows, Page(id="context")
 
     def on_mount(self) -> None:
         teams = [team for team in self.session.overview.teams if self.session.shows(team.name)]
@@ -76,9 +71,8 @@ class FindScreen(ReviewScreen):
     def _draw(self, at: int, width: int) -> Content:
         hit = self.hits[at]
         speaker, text = self.session.store.meetings.said(*hit)
-        where = ink(
-            cell(hit.team, 12, "bold"), " ", cell(self._weeks[hit[:2]], 8, MUTED), cell(speaker, 14, ACCENT), " "
-        )
+        week = cell(self._weeks[hit[:2]], 8, MUTED)
+        where = ink(cell(hit.team, 12, "bold"), " ", week, cell(speaker, 14, ACCENT), " ")
         said, phrase = ink(" ".join(text.split())), re.compile(re.escape(self._box.value.strip()), re.IGNORECASE)
         if found := phrase.search(said.plain):
             said = said.stylize(f"bold {WARN}", *found.span())
@@ -88,10 +82,11 @@ class FindScreen(ReviewScreen):
 
     @property
     def _point(self) -> Point | None:
-        for hit in self.hits[self._rows.cursor :][:1]:
-            found = tuple(Place(other.meeting, other.line) for other in self.hits if other[:2] == hit[:2])
-            return Point("fact", hit.team, hit.meeting, f"Found: {self._sought}", "", found, (Place(*hit[1:]),))
-        return None
+        if not self.hits:
+            return None
+        hit = self.hits[self._rows.cursor]
+        found = tuple(Place(other.meeting, other.line) for other in self.hits if other[:2] == hit[:2])
+        return Point("fact", hit.team, hit.meeting, f"Found: {self._sought}", "", found, (Place(*hit[1:]),))
 
     def _show_context(self) -> None:
         point, briefings = self._point, self.session.briefings
@@ -113,6 +108,3 @@ class FindScreen(ReviewScreen):
     def _open(self) -> None:
         if point := self._point:
             self.app.open_point(point)
-
-    def action_back(self) -> None:
-        self.dismiss()

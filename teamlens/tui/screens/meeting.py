@@ -16,9 +16,8 @@ from teamlens.reports.points import Place, Point, meeting_points
 from teamlens.tui.screens.correcting import CorrectingScreen
 from teamlens.tui.views import engagement, meeting, points
 from teamlens.tui.views.text import MUTED, fit, heading, ink, sections, wrap
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 from teamlens.tui.widgets.transcript import Timeline, TranscriptPane
 
 _ON_LINES = ("next_line", "mark_read", "dismiss_point", "correct_task", "task_here", "finding_here")
@@ -67,17 +66,9 @@ class MeetingScreen(CorrectingScreen):
             self.redraw()
         return self
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        with Vertical(id="lines"):
-            yield self._timeline
-            with Container(id="claims-and-lines"):
-                yield self._rows
-                with Vertical():
-                    yield Page(id="claim")
-                    yield self._transcript
-        yield self._figures
-        yield KeyBar()
+    def body(self) -> ComposeResult:
+        both = Container(self._rows, Vertical(Page(id="claim"), self._transcript), id="claims-and-lines")
+        return Vertical(self._timeline, both, id="lines"), self._figures
 
     @property
     def point(self) -> Point | None:
@@ -93,9 +84,8 @@ class MeetingScreen(CorrectingScreen):
 
     def redraw(self) -> None:
         report, before = self.session.briefings.meeting(self._team, self._meeting_name), self._report
-        self.show_place(
-            " · ".join(dict.fromkeys((self._team, report.label if report else self._meeting_name, self._meeting_name)))
-        )
+        label = report.label if report else self._meeting_name
+        self.show_place(" · ".join(dict.fromkeys((self._team, label, self._meeting_name))))
         if report and report == before:
             return
         self._report, asked, wanted = report, self._asked, self._asked or self.point
@@ -126,12 +116,8 @@ class MeetingScreen(CorrectingScreen):
         about = ink(f"Nothing found. {looked_for([report])}" if report else "This meeting is no longer in the course.")
         if point:
             detail = FLAG_LIMITS if point.kind == "flag" else " ".join(point.detail.split())
-            about = ink(
-                (point.title, "bold"),
-                ". " if detail and point.kind != "claim" else " ",
-                detail,
-                (f"  {points.support(point)}", MUTED),
-            )
+            gap = ". " if detail and point.kind != "claim" else " "
+            about = ink((point.title, "bold"), gap, detail, (f"  {points.support(point)}", MUTED))
         self.query_one("#claim", Page).show(lambda width: wrap(width, about))
         self._go_to((point and point.first) or Place(self._meeting_name, 1))
         self.refresh_bindings()
@@ -192,9 +178,6 @@ class MeetingScreen(CorrectingScreen):
             self.redraw()
         else:
             self.app.tell(f"The team has no {'later' if step > 0 else 'earlier'} meeting.")
-
-    def action_back(self) -> None:
-        self.dismiss()
 
 
 def _figures(report: MeetingReport, width: int) -> list[Content]:

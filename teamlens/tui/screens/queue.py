@@ -13,15 +13,14 @@ from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Status
 from teamlens.course.text import count
 from teamlens.feedback.policy import EDITABLE, FILTERS
-from teamlens.tui.screens.dialogs import Ask, Choose, Confirm
+from teamlens.tui.screens.dialogs import Ask, Choose
 from teamlens.tui.screens.writing import WritingScreen
 from teamlens.tui.views import draft
 from teamlens.tui.views.text import ink
 from teamlens.tui.widgets.draft_pane import DraftPane, EvidencePane
 from teamlens.tui.widgets.inputs import Search, edit_outside
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 _STALE = "This draft has changed elsewhere. Your next key will only show the new version."
 
@@ -30,8 +29,8 @@ class QueueScreen(WritingScreen):
     AUTO_FOCUS = "#queue"
     LEGEND = (
         "   ".join(f"{sign} {word}" for sign, word, _ in draft.STATES.values())
-        + "\n* edited   ! read it closely: it is never approved with others"
-        + "\n⚑ flag   ▲ concern   ” what the draft says   ▌ a line that it rests on"
+        + "\n* edited   ! read it closely: it is never approved in bulk"
+        + "\n⚑ flag   ▲ concern   ” what the draft says   ▌ a line given as evidence"
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "approve", "Approve", "Approve this draft and go to the next that waits", show=True),
@@ -42,7 +41,7 @@ class QueueScreen(WritingScreen):
         key("u", "undo", "Undo", "Take back the last approval, rejection, edit or redraft", show=True),
         key("d", "changes", "What changed", "Show or hide the changes to the text, and who did what"),
         key("enter,m", "claim(0)", "Meeting", "Open the meeting, at the draft's first claim", show=True),
-        key("i", "team", "Team", "See the team at a glance, or the student's term"),
+        key("i", "team", "Team", "See the team at a glance, or the student's record"),
         key("s", "app.send", "Send", "Preview and send what is approved", show=True),
         *(key(str(n + 1), f"claim({n})", f"Claim {n + 1}", "Jump to that claim's lines") for n in range(9)),
         key("space", "turn(1)", "More", "Scroll down the draft, then its evidence"),
@@ -66,15 +65,8 @@ class QueueScreen(WritingScreen):
         self._search = Search("team, student, finding or wording", self._relist)
         self._draft, self._evidence = DraftPane(), EvidencePane(id="evidence")
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield self._search
-        with Horizontal():
-            yield self._rows
-            with Container(id="reading"):
-                yield self._draft
-                yield self._evidence
-        yield KeyBar()
+    def body(self) -> ComposeResult:
+        return self._search, Horizontal(self._rows, Container(self._draft, self._evidence, id="reading"))
 
     def at(self, team: str) -> Self:
         """Start afresh from this team. The screen is kept, as building it takes longer than filling it."""
@@ -135,10 +127,8 @@ class QueueScreen(WritingScreen):
         if item is None:
             self._draft.show_nothing("No draft is listed. Press f for another filter, or Escape to go back.")
         elif self._changes:
-            messages = self.session.store.feedback
-            self._draft.show_changes(
-                item, self.session.week(item.period), messages.versions(item.id), messages.log(item.id)
-            )
+            messages, week = self.session.store.feedback, self.session.week(item.period)
+            self._draft.show_changes(item, week, messages.versions(item.id), messages.log(item.id))
         else:
             caution = self.session.policy.caution(item) if item.status == Status.DRAFT and not item.note else ""
             warnings = [f"Read it closely: there is {caution}."] if caution else []
@@ -170,11 +160,8 @@ class QueueScreen(WritingScreen):
     def action_approve(self) -> None:
         if self.shown and self.shown.status == Status.UNKNOWN:
             detail = "The last attempt may have arrived. If it did, its readers will get the message twice."
-            item = self.shown
-            self.app.push_screen(
-                Confirm("Approve it for sending again?", detail, "Approve"),
-                lambda yes: self._decide(item, approve=True) if yes else None,
-            )
+            approve = partial(self._decide, self.shown, approve=True)
+            self.app.confirm("Approve it for sending again?", detail, "Approve", approve)
         elif self.shown:
             self._decide(self.shown, approve=True)
 
@@ -208,20 +195,19 @@ class QueueScreen(WritingScreen):
         batch = self.session.policy.batch(self.listed)
         plain, left = batch.plain, "".join(f"\n{sentence}" for sentence in batch.omissions)
         if not plain:
-            self.app.tell(f"No listed draft can be approved with others.{left}")
+            self.app.tell(f"None of the listed drafts can be approved in bulk.{left}")
             return
 
-        def approve(yes: bool | None) -> None:
+        def approve() -> None:
             with self.app.refusals():
-                if yes:
-                    self.session.approve_together(plain)
-                    drafts = (self.session.drafts[item.id] for item in self.listed if item.id in self.session.drafts)
-                    self._show(next((item for item in drafts if item.status == Status.DRAFT), self.shown))
-                    self.app.tell(f"Approved {count(len(plain), 'draft')}. Press u to take that back.")
+                self.session.approve_together(plain)
+                drafts = (self.session.drafts[item.id] for item in self.listed if item.id in self.session.drafts)
+                self._show(next((item for item in drafts if item.status == Status.DRAFT), self.shown))
+                self.app.tell(f"Approved {count(len(plain), 'draft')}. Press u to undo.")
 
         teams = count(len({item.team for item in plain}), "team")
-        detail = f"They are for {teams}, and stand as they are now worded. Nothing is sent yet.{left}"
-        self.app.push_screen(Confirm(f"Approve {count(len(plain), 'draft')}?", detail, "Approve"), approve)
+        detail = f"They are for {teams}, and will be approved as they are now worded. Nothing is sent yet.{left}"
+        self.app.confirm(f"Approve {count(len(plain), 'draft')}?", detail, "Approve", approve)
 
     def action_undo(self) -> None:
         try:
@@ -274,7 +260,7 @@ class QueueScreen(WritingScreen):
     def _show_conflict(self, current: Feedback, refusal: str) -> None:
         assert self.shown
         if current.text != self.shown.text and current.status in EDITABLE:
-            refusal = "Someone else has changed this draft. Save again to put your text in the place of theirs."
+            refusal = "Someone else has changed this draft. Save again to replace their text with yours."
             self._evidence.show_other(current)
             self.shown = current
         self._draft.warn(refusal)
@@ -282,9 +268,8 @@ class QueueScreen(WritingScreen):
     def action_discard(self) -> None:
         if self.shown and self._draft.typed.strip() == self.shown.text:
             self._close_editor()
-            return
-        dialog = Confirm("Discard your edit?", "What you typed is not saved anywhere.", "Discard")
-        self.app.push_screen(dialog, lambda yes: self._close_editor() if yes else None)
+        else:
+            self.app.confirm("Discard your edit?", "What you typed will be lost.", "Discard", self._close_editor)
 
     def _close_editor(self) -> None:
         self._rows.disabled = self._search.disabled = False
@@ -345,30 +330,20 @@ class QueueScreen(WritingScreen):
         if not first.turn(pages):
             second.turn(pages)
 
-    def action_search(self) -> None:
-        self._search.open()
-
     def action_list(self) -> None:
         self.toggle_class("-other-list")
 
     def action_filter(self) -> None:
-        def listed(_: None) -> None:
-            self._filter = "Sent"
+        def apply(name: str) -> None:
+            self._filter = name
             self._relist()
 
-        def choose(name: str | None) -> None:
+        def choose(name: str) -> None:
             if name == "Sent" and not self.session.with_sent:
                 self.session.with_sent = True
-                self.app.change_course("Reading sent messages", lambda: None, listed)
-            elif name:
-                self._filter = name
-                self._relist()
+                self.app.change_course("Reading sent messages", lambda: name, apply)
+            else:
+                apply(name)
 
         sizes = {name: str(len(self.session.select(name, self._search.value))) for name in FILTERS} | {"Sent": ""}
-        self.app.push_screen(Choose("Show", sizes, self._filter), choose)
-
-    async def action_back(self) -> None:
-        if self._search.value:
-            await self._search.action_close(clear=True)
-        else:
-            self.dismiss()
+        self.app.ask(Choose("Show", sizes, self._filter), choose)

@@ -2,19 +2,20 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
+from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from teamlens.tui.screens.review import ListScreen
+from teamlens.tui.screens.review import ReviewScreen
 from teamlens.tui.views.text import MUTED, cell, ink, wrap
 from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
 
 if TYPE_CHECKING:
-    from teamlens.ratings.learner import Guess
+    from teamlens.ratings.learner import PredictedRating
 
 
-class RankingScreen(ListScreen):
+class RankingScreen(ReviewScreen):
     AUTO_FOCUS = "#ranking"
     LEGEND = (
         "~ is the rating that the model expects from 1 to 5; in brackets, where 95% of people's ratings should lie. "
@@ -24,21 +25,22 @@ class RankingScreen(ListScreen):
         key("escape", "back", "Class", "Go back to the class", show=True),
         key("enter,m", "meeting", "Meeting", "Open this meeting", show=True),
         key("r", "app.rate", "Rate", "Rate meetings from 1 to 5, seeing only their transcripts", show=True),
-        key("space", "more", "More", "Scroll the text at the top"),
+        key("space", "more('#account')", "More", "Scroll the text at the top"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self._ranking: list[Guess] = []
+        self._ranking: list[PredictedRating] = []
         self._rows = Rows(self._draw, chosen=self.action_meeting, id="ranking")
+
+    def body(self) -> ComposeResult:
+        return Page(id="account"), self._rows
 
     def redraw(self) -> None:
         self.show_place("Ratings")
         learner, chosen = self.session.learner, self._ranking[self._rows.cursor].unit if self._ranking else None
-        nothing = (
-            "Learning from the ratings…" if self.session.store.ratings.count() else "Nothing is rated yet: press r."
-        )
-        sentences = learner.account() if learner else [nothing]
+        waiting = "Learning from the ratings…" if self.session.store.ratings.count() else "No rating yet: press r."
+        sentences = learner.account() if learner else [waiting]
         self.query_one("#account", Page).show(
             lambda width: [row for sentence in sentences for row in wrap(width, sentence, lead=("· ", MUTED))]
         )
@@ -52,5 +54,6 @@ class RankingScreen(ListScreen):
         return ink(cell(guess.unit.team, names, "bold"), " ", meeting, f" ~{guess}")
 
     def action_meeting(self) -> None:
-        for guess in self._ranking[self._rows.cursor :][:1]:
-            self.app.open_meeting(guess.unit.team, guess.unit.name)
+        if self._ranking:
+            unit = self._ranking[self._rows.cursor].unit
+            self.app.open_meeting(unit.team, unit.name)

@@ -19,9 +19,8 @@ from teamlens.store.ratings import Rating
 from teamlens.tui.base import BaseApp, FullScreen
 from teamlens.tui.screens.dialogs import Choose
 from teamlens.tui.views.text import ACCENT, MUTED, WARN, ink, wrap
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page
-from teamlens.tui.widgets.masthead import Masthead
 from teamlens.tui.widgets.transcript import TranscriptPane
 
 _CHOOSING = "Choosing the next"
@@ -31,7 +30,7 @@ class RateScreen(FullScreen):
     AUTO_FOCUS = "TranscriptPane"
     LEGEND = (
         "Nothing here shows a score, the model's guess or another person's rating. A meeting that you have rated may "
-        "come once more: rate it afresh, and the new rating stands."
+        "come once more: rate it afresh, and the new rating replaces the old."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         *(key(str(value), f"rate({value})", f"Rate {value}", "Rate it, and go to the next") for value in SCALE),
@@ -53,11 +52,8 @@ class RateScreen(FullScreen):
         self._given: list[tuple[Offer, int, Rating]] = []
         self._transcript = TranscriptPane()
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield self._transcript
-        yield Page(id="scale")
-        yield KeyBar()
+    def body(self) -> ComposeResult:
+        return self._transcript, Page(id="scale")
 
     def on_mount(self) -> None:
         self._ask()
@@ -87,7 +83,7 @@ class RateScreen(FullScreen):
     def redraw(self) -> None:
         unit = self.offer.unit if self.offer else None
         standing = ink((f"{_CHOOSING}…", f"bold {WARN}")) if self._waiting else ink(f"{len(self._given)} rated now")
-        self.query_one(Masthead).show(f"Rating as {self._rater}", ink(standing, (f"  by {self._strategy}", MUTED)))
+        self.show_title(f"Rating as {self._rater}", standing, (f"  by {self._strategy}", MUTED))
         self._transcript.border_title = ink(f"{unit.team} · {unit.name}" if unit else "")
         about = f"{unit.part} · {count(len(self._transcript.lines), 'line')}" if unit else ""
         self._transcript.border_subtitle = ink(about)
@@ -135,10 +131,10 @@ class RateScreen(FullScreen):
             self._ask()
 
     def action_strategy(self) -> None:
-        def chosen(name: str | None) -> None:
-            self._strategy = name or self._strategy
+        def chosen(name: str) -> None:
+            self._strategy = name
 
-        self.app.push_screen(Choose("After this one, pick the next by", ABOUT, self._strategy), chosen)
+        self.app.ask(Choose("After this one, pick the next by", ABOUT, self._strategy), chosen)
 
     def action_turn(self, pages: int) -> None:
         self._transcript.turn(pages)

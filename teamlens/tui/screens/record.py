@@ -13,21 +13,20 @@ from teamlens.tui.screens.correcting import CorrectingScreen
 from teamlens.tui.screens.dialogs import Choose
 from teamlens.tui.views import points
 from teamlens.tui.views.text import MUTED, ink, sections, wrap
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 
 class RecordScreen(CorrectingScreen):
     AUTO_FOCUS = "#points"
-    LEGEND = f"{points.LEGEND}\n» a message   ✎ a private note   ▌ a line that the point rests on"
+    LEGEND = f"{points.LEGEND}\n» a message   ✎ a private note   ▌ a line given as evidence"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "back", "Back", "Go back", show=True),
         key("enter,m", "open", "Transcript", "Open these lines in the whole transcript", show=True),
         key("d", "drafts", "Drafts", "Review the team's drafts", show=True),
-        key("p", "member", "Student", "See a member's term", show=True),
+        key("p", "member", "Student", "See a member's record", show=True),
         key("i", "team", "Team", "See their team at a glance", show=True),
-        key("space", "more", "More", "Scroll the lines"),
+        key("space", "more('#context')", "More", "Scroll the lines"),
     ]
 
     def __init__(self, team: str, student: str) -> None:
@@ -36,12 +35,8 @@ class RecordScreen(CorrectingScreen):
         self._entries: list[tuple[Section, Point | None]] = []
         self._rows = Rows(self._draw, moved=self._show_point, chosen=self.action_open, id="points")
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield Static(classes="banner")
-        yield self._rows
-        yield Page(id="context")
-        yield KeyBar()
+    def body(self) -> ComposeResult:
+        return Static(classes="banner"), self._rows, Page(id="context")
 
     @property
     def point(self) -> Point | None:
@@ -65,12 +60,11 @@ class RecordScreen(CorrectingScreen):
         about, found = self._read()
         before = self.point
         self.show_place(self._student or self._team)
-        self.query_one(".banner", Static).update(ink(about))
+        self.show_banner(about)
         self._entries = [(section, point) for section in found for point in tuple(section.points) or (None,)]
         same = (n for n, (_, point) in enumerate(self._entries) if point and before and point.is_about(before))
-        self._rows.show(
-            len(self._entries), min(same, key=lambda n: abs(n - self._rows.cursor), default=self._rows.cursor)
-        )
+        at = min(same, key=lambda n: abs(n - self._rows.cursor), default=self._rows.cursor)
+        self._rows.show(len(self._entries), at)
         self._show_point()
 
     def _draw(self, at: int, width: int) -> Content:
@@ -107,11 +101,5 @@ class RecordScreen(CorrectingScreen):
 
     def action_member(self) -> None:
         if names := self.members(self._team):
-            dialog = Choose("Whose term?", dict.fromkeys(names, ""), self.subject[1])
-            self.app.push_screen(dialog, lambda name: self.app.open_record(self._team, name) if name else None)
-
-    def action_more(self) -> None:
-        self.query_one("#context", Page).read_on()
-
-    def action_back(self) -> None:
-        self.dismiss()
+            dialog = Choose("Which student?", dict.fromkeys(names, ""), self.subject[1])
+            self.app.ask(dialog, lambda name: self.app.open_record(self._team, name))

@@ -1,15 +1,10 @@
 """What every screen of the review has: the session, and the line that says how the week stands."""
 
-from textual.app import ComposeResult
-
 from teamlens.course.feedback import BY_HAND, RULES, Status
 from teamlens.tui.base import FullScreen
 from teamlens.tui.host import ReviewHost
 from teamlens.tui.session import ReviewSession
 from teamlens.tui.views.text import GOOD, MUTED, WARN, ink
-from teamlens.tui.widgets.keys import KeyBar
-from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 
 class ReviewScreen(FullScreen):
@@ -27,22 +22,4 @@ class ReviewScreen(FullScreen):
         standing = ink(f"{tally[Status.DRAFT]} waiting  ", (f"{tally[Status.APPROVED]} approved", GOOD))
         if self.app.busy:
             standing = ink((f"{self.app.busy[0]}…", f"bold {WARN}"))
-        self.query_one(Masthead).show(place, ink(standing, (f"  drafts by {by}", MUTED)))
-
-
-class ListScreen(ReviewScreen):
-    """A few sentences over a list."""
-
-    _rows: Rows
-
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield Page(id="account")
-        yield self._rows
-        yield KeyBar()
-
-    def action_more(self) -> None:
-        self.query_one("#account", Page).read_on()
-
-    def action_back(self) -> None:
-        self.dismiss()
+        self.show_title(place, standing, (f"  drafts by {by}", MUTED))

@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.message import Message
 from textual.widgets import Static
 
 from teamlens.course.errors import TeamLensError
@@ -19,12 +18,11 @@ from teamlens.course.text import count
 from teamlens.delivery import Outcome, Parcel
 from teamlens.pipeline.catch_up import CaughtUp
 from teamlens.tui.host import ReviewHost
-from teamlens.tui.screens.dialogs import Choose, Confirm
+from teamlens.tui.screens.dialogs import Choose
 from teamlens.tui.screens.review import ReviewScreen
 from teamlens.tui.views.text import BAD, GOOD, MUTED, WARN, cell, ink, sections, wrap
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 ROUTES = {
     "files": "Write to the outbox, to pass on yourself",
@@ -48,29 +46,23 @@ def begin_send(app: ReviewHost) -> None:
         if shown := [parcel for parcel in parcels if session.shows(parcel.feedback.team)]:
             app.push_screen(SendScreen(via, shown))
         elif not news.withdrawn:
-            app.tell("Everyone already has what is approved.")
+            app.tell("Every approved message has already been sent.")
         app.show_changes(news.changes, news.withdrawn)
 
-    def preview(via: str | None) -> None:
+    def preview(via: str) -> None:
         with app.refusals():
-            if via:
-                app.route = via
-                session.take_in_settings()
-                app.change_course("Making the preview", partial(prepare, via), partial(show, via))
+            app.route = via
+            session.take_in_settings()
+            app.change_course("Making the preview", partial(prepare, via), partial(show, via))
 
     if session.tally()[Status.APPROVED]:
-        app.push_screen(Choose("Preview a send by", ROUTES, app.route), preview)
+        app.ask(Choose("Preview a send by", ROUTES, app.route), preview)
     else:
         app.tell("Nothing is approved yet. Press a on a draft to approve it.")
 
 
-class Relay(Progress):
+class SendProgress(Progress):
     """Carries a send's progress out of its thread, and a wish to stop into it."""
-
-    class Said(Message):
-        def __init__(self, text: str) -> None:
-            super().__init__()
-            self.text = text
 
     def __init__(self, screen: "SendScreen") -> None:
         self._screen, self._done, self._total, self.stop = screen, 0, 0, False
@@ -85,7 +77,7 @@ class Relay(Progress):
         self.say(f"Sending: {self._done} of {self._total}. Escape stops it.")
 
     def say(self, message: str) -> None:
-        self._screen.post_message(self.Said(message))
+        self._screen.call_later(self._screen.show_progress, message)
 
 
 class SendScreen(ReviewScreen):
@@ -93,7 +85,7 @@ class SendScreen(ReviewScreen):
     LEGEND = "→ will go   ! cannot go yet, and stays approved   ✓ sent   ✗ failed   ? may or may not have gone"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("s,enter", "send", "Send", "Send all that is listed, after a confirmation", show=True),
-        key("space", "more", "More", "Scroll the message", show=True),
+        key("space", "more('#parcel')", "More", "Scroll the message", show=True),
         key("escape", "back", "Back", "Stop a send after the present message, or go back", show=True),
     ]
 
@@ -102,17 +94,12 @@ class SendScreen(ReviewScreen):
         self._via, self._parcels = via, parcels
         self._messages = [list(own) for _, own in groupby(parcels, lambda parcel: parcel.feedback.id)]
         self._outcomes: dict[tuple[str, str], Outcome] = {}
-        self._sending: Relay | None = None
+        self._sending: SendProgress | None = None
         self._tried = False
         self._rows = Rows(self._draw, moved=self._show_message, id="parcels")
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield Static(classes="banner")
-        with Container(classes="pair"):
-            yield self._rows
-            yield Page(id="parcel")
-        yield KeyBar()
+    def body(self) -> ComposeResult:
+        return Static(classes="banner"), Container(self._rows, Page(id="parcel"), classes="pair")
 
     def _fate(self, parcel: Parcel) -> tuple[str, str]:
         if outcome := self._outcomes.get((parcel.feedback.id, parcel.recipient.name)):
@@ -127,9 +114,9 @@ class SendScreen(ReviewScreen):
         self._rows.show(len(self._messages), self._rows.cursor)
         self._show_message()
         if not self._sending:
-            self.query_one(".banner", Static).update(ink(self._standing()))
+            self.show_banner(self._summary())
 
-    def _standing(self) -> str:
+    def _summary(self) -> str:
         tally = Counter(self._fate(parcel)[0] for parcel in self._parcels)
         rest = "".join(f"; {tally[fate]} {fate}" for fate in ("failed", "unknown", "waiting") if tally[fate])
         if not self._tried:
@@ -163,15 +150,15 @@ class SendScreen(ReviewScreen):
     def action_send(self) -> None:
         going = [parcel for parcel in self._parcels if not parcel.obstacle]
         if not going:
-            self.app.tell(f"None of these can go by {self._via}. The reason stands beside each name.", fault=True)
+            self.app.tell(f"None of these can go by {self._via}. The reason is shown beside each name.", fault=True)
             return
         question, detail = f"Send {count(len(going), 'message')} by {self._via}?", "Sending cannot be undone."
         if self._via == "files":
             detail = "Once written to the outbox they count as sent, and will not go by another route."
-        self.app.push_screen(Confirm(question, detail, "Send"), lambda yes: self._send() if yes else None)
+        self.app.confirm(question, detail, "Send", self._send)
 
     def _send(self) -> None:
-        self._sending, self._tried = Relay(self), True
+        self._sending, self._tried = SendProgress(self), True
         self.refresh_bindings()
         course, actor = self.session.course, self.session.actor
         send = partial(course.send, self._via, only=self._parcels, by=actor, progress=self._sending)
@@ -185,17 +172,14 @@ class SendScreen(ReviewScreen):
         self.session.history.clear()
         self.app.change_course("Sending", job)
 
-    def on_relay_said(self, event: Relay.Said) -> None:
+    def show_progress(self, text: str) -> None:
         if self._sending:
-            self.query_one(".banner", Static).update(ink(event.text))
+            self.show_banner(text)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not (self._tried and action == "send")
 
-    def action_more(self) -> None:
-        self.query_one("#parcel", Page).read_on()
-
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
         if sending := self._sending:
             sending.stop = True
         else:

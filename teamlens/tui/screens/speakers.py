@@ -13,14 +13,13 @@ from teamlens.intake import who_is_who
 from teamlens.tui.screens.dialogs import Ask
 from teamlens.tui.screens.review import ReviewScreen
 from teamlens.tui.views.text import ACCENT, GOOD, MUTED, cell, heading, ink, sections, wrap
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 _OTHERS = {
     "s": (who_is_who.STAFF, "Staff or a bot: no feedback, and no share of the talk"),
     "l": (who_is_who.PEER_LEADER, "A peer leader, who is never called dominant"),
-    "o": (who_is_who.NOBODY, "No one person, such as a shared microphone"),
+    "o": (who_is_who.NOBODY, "Not one person, such as a shared microphone"),
 }
 
 
@@ -28,14 +27,11 @@ class SpeakersScreen(ReviewScreen):
     AUTO_FOCUS = "#labels"
     LEGEND = f"? waits   ✓ done\nAnswers are kept in {who_is_who.ANSWERS_FILE}, where you can change them later."
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(
-            key(str(n + 1), f"candidate({n})", f"Candidate {n + 1}", "It is the student with that number")
-            for n in range(9)
-        ),
+        *(key(str(n + 1), f"candidate({n})", f"Candidate {n + 1}", "Choose that student") for n in range(9)),
         key("n", "name", "Another name", "Type a name from the roster", show=True),
         *(key(k, f"answer({answer!r})", answer.capitalize(), meaning) for k, (answer, meaning) in _OTHERS.items()),
         key("u", "undo", "Undo", "Take back the last answer", show=True),
-        key("space", "more", "More", "Scroll the sample lines"),
+        key("space", "more('#question')", "More", "Scroll the sample lines"),
         key("escape", "back", "Done", "Go back, and bring the drafts up to date", show=True),
     ]
 
@@ -46,29 +42,22 @@ class SpeakersScreen(ReviewScreen):
         """By the question's position, the latest last."""
         self._rows = Rows(self._draw, moved=self.redraw, id="labels")
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield Static(classes="banner")
-        with Container(classes="pair"):
-            yield self._rows
-            yield Page(id="question")
-        yield KeyBar()
+    def body(self) -> ComposeResult:
+        return Static(classes="banner"), Container(self._rows, Page(id="question"), classes="pair")
 
     def redraw(self) -> None:
         self.show_place("Speakers")
         left = len(self._questions) - len(self._answers)
         standing = f"{left} to identify. Until then their lines count for no student."
-        self.query_one(".banner", Static).update(ink(standing if left else "All done. Escape updates the drafts."))
+        self.show_banner(standing if left else "All done. Escape updates the drafts.")
         self._rows.show(len(self._questions), self._rows.cursor)
         question, page = self._questions[self._rows.cursor], self.query_one("#question", Page)
         page.border_title = ink(f"Who is “{question.label}”?")
         page.show(lambda width: self._lines(question, width))
 
     def _draw(self, at: int, width: int) -> Content:
-        question = self._questions[at]
-        return ink(
-            ("✓ ", GOOD) if at in self._answers else "? ", cell(f"{question.label} ({question.team})", width - 2)
-        )
+        question, sign = self._questions[at], ("✓ ", GOOD) if at in self._answers else "? "
+        return ink(sign, cell(f"{question.label} ({question.team})", width - 2))
 
     def _lines(self, question: SpeakerQuestion, width: int) -> list[Content]:
         scope = f"in {question.meeting} only" if question.meeting else "in all its meetings"
@@ -91,7 +80,7 @@ class SpeakersScreen(ReviewScreen):
 
     def action_name(self) -> None:
         dialog = Ask("Who is it?", "Their name as the roster has it.")
-        self.app.push_screen(dialog, lambda name: self.action_answer(name) if name and name.strip() else None)
+        self.app.ask(dialog, lambda name: self.action_answer(name) if name.strip() else None)
 
     def action_answer(self, answer: str) -> None:
         at, size = self._rows.cursor, len(self._questions)
@@ -104,23 +93,21 @@ class SpeakersScreen(ReviewScreen):
 
     def action_undo(self) -> None:
         with self.app.refusals():
-            for at in list(self._answers)[-1:]:
+            if self._answers:
+                at = list(self._answers)[-1]
                 who_is_who.settle(self.session.course.folder, self._questions[at], "")
                 del self._answers[at]
                 self._rows.show(len(self._questions), at)
                 self.redraw()
 
-    def action_more(self) -> None:
-        self.query_one("#question", Page).read_on()
-
     async def action_leave(self) -> None:
         """Quit or, if there are answers, go back first: they take effect only with a run."""
         if self._answers:
-            self.action_back()
+            await self.action_back()
         else:
             await super().action_leave()
 
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
         self.dismiss()
         if self._answers:
             self.app.action_run_again()

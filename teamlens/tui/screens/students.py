@@ -12,9 +12,8 @@ from teamlens.tui.screens.writing import WritingScreen
 from teamlens.tui.views import classroom, points
 from teamlens.tui.views.text import ACCENT, cell, ink
 from teamlens.tui.widgets.inputs import Search
-from teamlens.tui.widgets.keys import KeyBar, key
+from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Rows
-from teamlens.tui.widgets.masthead import Masthead
 
 
 class StudentsScreen(WritingScreen):
@@ -22,8 +21,8 @@ class StudentsScreen(WritingScreen):
     LEGEND = f"{points.SIGNS}\nA student who was not heard may have been ill or muted. None of this is a grade."
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "back", "Class", "Clear the search, or go back to the class", show=True),
-        key("enter", "open", "Term", "See this student's term", show=True),
-        *(key(str(n + 1), f"open({n})", f"Student {n + 1}", "See that student's term") for n in range(9)),
+        key("enter", "open", "Open", "See this student's record", show=True),
+        *(key(str(n + 1), f"open({n})", f"Student {n + 1}", "See that student's record") for n in range(9)),
         key("slash", "search", "Search", "Find a student by name, team or finding", show=True),
     ]
 
@@ -33,11 +32,8 @@ class StudentsScreen(WritingScreen):
         self._rows = Rows(self._draw, chosen=self.action_open, id="students")
         self._search = Search("student, team or finding", self.redraw)
 
-    def compose(self) -> ComposeResult:
-        yield Masthead()
-        yield self._search
-        yield self._rows
-        yield KeyBar()
+    def body(self) -> ComposeResult:
+        return self._search, self._rows
 
     @property
     def subject(self) -> tuple[str, str] | None:
@@ -55,14 +51,5 @@ class StudentsScreen(WritingScreen):
         return ink(number, classroom.student_row(self.students[at], width - 2))
 
     def action_open(self, at: int | None = None) -> None:
-        for student in self.students[self._rows.cursor if at is None else at :][:1]:
-            self.app.open_record(student.team, student.name)
-
-    def action_search(self) -> None:
-        self._search.open()
-
-    async def action_back(self) -> None:
-        if self._search.value:
-            await self._search.action_close(clear=True)
-        else:
-            self.dismiss()
+        if (at := self._rows.cursor if at is None else at) < len(self.students):
+            self.app.open_record(self.students[at].team, self.students[at].name)

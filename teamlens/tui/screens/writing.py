@@ -35,7 +35,7 @@ class WritingScreen(ReviewScreen):
         team, student = self.subject
         names = filter(None, (*self.members(team), student))
         dialog = Choose(question, {WHOLE_TEAM: team, **dict.fromkeys(names, "")}, student)
-        self.app.push_screen(dialog, lambda name: then(team, "" if name == WHOLE_TEAM else name) if name else None)
+        self.app.ask(dialog, lambda name: then(team, "" if name == WHOLE_TEAM else name))
 
     def action_write(self) -> None:
         session = self.session
@@ -43,12 +43,11 @@ class WritingScreen(ReviewScreen):
         def write(team: str, student: str) -> None:
             save = partial(session.course.write, team, student=student, by=session.actor)
             detail = "It goes exactly as you type it, so greet them and sign it."
-            self.app.push_screen(Write(f"New message to {student or team}", detail, save), written)
+            self.app.ask(Write(f"New message to {student or team}", detail, save), written)
 
-        def written(item: Feedback | None) -> None:
-            if item:
-                detail = f"It is for {', '.join(item.to)}. If not, it waits in the queue. Nothing is sent yet."
-                self.app.push_screen(Confirm("Saved. Approve it now?", detail, "Approve"), partial(decided, item))
+        def written(item: Feedback) -> None:
+            detail = f"It is for {', '.join(item.to)}. If not, it waits in the queue. Nothing is sent yet."
+            self.app.push_screen(Confirm("Saved. Approve it now?", detail, "Approve"), partial(decided, item))
 
         def decided(item: Feedback, approve: bool | None) -> None:
             def job() -> object:
@@ -62,11 +61,10 @@ class WritingScreen(ReviewScreen):
     def action_note(self) -> None:
         def ask(team: str, student: str) -> None:
             detail = "Only you and the other reviewers see it. It reaches no student and no LLM."
-            self.app.push_screen(Ask(f"Private note on {student or team}", detail), partial(keep, team, student))
+            self.app.ask(Ask(f"Private note on {student or team}", detail), partial(keep, team, student))
 
-        def keep(team: str, student: str, text: str | None) -> None:
-            if text:
-                job = partial(self.session.course.note, team, text, student=student, by=self.session.actor)
-                self.app.change_course("Saving", job, lambda _: self.app.tell("The note is kept."))
+        def keep(team: str, student: str, text: str) -> None:
+            job = partial(self.session.course.note, team, text, student=student, by=self.session.actor)
+            self.app.change_course("Saving", job, lambda _: self.app.tell("The note is kept."))
 
         self._ask_whom("Keep a note on", ask)

@@ -1,7 +1,7 @@
 """The class: who needs the instructor, and one row for each team."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from textual.content import Content
 
@@ -16,7 +16,6 @@ from teamlens.reports.students import StudentOverview
 from teamlens.tui.session import ReviewSession
 from teamlens.tui.views.draft import STATES
 from teamlens.tui.views.points import CONCERN, FLAG, GRAVE
-from teamlens.tui.views.ratings import Standing
 from teamlens.tui.views.text import ACCENT, MUTED, WARN, cell, fit, heading, ink, wrap
 
 Need = tuple[TeamOverview, Reason]
@@ -36,9 +35,8 @@ def _sign(reasons: Sequence[Reason]) -> Content:
     if not reasons:
         return ink(("· ", MUTED))
     first = reasons[0]
-    return ink(
-        FLAG if first.flag else GRAVE if first.pressing else ("∅", WARN) if first.kind == MISSING else CONCERN, " "
-    )
+    sign = FLAG if first.flag else GRAVE if first.pressing else ("∅", WARN) if first.kind == MISSING else CONCERN
+    return ink(sign, " ")
 
 
 def _numbered(rows: Iterable[Content], width: int) -> list[Content]:
@@ -78,10 +76,10 @@ def student_row(student: StudentOverview, width: int) -> Content:
 class TeamTable:
     """The rows of the class's teams, whose columns give way as the width shrinks."""
 
-    def __init__(self, overview: Overview, standings: Mapping[str, Standing], reviewers: Mapping[str, str]) -> None:
-        self._standings, self._rating = standings, _RATING if standings else 0
-        self._reviewers, self._reviewer = reviewers, 9 if reviewers else 0
-        self._names = min(max((len(team.name) for team in overview.teams), default=0), 24) + 2
+    def __init__(self, session: ReviewSession) -> None:
+        self.ratings, self._reviewers = session.ratings(), {} if session.narrowed else session.reviewers
+        self._rating, self._reviewer = _RATING if self.ratings else 0, 9 if self._reviewers else 0
+        self._names = min(max(map(len, session.teams), default=0), 24) + 2
 
     def _columns(self, width: int) -> tuple[int, int]:
         names = max(min(self._names, width // 4), 6)
@@ -96,7 +94,6 @@ class TeamTable:
     def row(self, team: TeamOverview, drafts: Counter[Status], width: int) -> Content:
         names, why = self._columns(width)
         reasons = "; ".join(dict.fromkeys(reason.title for reason in team.reasons))
-        standing = self._standings.get(team.name)
         return ink(
             _sign(team.reasons),
             cell(team.name, names - 1, "bold"),
@@ -106,7 +103,7 @@ class TeamTable:
             cell(team.heard, _HEARD),
             cell(self._reviewers.get(team.name, "–"), self._reviewer - 1, MUTED),
             " " if self._reviewer else "",
-            cell(standing.short if standing else "", self._rating),
+            cell(self.ratings[team.name].short if team.name in self.ratings else "", self._rating),
             fit(_drafts(drafts), _DRAFTS),
         )
 
@@ -128,7 +125,7 @@ def trends(team: TeamOverview, overview: Overview, width: int) -> list[Content]:
     return rows and [heading("Scores, which are not grades", width), *rows]
 
 
-def notices(session: ReviewSession) -> Content:
+def notices(session: ReviewSession) -> tuple[str, str]:
     """Say what else waits for the instructor."""
     teams, questions = session.overview.teams, session.questions()
     missing = sum(team.handed_in_nothing for team in teams if session.shows(team.name))
@@ -142,4 +139,4 @@ def notices(session: ReviewSession) -> Content:
         f"{count(missing, 'team')} handed in nothing": missing,
         f"not finished: {', '.join(behind)}": behind,
     }
-    return ink((" · ".join(part for part, holds in parts.items() if holds), f"bold {WARN}"))
+    return " · ".join(part for part, holds in parts.items() if holds), f"bold {WARN}"

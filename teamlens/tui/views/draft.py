@@ -64,12 +64,8 @@ def changes(item: Feedback, versions: Sequence[Feedback], log: Sequence[LogEntry
     earlier = (version.text for version in reversed(versions) if version.text != item.text)
     before = item.drafted_text if item.edited else next(earlier, item.text) if item.chosen else item.text
     key = "Not changed since it was drafted." if before == item.text else "[-removed-] {+added+}"
-    done = [
-        ink(
-            (f"{datetime.fromisoformat(entry.at).astimezone():%d %b %H:%M}  ", MUTED), entry.action, " by ", entry.actor
-        )
-        for entry in log
-    ]
+    times = (f"{datetime.fromisoformat(entry.at).astimezone():%d %b %H:%M}  " for entry in log)
+    done = [ink((at, MUTED), f"{entry.action} by {entry.actor}") for at, entry in zip(times, log, strict=True)]
     text = wrap(min(width, _MEASURE), *_difference(before, item.text))
     return sections([[*notes(item, (), width), ink((key, MUTED))], text, done and [heading("Log", width), *done]])
 

@@ -9,7 +9,7 @@ from teamlens.course.feedback import Feedback, Status
 from teamlens.course.text import count
 from teamlens.course.utterances import Role, clock
 from teamlens.live import LiveMeeting
-from teamlens.reports.meeting import TranscriptLine
+from teamlens.reports.meeting import LINE_COLUMNS, TranscriptLine
 from teamlens.tui.views import draft
 from teamlens.tui.views.text import MUTED, WARN, cell, fit, ink, wrap
 from teamlens.tui.views.transcript import TranscriptLayout
@@ -55,10 +55,6 @@ def talk(live: LiveMeeting, width: int, height: int) -> list[Content]:
     for number, said in live.said.tail(height).to_dict("index").items():
         own = scores.get(number, {})
         shown = [key for key in INDICATORS if own.get("text") == said["text"] and own[key] >= SHOWS]
-        lines.append(
-            TranscriptLine(
-                int(str(number)), said["speaker"], said["role"], said["start"], said["end"], said["text"], shown
-            )
-        )
+        lines.append(TranscriptLine._make((number, *(said[name] for name in LINE_COLUMNS), shown)))
     layout = TranscriptLayout(lines, width)
     return [*head, *map(layout.row, range(len(layout.rows))[-max(height - len(head), 1) :])]

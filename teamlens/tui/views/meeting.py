@@ -100,9 +100,8 @@ def timeline(
     totals = [sum(column) for column in zip(*spoken.values(), strict=True)]
     rows = []
     for speaker in sorted(spoken, key=lambda speaker: -sum(spoken[speaker]))[:most]:
-        bars = (
-            "▂▄▆▆"[int(3 * own / total)] if own else " " for own, total in zip(spoken[speaker], totals, strict=True)
-        )
+        shares = zip(spoken[speaker], totals, strict=True)
+        bars = ("▂▄▆▆"[int(3 * own / total)] if own else " " for own, total in shares)
         rows.append(ink(cell(speaker, NAME_WIDTH - 1), " ", ("".join(bars), ACCENT)))
     timed = all(line.start is not None for line in lines)
     span = f"{clock(lines[0].start)}–{clock(lines[-1].end or lines[-1].start)}" if timed else f"lines 1–{len(lines)}"

@@ -18,7 +18,7 @@ from teamlens.tui.widgets.inputs import Editor
 from teamlens.tui.widgets.lines import TALL, Page
 
 
-class _Steady(Page):
+class _SteadyHeightPage(Page):
     """A page that keeps its height for a slightly shorter text, so the evidence does not jump with every draft."""
 
     def height_for(self, lines: int) -> int:
@@ -28,7 +28,11 @@ class _Steady(Page):
 class DraftPane(Vertical):
     def __init__(self) -> None:
         super().__init__()
-        self.page, self._warning, self._editor = _Steady(id="message"), Static(id="warning"), Editor(compact=True)
+        self.page, self._warning, self._editor = (
+            _SteadyHeightPage(id="message"),
+            Static(id="warning"),
+            Editor(compact=True),
+        )
 
     def compose(self) -> ComposeResult:
         yield self.page

@@ -80,7 +80,10 @@ def _words(command: str) -> list[str]:
 
 
 def edit_outside(app: App[Any], text: str, folder: Path) -> str:
-    """Return the text as the user's own editor leaves it. The file lies in `folder`, which only they can read."""
+    """Return the text as the user's own editor leaves it. The file lies in `folder`, which only they can read.
+
+    Click's `edit` would put the student's message in the system's temporary folder, and drop it on any exit status.
+    """
     command = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not command:
         raise TeamLensError("No editor is set. Set EDITOR (to nano, for example), or press e to edit here.")

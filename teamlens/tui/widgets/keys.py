@@ -1,4 +1,4 @@
-"""Key bindings. The bar at the bottom, the help and the command palette all read their words from these."""
+"""Key bindings, and the bars of every screen. The key bar, the help and the palette read their words from the keys."""
 
 from typing import Any
 
@@ -25,6 +25,19 @@ def commands(screen: Screen[Any]) -> list[Binding]:
         if active.binding.priority and active.node is not screen.app:
             found.setdefault(active.binding.action, active.binding)
     return sorted(found.values(), key=lambda binding: _RANKS.get(binding.action, 0))
+
+
+class TitleBar(Widget):
+    """The top line of every screen: where the user is, and the state of the work."""
+
+    _place = _status = BLANK
+
+    def show(self, place: str, status: Content) -> None:
+        self._place, self._status = ink(("TeamLens ", f"bold {ACCENT}"), " ", place.replace("\n", " ")), status
+        self.refresh()
+
+    def render(self) -> Content:
+        return ink(fit(self._place, self.size.width - self._status.cell_length - 1), " ", self._status)
 
 
 class KeyBar(Widget):

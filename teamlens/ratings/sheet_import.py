@@ -31,17 +31,14 @@ _HEADERS = {
     "rating": ("rating", "rating1to5", "rating15", "yourrating", "score"),
 }
 _RATING = re.compile(r"'?([1-5])(?:[.,]0*)?(?:e\+0+)?(?: ?(?:/|out of|of) ?5)?")
-_WORDED = {
-    form.format(value, words): value
-    for value, words in SCALE.items()
-    for form in ("{1}", "{0} {1}", "{0} - {1}", "{0} ({1})", "{0}: {1}")
-}
+_FORMS = ("{1}", "{0} {1}", "{0} - {1}", "{0} ({1})", "{0}: {1}")
+_WORDED = {form.format(value, words): value for value, words in SCALE.items() for form in _FORMS}
 _TOTALS = frozenset({"total", "sum", "average", "mean"})
 _BLANK = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "skip"})
 
 
 @dataclass
-class Imported:
+class ImportSummary:
     new: int = 0
     changed: int = 0
     """They replaced another value from the same rater."""
@@ -57,8 +54,8 @@ class Imported:
         return f"From {' and '.join(sorted(self.raters))}: {', '.join(counts)}."
 
 
-def read_sheet(store: Store, path: Path, rater: str | None, learn: Callable[[], Learner], rate: Rate) -> Imported:
-    imported, seen = Imported(), dict[tuple[Unit, str], tuple[str, int]]()
+def read_sheet(store: Store, path: Path, rater: str | None, learn: Callable[[], Learner], rate: Rate) -> ImportSummary:
+    imported, seen = ImportSummary(), dict[tuple[Unit, str], tuple[str, int]]()
     with naming(path):
         rows = list(_rows(path))
         with store.database.transaction():
@@ -87,7 +84,7 @@ def read_sheet(store: Store, path: Path, rater: str | None, learn: Callable[[], 
     return imported
 
 
-def _take(rate: Rate, learner: Learner, offer: Offer, value: int, by: str, imported: Imported, where: str) -> None:
+def _take(rate: Rate, learner: Learner, offer: Offer, value: int, by: str, imported: ImportSummary, where: str) -> None:
     imported.raters.add(by)
     old = learner.given.get(offer.unit, {}).get(rater_key(by))
     if old and old.value == value and old.second_look >= offer.second_look:
@@ -106,8 +103,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each row's place and cells, from every sheet that has ratings."""
     grids = Reader(ReadingSettings()).grids(on_disk(path))
     if not (rated := [(grid, at) for grid in grids if "rating" in (at := locate(grid.header, _HEADERS, {}))]):
-        found = grids[0].listing() if grids else "none"
-        raise TeamLensError(f"It has no column headed rating. The columns found are: {found}.")
+        raise TeamLensError(f"It has no column headed rating. The columns found are: {grids[0].listing()}.")
     for grid, at in rated:
         if grid.keys.count(grid.keys[at["rating"]]) > 1:
             raise TeamLensError("Two columns are headed rating. Give each rater rows of their own, or a file.")
@@ -116,7 +112,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
         columns = {name: grid.column(at[name]) if name in at else [""] * len(grid.rows) for name in _HEADERS}
         columns["team"] = filled_down(columns["team"])
         for n, number in enumerate(grid.numbers):
-            where = f"Row {number}" + f' of sheet "{grid.sheet}"' * (len(rated) > 1)
+            where = f'Row {number} of sheet "{grid.sheet}"' if len(rated) > 1 else f"Row {number}"
             row = {name: cells[n] for name, cells in columns.items()}
             if row["meeting"] or _TOTALS.isdisjoint(map(key, grid.rows[n])) or ID.fullmatch(row["id"].casefold()):
                 yield where, row

@@ -1,12 +1,12 @@
 """The sound that the studies of speech and voice share."""
 
 import time
-import wave
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from scipy.io import wavfile
 
 from teamlens.course.errors import TeamLensError
 from teamlens.media.sound import RATE
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def labelled_clips(data: Path) -> dict[Path, list[Turn]]:
-    """Each clip of real talk, with who spoke when."""
+    """Find each clip of real talk, with who spoke when."""
     clips = {}
     for sound in sorted((data / "recordings").glob("*")):
         if sound.suffix in (".wav", ".flac") and (labels := sound.with_suffix(".rttm")).is_file():
@@ -28,9 +28,7 @@ def labelled_clips(data: Path) -> dict[Path, list[Turn]]:
 
 
 def write_wav(path: Path, samples: np.ndarray) -> Path:
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes((np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes())
+    wavfile.write(path, RATE, (np.clip(samples, -1, 1) * 32767).astype(np.int16))
     return path
 
 

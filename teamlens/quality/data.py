@@ -33,7 +33,6 @@ class QualityData:
         offset: float,
         submit: str,
         progress: Progress,
-        *,
         keep_long: bool = False,
         classifier: str | Path | None = None,
         codebook: CodebookSource | None = None,
