@@ -35,7 +35,7 @@ def terms(texts: Sequence[str], categories: Categories | None = None) -> list[li
 
 
 def count(lines: Sequence[Sequence[str]], vocabulary: Sequence[str]) -> np.ndarray:
-    """How often each term of the vocabulary occurs in each line."""
+    """Count how often each term of the vocabulary occurs in each line."""
     columns = {term: column for column, term in enumerate(vocabulary)}
     counts = np.zeros((len(lines), len(vocabulary)), np.float32)
     for row, line in enumerate(lines):

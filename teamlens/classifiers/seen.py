@@ -43,7 +43,7 @@ class SeenTeams:
         return cls({team: sorted(mark for mark in own if times[mark] == 1)[:most] for team, own in teams.items()})
 
     def find(self, teams: Mapping[str, set[int]]) -> dict[str, set[str]]:
-        """For each of these teams that shares enough hashes with some that were seen, return their keys."""
+        """Find, for each of these teams, the keys of the seen teams with which it shares enough hashes."""
         owners = {mark: team for team, own in self.hashes.items() for mark in own}
         found = defaultdict(set)
         for team, own in teams.items():
@@ -55,7 +55,7 @@ class SeenTeams:
         return dict(found)
 
     def folds(self, teams: Mapping[str, set[int]], fold_of: Mapping[str, int]) -> dict[str, int | None]:
-        """For each of these teams that was seen, return the fold that left it out; None if no one fold did.
+        """Find the fold that left out each of these teams that was seen; None if no one fold did.
 
         A team is also known by its name, which covers its other meetings. If that is another class's team, it is only
         scored by a model of slightly fewer teams.

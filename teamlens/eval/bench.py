@@ -32,7 +32,7 @@ class Bench:
         return score_utterances(lines[list(COLUMNS)], model=self.model)
 
     def tested(self, corpus: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """A corpus's test teams, as labels and as scores with the same index. The encoder has seen none of them."""
+        """Return the labels and the scores of a corpus's test teams, none of which the encoder has seen."""
         if corpus not in self._tested:
             lines = corpora.CORPORA[corpus](self.data).query("split == 'test'")
             self._tested[corpus] = lines, self.score(lines)

@@ -59,7 +59,7 @@ _MONDAY = datetime.date(2026, 9, 7)
 
 
 def review_speed(bench: Bench) -> Iterator[Figure]:
-    """The app runs in a process of its own on a pseudo-terminal of 120 by 40, and is timed by what it writes there."""
+    """Time the app by what it writes to a pseudo-terminal of 120 by 40, from a process of its own."""
     yield prepare_timing()
     meetings = _meetings(bench)
     with TemporaryDirectory() as folder:
@@ -139,7 +139,7 @@ def _correcting(folder: Path) -> Iterator[Figure]:
 
 
 def _retraining(folder: Path) -> Iterator[Figure]:
-    """From a rating to the next question, with the model refitted and checked. The ratings are arbitrary."""
+    """Time a rating until the next question, with the model refitted and checked. The ratings are arbitrary."""
     with Course(folder) as course:
         panel, started = course.ratings, time.perf_counter()
         offers = panel.ask("rater", _RATED)
@@ -156,7 +156,7 @@ def _retraining(folder: Path) -> Iterator[Figure]:
 
 
 def _board_delays(meetings: Sequence[pd.DataFrame]) -> list[float]:
-    """Each meeting gains a line every four seconds or so. The timed lines go to the team that is shown."""
+    """Time new lines of the team that is shown, while each meeting gains a line every four seconds or so."""
     with TemporaryDirectory() as folder:
         paths = [Path(folder, f"Team {n + 1}", "captions.vtt") for n in range(len(meetings))]
         cues = [iter(_cues(lines)) for lines in meetings]
@@ -170,7 +170,7 @@ def _board_delays(meetings: Sequence[pd.DataFrame]) -> list[float]:
             for n in range(_NEW_LINES):
                 for at in [*range(1 + n % 4, len(meetings), 4), 0]:
                     with paths[at].open("a", encoding="utf-8") as file:
-                        file.write(next(cues[at]) + f" marker{n}x" * (at == 0) + "\n\n")
+                        file.write(next(cues[at]) + (f" marker{n}x" if at == 0 else "") + "\n\n")
                 delays.append(terminal.wait_for(f"marker{n}x"))
                 terminal.rest(max(1 - delays[-1], 0))
     return delays
@@ -210,7 +210,7 @@ class _Terminal:
         os.close(self._own)
 
     def processor_seconds(self) -> float:
-        """What the app itself has used, which other work on the machine does not add to. Only Linux tells it."""
+        """Read the app's own processor time, which other work does not add to. Only Linux tells it."""
         path = Path(f"/proc/{self._process.pid}/stat")
         ticks = path.read_text().rpartition(")")[2].split()[11:13] if path.exists() else ["nan"]
         return sum(map(float, ticks)) / os.sysconf("SC_CLK_TCK")
@@ -219,7 +219,7 @@ class _Terminal:
         return os.read(self._own, 1 << 16) if select([self._own], [], [], seconds)[0] else b""
 
     def wait_for(self, text: str) -> float:
-        """Seconds from the start, the last key or the last rest until the text is on the terminal."""
+        """Wait for the text, and return the seconds since the start, the last key or the last rest."""
         written = b""
         while text.encode() not in written:
             if not (more := self._read(60)):
@@ -234,7 +234,7 @@ class _Terminal:
         self._since = time.perf_counter()
 
     def timed(self, before: str, key: str) -> tuple[float, float]:
-        """The wait for one key and the processor time that it took, after some keys that are not timed."""
+        """Return the wait for one key and the processor time that it took, after some keys that are not timed."""
         for earlier in before:
             self.answer(earlier)
         used = self.processor_seconds()
@@ -245,7 +245,7 @@ class _Terminal:
         os.write(self._own, key.encode())
 
     def answer(self, key: str) -> float:
-        """Seconds from a key until the screen has stopped changing."""
+        """Press a key, and return the seconds until the screen has stopped changing."""
         self.press(key)
         seconds = self.wait_for("\x1b")
         while self._read(0.15):

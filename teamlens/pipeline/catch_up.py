@@ -84,7 +84,7 @@ def _require_roster(folder: Path, known: Known, intake: Intake) -> None:
 
 
 def _is_stored(store: Store, meeting: Meeting, lines: "pd.DataFrame") -> bool:
-    """Whether the store has these very lines and absences. If so, it is given the meeting's other particulars."""
+    """Tell whether the store has these very lines and absences and, if so, update the rest of the meeting."""
     analysis, columns = store.meetings.analysis(meeting.team, meeting.name), ["speaker", "text", "role"]
     if not analysis or (analysis.meeting.absent, analysis.meeting.withheld) != (meeting.absent, meeting.withheld):
         return False

@@ -100,7 +100,7 @@ class Run:
         return result
 
     def _locked(self) -> Store:
-        """The store, which this run holds from the first call on. A folder with no meeting is never given one."""
+        """Open the store, and hold it until the run ends. A folder with no meeting is never given one."""
         if not self._store:
             self._store = self._held.enter_context(Store(self._folder, create=True))
             self._held.enter_context(run_lock(self._store))
