@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 
 from teamlens import __version__
 from teamlens.cli import care, compare, course, evaluate, models, quality, ratings, reading, reviewing, sending, studies
-from teamlens.cli.terminal import add_command
+from teamlens.cli.options import add_command
 from teamlens.cli.transcribe import fetch_models, transcribe
 from teamlens.cli.watch import watch
 from teamlens.course.errors import TeamLensError

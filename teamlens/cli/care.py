@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import teamlens
-from teamlens.cli.terminal import LLM, BaseURL, CourseFolder, Yes, has_terminal, progress_bar, say
+from teamlens.cli.options import LLM, BaseURL, CourseFolder, Yes
+from teamlens.cli.terminal import has_terminal, progress_bar, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count, natural_key
 

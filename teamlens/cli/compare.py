@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from teamlens.cli.models import CodebookName
-from teamlens.cli.terminal import Classifier, on_interrupt, output, progress_bar, say, say_table
+from teamlens.cli.options import Classifier, output
+from teamlens.cli.terminal import on_interrupt, progress_bar, say, say_table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 

@@ -9,21 +9,8 @@ import typer
 
 import teamlens
 from teamlens.cli.changes import catch_up
-from teamlens.cli.terminal import (
-    LLM,
-    Actor,
-    AsJSON,
-    BaseURL,
-    Classifier,
-    CourseFolder,
-    Roster,
-    has_terminal,
-    on_interrupt,
-    output,
-    progress_bar,
-    quoted,
-    say,
-)
+from teamlens.cli.options import LLM, Actor, AsJSON, BaseURL, Classifier, CourseFolder, Roster, output
+from teamlens.cli.terminal import has_terminal, on_interrupt, progress_bar, quoted, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 
@@ -155,12 +142,12 @@ def score(
     classifier: Classifier = None,
 ) -> None:
     """Score every line of one file. No course and no LLM."""
-    from teamlens.output.tables import write_table
-
     if out.exists() and file.exists() and out.samefile(file):
         raise TeamLensError(f"{out} is the file being scored. Choose another name for the scores.")
     with progress_bar() as progress:
         table = teamlens.score(file, classifier=classifier, progress=progress)
+    from teamlens.output.tables import write_table  # only now, so that the models start to load sooner
+
     write_table(table, out)
     say(f"Wrote {count(len(table), 'line')} to {out}.")
     if unscored := int((table["sentiment"] == "").sum()):

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import teamlens
-from teamlens.cli.terminal import LLM, BaseURL, Work, output, progress_bar, say, say_table
+from teamlens.cli.options import LLM, BaseURL, Work, output
+from teamlens.cli.terminal import progress_bar, say, say_table
 from teamlens.course.errors import TeamLensError
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from teamlens.cli.terminal import Work, output, progress_bar, quoted, say, say_table
+from teamlens.cli.options import Work, output
+from teamlens.cli.terminal import progress_bar, quoted, say, say_table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 

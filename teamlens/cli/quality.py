@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from teamlens import quality
-from teamlens.cli.terminal import group, output, progress_bar, say, say_table
+from teamlens.cli.options import group, output
+from teamlens.cli.terminal import progress_bar, say, say_table
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 

@@ -7,7 +7,8 @@ import typer
 
 import teamlens
 from teamlens.cli.changes import catch_up
-from teamlens.cli.terminal import Actor, CourseFolder, group, has_terminal, output, quoted, say
+from teamlens.cli.options import Actor, CourseFolder, group, output
+from teamlens.cli.terminal import has_terminal, quoted, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from teamlens.cli.terminal import AsJSON, CourseFolder, say
+from teamlens.cli.options import AsJSON, CourseFolder
+from teamlens.cli.terminal import say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 from teamlens.course.utterances import clock

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 import teamlens
-from teamlens.cli.terminal import CourseFolder, say
+from teamlens.cli.options import CourseFolder
+from teamlens.cli.terminal import say
 from teamlens.course.text import count
 
 

@@ -11,18 +11,8 @@ import typer
 
 import teamlens
 from teamlens.cli.changes import catch_up
-from teamlens.cli.terminal import (
-    Actor,
-    AsJSON,
-    CourseFolder,
-    Yes,
-    has_terminal,
-    on_interrupt,
-    output,
-    progress_bar,
-    quoted,
-    say,
-)
+from teamlens.cli.options import Actor, AsJSON, CourseFolder, Yes, output
+from teamlens.cli.terminal import has_terminal, on_interrupt, progress_bar, quoted, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 

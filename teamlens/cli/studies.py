@@ -9,7 +9,8 @@ import typer
 
 from teamlens import studies
 from teamlens.cli.models import CodebookName, Codes, code_names
-from teamlens.cli.terminal import Actor, CourseFolder, group, output, progress_bar, quoted, say
+from teamlens.cli.options import Actor, CourseFolder, group, output
+from teamlens.cli.terminal import progress_bar, quoted, say
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
 

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from teamlens.cli.terminal import output, progress_bar, say
+from teamlens.cli.options import output
+from teamlens.cli.terminal import progress_bar, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 from teamlens.course.utterances import MAX_SPEAKERS

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import teamlens
-from teamlens.cli.terminal import Actor, CourseFolder, Roster, has_terminal, say
+from teamlens.cli.options import Actor, CourseFolder, Roster
+from teamlens.cli.terminal import has_terminal, say
 from teamlens.course.errors import TeamLensError
 from teamlens.course.text import count
 

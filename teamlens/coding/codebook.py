@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from teamlens.course.cps import FACETS, SUBFACETS
 from teamlens.course.errors import TeamLensError
-from teamlens.course.settings import decode
+from teamlens.course.settings import CODEBOOK_FILE, decode
 from teamlens.course.utterances import EMOTIONS, SENTIMENTS
 from teamlens.readers.headers import key
 from teamlens.readers.single import read_cells
@@ -21,8 +21,6 @@ from teamlens.readers.tables import filled_down, whole
 NO, YES = YES_OR_NO = ("no", "yes")
 _SUBFACET_KEYS = tuple(subfacet.key for subfacet in SUBFACETS)
 _TABLE_COLUMNS = ["code", "value", "definition", "examples", "ordered"]
-IN_COURSE = "codebook.toml"
-"""A course's own codebook, which is used unless another is named."""
 
 
 class Meaning(BaseModel):
@@ -180,7 +178,7 @@ def _as_mapping(source: Mapping[str, Any] | str | Path | pd.DataFrame) -> Mappin
 
 def chosen_codebook(named: CodebookSource | None, talk: object, codes: Sequence[str] = ()) -> Codebook | None:
     """Return the codebook that was named, or else that of the course `talk`; with `codes`, only those of it."""
-    if named is None and isinstance(talk, str | Path) and Path(talk, IN_COURSE).is_file():
-        named = Path(talk, IN_COURSE)
+    if named is None and isinstance(talk, str | Path) and Path(talk, CODEBOOK_FILE).is_file():
+        named = Path(talk, CODEBOOK_FILE)
     book = None if named is None else read_codebook(named)
     return book.only(codes) if book and codes else book
