@@ -199,6 +199,6 @@ def pearson(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float:
-    import pandas as pd  # its callers have loaded it already, whereas scipy.stats would add 40 MB
+    from scipy.stats import rankdata
 
-    return pearson(pd.Series(first).rank().to_numpy(), pd.Series(second).rank().to_numpy())
+    return pearson(rankdata(first), rankdata(second))

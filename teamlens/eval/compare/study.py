@@ -126,6 +126,7 @@ def compare(
                 prompts={name: _prompt(template) for name, template in used.items()},
                 inputs=_provenance(talk),
             )
+            del talk  # the statistics and their libraries can then use its memory
             result = RaterComparison(manifest, lines, stretches, in_order(as_table(ratings)))
             if not (out or is_folder(folder)):
                 return result
