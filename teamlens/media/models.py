@@ -15,7 +15,7 @@ from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings
 
 INSTALL = 'pip install ".[media]"'
-_LIBRARIES = ("av", "faster_whisper", "librosa", "cv2", "onnx")
+_LIBRARIES = ("av", "faster_whisper", "librosa", "cv2", "onnx", "tinygrad")
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Download:
     """Of the maker's file, before any conversion."""
     url: str
     converter: str = ""
-    """A module whose `convert(bytes) -> bytes` makes the model from the maker's file."""
+    """A module whose `convert(path) -> bytes` makes the model from the maker's file."""
     for_faces: bool = True
 
 
@@ -102,7 +102,8 @@ def model_file(name: str, settings: Settings, progress: Progress) -> Path:
         if hashlib.sha256(data).hexdigest() != source.sha256:
             raise _not_had(name, "what came does not match its checksum")
         if source.converter:
-            data = importlib.import_module(source.converter).convert(data)
+            (folder / "fetched").write_bytes(data)
+            data = importlib.import_module(source.converter).convert(folder / "fetched")
         (folder / name).write_bytes(data)
         (folder / name).replace(target)
     return target
@@ -122,7 +123,7 @@ def staging() -> Iterator[Path]:
     """Open a passing folder in the cache, so that a model arrives whole or not at all."""
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".part") as folder:
+        with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".part", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
     except OSError as error:
         raise TeamLensError(

@@ -104,7 +104,8 @@ def test_the_makers_voice_encoder_converts_to_the_reference(tmp_path, recordings
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         saved = wheel.read("resemblyzer/pretrained.pt")
     assert hashlib.sha256(saved).hexdigest() == models.SOURCES["ge2e.onnx"].sha256
-    (tmp_path / "ge2e.onnx").write_bytes(convert(saved))
+    (tmp_path / "pretrained.pt").write_bytes(saved)
+    (tmp_path / "ge2e.onnx").write_bytes(convert(tmp_path / "pretrained.pt"))
     mel = np.random.default_rng(0).exponential(0.01, (3, 100, 40)).astype(np.float32)
     paths = tmp_path / "ge2e.onnx", recordings.parents[1] / "models" / "ge2e.onnx"
     ours, reference = (onnxruntime.InferenceSession(str(path)).run(None, {"x": mel})[0] for path in paths)

@@ -1,41 +1,17 @@
 """Convert Resemblyzer's voice encoder to ONNX, without the gigabyte that installing torch would take."""
 
-import io
-import pickle
-from collections import OrderedDict
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
+from tinygrad.nn.state import torch_load
 
 _UNITS, _BANDS, _LAYERS = 256, 40, 3
 
 
-class _Index(pickle.Unpickler):
-    """Read where a PyTorch file keeps each tensor. It builds dicts and tuples, and can call nothing else."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        known = {"OrderedDict": OrderedDict, "FloatStorage": None, "_rebuild_tensor_v2": lambda *place: place[:3]}
-        return known[name]
-
-    def persistent_load(self, storage: tuple) -> str:
-        return storage[2]
-
-
-def _read_weights(data: bytes) -> dict[str, np.ndarray]:
-    """Read `torch.save`'s legacy format: three headers, the index, the storages' keys, and then each storage."""
-    file = io.BytesIO(data)
-    *_, saved, keys = (_Index(file).load() for _ in range(5))
-    storages = {key: np.frombuffer(file.read(4 * int.from_bytes(file.read(8), "little")), "<f4") for key in keys}
-    return {
-        name: storages[key][start : start + int(np.prod(shape))].reshape(shape)
-        for name, (key, start, shape) in saved["model_state"].items()
-    }
-
-
-def convert(data: bytes) -> bytes:
+def convert(checkpoint: Path) -> bytes:
     """Make the ONNX model from the maker's file, whose checksum has been verified."""
-    saved = _read_weights(data)
+    saved = {name: tensor.numpy() for name, tensor in torch_load(checkpoint)["model_state"].items()}
 
     def gates(name: str) -> np.ndarray:
         # PyTorch orders them input, forget, cell, output; ONNX input, output, forget, cell.
