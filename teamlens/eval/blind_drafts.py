@@ -125,8 +125,8 @@ async def _ask_plainly(
     except (BadReply, LLMUnavailable):
         messages = []
     progress.advance()
+    written = {message.to.casefold(): message.text.splitlines() for message in messages}
     return {
-        id(labels[message.to]): "\n".join(with_names(line, transcript) for line in message.text.splitlines())
-        for message in messages
-        if message.to in labels
+        id(attempt): "\n".join(with_names(line, transcript) for line in written.get(to.casefold(), ()))
+        for to, attempt in labels.items()
     }
