@@ -17,7 +17,7 @@ from teamlens.course.progress import Progress
 _MAX_TOKENS = 64
 _BATCH_TOKENS = 768
 # bfloat16 is nearly three times as fast where the CPU has it, and far slower where it does not.
-BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class MultiTaskEncoder(torch.nn.Module):
