@@ -22,7 +22,7 @@ SHORTEST, LONGEST = 7, 30
 """Words in a passage that was cut from a longer turn."""
 _FULL_STOPS = (".", "?", "!")
 _FEW_BREAKS = 5
-_NO_PAUSE = 0.3
+_NO_BREAK, _NO_PAUSE = 0.05, 0.3
 """Seconds."""
 
 
@@ -66,20 +66,35 @@ def turns(table: pd.DataFrame) -> Iterator[list[int]]:
     for rows in _meetings(table):
         found: list[list[int]] = []
         latest: dict[object, list[int]] = {}
+        ends: dict[object, tuple[int, int]] = {}  # the first and last row of each speaker's latest spurt
         previous, busy_until = -1, -np.inf
-        for row in rows.tolist():
-            turn = latest.get(speakers[row])
-            last = turn[-1] if turn else -1
-            spoken_over = start[last] < start[previous] < end[last] and (
+        for spurt in _spurts(rows.tolist(), speakers, start, end):
+            row, speaker = spurt[0], speakers[spurt[0]]
+            first, last = ends.get(speaker, (-1, -1))
+            spoken_over = start[first] < start[previous] < end[last] and (
                 abs(start[row] - end[last]) <= _NO_PAUSE or busy_until <= end[last]
             )
-            if turn and (last == previous or spoken_over):
-                turn.append(row)
+            if speaker in latest and (first == previous or spoken_over):
+                latest[speaker] += spurt
             else:
-                latest[speakers[row]] = [row]
-                found.append(latest[speakers[row]])
-            previous, busy_until = row, max(busy_until, end[row])
+                latest[speaker] = spurt
+                found.append(spurt)
+            ends[speaker], previous, busy_until = (row, spurt[-1]), row, max(busy_until, end[spurt[-1]])
         yield from found
+
+
+def _spurts(rows: list[int], speakers: Sequence[object], start: list[float], end: list[float]) -> list[list[int]]:
+    """Group the rows in which a speaker goes on without a break, so that it does not matter where they were cut."""
+    found: list[list[int]] = []
+    latest: dict[object, list[int]] = {}
+    for row in rows:
+        spurt = latest.get(speakers[row])
+        if spurt and start[spurt[-1]] < end[spurt[-1]] and abs(start[row] - end[spurt[-1]]) <= _NO_BREAK:
+            spurt.append(row)
+        else:
+            latest[speakers[row]] = [row]
+            found.append(latest[speakers[row]])
+    return found
 
 
 def whole_sentences(table: pd.DataFrame) -> list[str]:

@@ -49,6 +49,18 @@ def test_a_turn_goes_on_under_a_murmur_but_ends_at_a_reply():
     assert len(passages(talk(("A", "Steel?", 0, 2), ("B", "No.", 2, 2.2), ("A", "Wood, then.", 2.2, 3)))) == 3
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_people_who_speak_over_each_other_have_the_same_passages_in_short_cues(seed):
+    random, lines = np.random.default_rng(seed), []
+    for speaker in "ABC":
+        edges = random.uniform(0.5, 9, 20).cumsum().round(2).reshape(-1, 2)
+        lines += [(speaker, TALK[random.integers(len(TALK))], start, end) for start, end in edges]
+    table = talk(*sorted(lines, key=lambda line: line[2]))
+    pd.testing.assert_frame_equal(
+        passages(short_cues(table))[["speaker", "text"]], passages(table)[["speaker", "text"]]
+    )
+
+
 @pytest.mark.parametrize("lines", [[], [("A", "")], [("A", "?!"), ("B", "👍")]])
 def test_talk_with_no_words_has_no_passages(lines):
     assert score_passages(talk(*lines)).table.empty
