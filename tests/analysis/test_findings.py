@@ -105,6 +105,24 @@ def test_interruptions_need_times_that_can_show_them():
         assert any("Interruptions were not measured" in limit for limit in analysis.limits)
 
 
+def test_coming_in_early_is_not_held_against_one_who_answers_or_has_little_of_the_floor():
+    def cutting_in(before, own, times=15):
+        marks = [("interrupts",)] * times + [()] * (15 - times)
+        rows = [row for mark in marks for row in ((ADA, before), (BRAM, own, *mark), (CLEO, TALK[1]))]
+        return ("interruptions", BRAM) in concerns(analysed(rows))
+
+    assert cutting_in(TALK[0], TALK[5])
+    assert not cutting_in(TALK[2], TALK[5])
+    assert not cutting_in(LONG, "We could try that too.")
+    assert not cutting_in(TALK[0], TALK[5], times=5)
+
+
+def test_a_reply_that_only_may_be_beside_the_point_is_not_an_unanswered_question():
+    rows = among([(BRAM, text, "ignores") for text in TALK[3:9]])
+    assert concerns(analysed(rows)) == [("unanswered_questions", None)]
+    assert concerns(analysed(rows, ignores=[0.55 * ("ignores" in row) for row in rows])) == []
+
+
 def test_a_dominated_team_that_works_well_together_is_told_both():
     assert analysed(lopsided(), team_function=0.95).findings[0].despite == "getting_along"
     assert analysed(lopsided()).findings[0].despite == ""

@@ -8,8 +8,6 @@ from teamlens.course.findings import Finding
 from teamlens.course.text import count
 
 _SURE = 0.8
-_FAIRLY_SURE = {"unanswered_questions": 0.55}
-"""Enough for a finding that names nobody and asks only for a tidier meeting."""
 
 
 def _at_least(least: int, probabilities: np.ndarray) -> float:
@@ -29,7 +27,7 @@ def _finding(
     # The classifier errs alike on like words, so what is said again counts again only if it is plain.
     again = talk.lines["text"].iloc[rows].str.lower().duplicated().to_numpy()
     confidence = _at_least(least, chances[~again | (chances >= 0.9)])
-    if confidence < _FAIRLY_SURE.get(kind, _SURE):
+    if confidence < _SURE:
         return []
     whose = talk.students if speaker is None else talk.speakers == speaker
     return [
@@ -108,11 +106,16 @@ def interruptions(evidence: Evidence) -> list[Finding] | None:
     # A word or two is no bid for the floor, and transcripts differ most in how many of those they keep.
     bids = talk.students & (talk.words >= 4)
     everyones, all_turns = len(talk.rows("interrupts")), len(set(talk.turns[bids]))
-    for name in (member.speaker for member in evidence.members):
+    # To start answering before a question has ended takes nothing from whoever asked it.
+    asked = talk.lines["said"].str.endswith("?").shift(fill_value=False).to_numpy(bool)
+    even = evidence.student_words / max(len(evidence.members), 1)
+    # Whoever has little of the floor is not keeping it from others, and may have no other way in.
+    for name in (member.speaker for member in evidence.members if member.words >= 0.7 * even):
         rows, turns = talk.rows("interrupts", name), len(set(talk.turns[bids & (talk.speakers == name)]))
         # Where everybody overlaps a little, it is the team's style, and it takes more to single anyone out.
         others = (everyones - len(rows)) / max(all_turns - turns, 1)
-        if len(rows) >= max(4, turns * np.clip(2 * others, 0.25, 0.5)):
+        rows = rows[bids[rows] & ~asked[rows]]
+        if len(rows) >= max(6, turns * np.clip(2 * others, 0.25, 0.5)):
             detail = f"{name} took the floor from a speaker {len(rows)} times in {count(turns, 'turn')}."
             findings += _finding(evidence, "interruptions", name, rows, 2, detail, "interrupts")
     return findings
@@ -123,8 +126,9 @@ def unanswered_questions(evidence: Evidence) -> list[Finding] | None:
     # The answer may be among the lines that were withheld.
     if not talk.measures("ignores") or evidence.meeting.withheld or not evidence.meeting.shows_shares:
         return None
-    rows = talk.rows("ignores", least=0.3)
-    if len(rows) < max(4, 0.003 * talk.students.sum()):
+    # Below this, it is nearly always an answer in other words, or a question in return.
+    rows = talk.rows("ignores", least=0.6)
+    if len(rows) < max(4, 0.005 * talk.students.sum()):
         return []
     detail = f"{len(rows)} times, someone who was addressed seems not to have answered."
     return _finding(evidence, "unanswered_questions", None, rows, 2, detail, "ignores")
