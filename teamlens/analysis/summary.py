@@ -49,16 +49,13 @@ def minute_taker(evidence: Evidence, model: str | None) -> MinuteTaker | None:
 
 
 def summarise(evidence: Evidence, taker: MinuteTaker) -> Summary:
-    """Write the minutes, and note for each participant the topics that they had most to say about."""
+    """Write the minutes, with their topics and the clarity of each entry."""
     summary, welcome = taker.summary(), _welcome_lines(evidence)
     _weigh(evidence, taker, summary)
     for question in (item for item in summary.open_questions if item.line not in welcome):
         question.clarity = 0
     phrases = _topics(evidence, taker, [at for at, line in enumerate(taker.remarks.line) if line in welcome])
     summary.topics = [phrase.text for phrase in phrases]
-    for person in evidence.participants if evidence.meeting.separated else ():
-        own = [(sum(taker.remarks.speaker[at] == person.speaker for at in p.remarks), p.text) for p in phrases]
-        person.topics = [topic for times, topic in sorted(own, key=lambda pair: -pair[0]) if times >= 3]
     return summary
 
 
@@ -85,7 +82,6 @@ def _weigh(evidence: Evidence, taker: MinuteTaker, summary: Summary) -> None:
         "open_question": summary.open_questions,
         "task": summary.tasks,
         "idea": summary.ideas,
-        "responds": [idea.response for idea in summary.ideas if idea.response],
     }
     items = [item for own in kinds.values() for item in own]
     weighed = clarities([Citation(item.text, kind, item.confidence) for kind, own in kinds.items() for item in own])
@@ -114,7 +110,7 @@ def rank_topics(taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
 
 
 def _topics(evidence: Evidence, taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
-    """Keep the topics whose first use could be quoted, since a message may name them."""
+    """Keep the topics whose first use could be quoted, so that none gives away something private."""
     phrases = rank_topics(taker, among)
     allowed = quotable(evidence.lines, [taker.remarks.line[phrase.remarks[0]] for phrase in phrases])
     return list(compress(phrases, allowed))

@@ -36,9 +36,8 @@ class FindingKind:
 _BOTH: tuple[MessageLevel, ...] = ("team", "individual")
 
 
-def _strength(title: str, about: Literal["team", "either"] = "either", *, cited: bool = False) -> FindingKind:
-    """Describe a strength. It is `cited` to a student only if its lines, read alone, reliably show it."""
-    return FindingKind(title, about, ("individual",) if cited else (), concern=False)
+def _strength(title: str, about: Literal["team", "either"] = "either") -> FindingKind:
+    return FindingKind(title, about, concern=False)
 
 
 KINDS = {
@@ -55,20 +54,21 @@ KINDS = {
     "unanswered_questions": FindingKind("Questions go unanswered", "team", ("team",), indicator="ignores"),
     "few_reasons": FindingKind("Proposals without reasons", "team", ("team",)),
     "too_little_talk": FindingKind("Too little talk to judge", "team", ("team",)),
-    "asks_questions": _strength("Asks questions that get an answer", cited=True),
-    "answers_questions": _strength("Answers a teammate's question", cited=True),
-    "gives_reasons": _strength("Gives reasons", cited=True),
+    "gives_reasons": _strength("Gives reasons"),
     "builds_on_ideas": _strength("Builds on ideas"),
-    "asks_suggestions": _strength("Invites ideas", cited=True),
+    "asks_suggestions": _strength("Invites ideas"),
     "offers_help": _strength("Volunteers"),
     "encourages": _strength("Encourages"),
-    "asks_to_confirm": _strength("Checks understanding", cited=True),
-    "proposes_solution": _strength("Makes proposals", cited=True),
-    "reports_results": _strength("Shares results", cited=True),
-    "talks_concepts": _strength("Explains ideas", cited=True),
+    "asks_to_confirm": _strength("Checks understanding"),
+    "proposes_solution": _strength("Makes proposals"),
+    "reports_results": _strength("Shares results"),
+    "talks_concepts": _strength("Explains ideas"),
     "states_constraints": _strength("Keeps the brief in view"),
     "shared_floor": _strength("Talk is evenly shared", "team"),
-    "takes_part": _strength("Takes part"),  # No longer raised, but meetings stored earlier may have it.
+    "takes_part": _strength("Takes part"),
+    # No longer raised, but meetings stored earlier may have them.
+    "asks_questions": _strength("Asks questions that get an answer"),
+    "answers_questions": _strength("Answers a teammate's question"),
 }
 """The concerns, most pressing first, then the strengths. A strength is named after its indicator, if it has one."""
 
@@ -91,7 +91,7 @@ class Finding(BaseModel):
     quotes: list[Quote] = []
     """The evidence that reads best alone, best first. Across weeks, some may be from earlier meetings."""
     rate: float = 0
-    """For a concern, its share of the words or lines. For a strength, how well its best quote shows it."""
+    """For a concern, its share of the words or lines. For a strength, the worth of its best quote."""
     despite: str = ""
     """What the team does well all the same, where that changes the advice: `getting_along` or `shared_floor`."""
     dismissed: bool = False

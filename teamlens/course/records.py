@@ -62,8 +62,6 @@ class Participant(BaseModel):
     scores: dict[str, Estimate] = {}
     counts: dict[str, int] = {}
     """How many of their lines show each indicator that was measured."""
-    topics: list[str] = []
-    """Those of the meeting's topics that they spoke of several times, the commonest first."""
 
 
 class Window(BaseModel):

@@ -2,31 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from teamlens.course.findings import KINDS, Finding
+from teamlens.classifiers.vocabulary import FUNCTION_WORDS
 from teamlens.course.minutes import CLEAR, PLAIN, Idea, Item, Task
 from teamlens.course.names import word_stems
 from teamlens.course.quote import Quote
 from teamlens.course.records import Analysis
+from teamlens.course.utterances import Role
 from teamlens.feedback.follow_up import habit_rate
 
 Entry = TypeVar("Entry", bound=Item)
 
 _SURE = {"decision": 0.65, "task": 0.85, "open": 0.8, "idea": 0.55, "outcome": 0.7, "status": 0.6}
 """Students are told less than the minutes list, since they cannot check it against the transcript."""
+_MAIN_POINTS, _OWN_POINTS = 3, 2
+"""How many decisions and points a team is shown, and how many points a student."""
+_FOR_ITS_SPEAKER, _FOR_THE_TEAM = 0.33, 0.42
+"""The clarity that a point needs. Its speaker knows what was meant, and the team may not remember."""
 _HABITS = ("proposes_solution", "gives_reasons", "talks_concepts", "asks_to_confirm", "reports_results")
-_stems = partial(word_stems, letters=5)
-_TOLD_AS = {
-    "question": ("asks_questions", "asks_suggestions", "asks_to_confirm"),
-    "proposal": ("proposes_solution",),
-    "reason": ("gives_reasons", "talks_concepts"),
-}
-"""The strengths that a team is told of, by the key of their wording, the best first."""
-_OFTEN = 3
+_OFTEN = 4
 """The passages from which a student is told that they did something several times."""
+_EVERYDAY = word_stems(" ".join(FUNCTION_WORDS), 5)
 
 
 @dataclass(frozen=True)
@@ -60,19 +58,21 @@ def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> li
     firsts = list({task.owner: task for task in reversed(tasks)}.values())
     # To name the subject of a missed task would be to name its owner.
     missed = _stems(" ".join(task.text for a in history for task in a.summary.tasks if task.status == "not_done"))
-    named = dict.fromkeys(topic for summary in summaries for topic in telling(summary.topics))
-    topics = [topic for topic in named if not _stems(topic) & missed][:3]
+    main = [point for point in _main_points(analyses) if not _stems(point.quotes[0].text) & missed]
+    settled = [Remark("decision", [item]) for item in decisions[:_MAIN_POINTS]]
     points = [
         *_progress(_reported(analyses, history)),
-        *([Remark("topics", values={"topics": topics})] if topics else []),
-        *(Remark("decision", [item]) for item in decisions[:1]),
+        *settled[:1],
         *(Remark("task", [task], speaker=task.owner) for task in firsts),
         *(Remark("open", [item]) for item in questions[:1]),
-        *(_exchanges(analyses) or _team_habit(analyses)),
-        *(Remark("decision", [item]) for item in decisions[1:3]),
+        *settled[1:],
+        *main[: _MAIN_POINTS - len(settled)],
     ]
-    if not _troubled(analyses) and all(any(f.kind == "shared_floor" for f in a.standing) for a in analyses):
-        points.append(Remark("shared_floor"))
+    if not _troubled(analyses):
+        if all(any(finding.kind == "shared_floor" for finding in analysis.standing) for analysis in analyses):
+            points.append(Remark("shared_floor"))
+        if len(points) < _MAIN_POINTS and _times(analyses, "", "gives_reasons") >= 3 * _OFTEN:
+            points.append(Remark("habit"))
     return _distinct(points)
 
 
@@ -90,19 +90,35 @@ def student_points(analyses: Sequence[Analysis], history: Sequence[Analysis], st
     if student not in _unpraised(analyses, "rudeness"):
         points += [Remark("task", [task]) for task in _clearest(tasks, "task") if task.speaker == student][:2]
     if student not in _unpraised(analyses) and not any(task.status == "not_done" for task in earlier):
-        points += [*_habit(analyses, student), *_contributions(analyses, student)]
-    own = [person for analysis in analyses for person in analysis.participants if person.speaker == student]
-    # A phrase says more than a single word.
-    named = dict.fromkeys(topic for person in own for topic in telling(person.topics))
-    topics = sorted(named, key=lambda topic: " " not in topic)[:2]
-    if topics and student not in _unpraised(analyses):
-        points.append(Remark("topics", values={"topics": topics}))
+        own = [point for point in contributions(analyses, _FOR_ITS_SPEAKER) if point.speaker == student]
+        points += _distinct([*_credit(analyses, student)[:1], *own])[:_OWN_POINTS] + _habit(analyses, student)
+        turns = sum(p.turns for a in analyses for p in a.participants if p.speaker == student and a.scored)
+        if not points and turns >= 4 * _OFTEN:
+            points.append(Remark("habit.takes_part"))
     return _distinct(points)
 
 
-def telling(topics: Sequence[str]) -> list[str]:
-    """Keep the topics that say something alone: a phrase, or a long term."""
-    return [topic for topic in topics if " " in topic or len(topic) >= 9]
+def contributions(analyses: Sequence[Analysis], least: float) -> list[Remark]:
+    """List the points that students made, each with one quote that has passed the gate.
+
+    Ideas that were taken up come first, then everyone's best point by its worth, then their second. A speaker's
+    points are left out if their best is less clear than `least`. So is what repeats a teammate's ignored idea.
+    """
+    taken_up = {(idea.meeting, idea.line): idea for idea in _taken_up(analyses)}
+    found = [f for a in analyses for f in a.standing if not f.concern and f.confidence >= least]
+    found.sort(key=lambda finding: -finding.rate)
+    quotes = [
+        *_clearest(list(taken_up.values()), "idea"),
+        *(quote for rank in range(_OWN_POINTS) for finding in found for quote in finding.quotes[rank : rank + 1]),
+    ]
+    borrowed = [idea.repeated for analysis in analyses for idea in analysis.summary.ideas if idea.repeated]
+    points = []
+    for quote in quotes:
+        if not any(b.speaker == quote.speaker and len(_stems(b.text) & _stems(quote.text)) >= 2 for b in borrowed):
+            idea = taken_up.get((quote.meeting, quote.line))
+            reply = [idea.response] if idea and idea.response else []
+            points.append(Remark("point", [quote], {"taken_up": bool(reply)}, quote.speaker, reply))
+    return _distinct(points)
 
 
 def may_be_struggling(analyses: Sequence[Analysis], student: str) -> bool:
@@ -116,16 +132,34 @@ def is_strained(analyses: Sequence[Analysis]) -> bool:
     return flagged or any(finding.kind == "rudeness" for analysis in analyses for finding in analysis.standing)
 
 
+def part_played(analyses: Sequence[Analysis], student: str) -> str:
+    """Say whether a student was `leading` the talk or `brief` in it, where the counts leave no doubt."""
+    if not all(analysis.meeting.shows_shares and not analysis.meeting.withheld for analysis in analyses):
+        return ""
+    people = [person for analysis in analyses for person in analysis.participants if person.role == Role.STUDENT]
+    own = [person for person in people if person.speaker == student]
+    words, turns = sum(person.words for person in own), sum(person.turns for person in own)
+    all_words, all_turns = sum(person.words for person in people), sum(person.turns for person in people)
+    if turns < 8:
+        return ""
+    if words * len(people) >= 1.4 * all_words * len(own):
+        return "leading"
+    return "brief" if words / turns < min(10, 0.7 * all_words / all_turns) else ""
+
+
+def _stems(text: str) -> set[str]:
+    return word_stems(text, 5) - _EVERYDAY
+
+
+def _times(analyses: Sequence[Analysis], addressee: str, indicator: str) -> int:
+    return (habit_rate(analyses, addressee, indicator) or (0, 0))[0]
+
+
 def _habit(analyses: Sequence[Analysis], student: str) -> list[Remark]:
     """Name what a student did most, beside the team. Counts over a meeting are surer than any one line's label."""
-    rates = {key: (habit_rate(analyses, student, key), habit_rate(analyses, "", key)) for key in _HABITS}
-    shares = {key: own[0] / team[0] for key, (own, team) in rates.items() if own and team and own[0] >= _OFTEN}
-    return [Remark(f"habit.{max(shares, key=shares.__getitem__)}")] if shares else []
-
-
-def _team_habit(analyses: Sequence[Analysis]) -> list[Remark]:
-    counts = (habit_rate(analyses, "", key) or (0, 0) for key in ("proposes_solution", "gives_reasons"))
-    return [Remark("habit")] if not _troubled(analyses) and all(times >= 2 * _OFTEN for times, _ in counts) else []
+    own = {key: _times(analyses, student, key) for key in _HABITS}
+    marks = {key: times**2 / max(_times(analyses, "", key), 1) for key, times in own.items() if times >= _OFTEN}
+    return [Remark(f"habit.{max(marks, key=marks.__getitem__)}")] if marks else []
 
 
 def _own_words(task: Task) -> list[Task]:
@@ -187,50 +221,36 @@ def _troubled(analyses: Sequence[Analysis]) -> bool:
 
 
 def _taken_up(analyses: Sequence[Analysis]) -> list[Idea]:
-    """List the ideas that were plainly taken up, leaving out any that a teammate had put forward first."""
-    ideas = [idea for analysis in analyses for idea in analysis.summary.ideas]
-    borrowed = {(idea.repeated.meeting, idea.repeated.line) for idea in ideas if idea.repeated}
     return [
         idea
-        for idea in _clearest(ideas, "idea")
+        for analysis in analyses
+        for idea in analysis.summary.ideas
         if idea.outcome == "taken_up" and idea.response and idea.outcome_confidence >= _SURE["outcome"]
-        if (idea.meeting, idea.line) not in borrowed
     ]
 
 
-def _strengths(analyses: Sequence[Analysis]) -> list[Finding]:
-    found = [f for analysis in analyses for f in analysis.standing if not f.concern and f.quotes and f.rate >= PLAIN]
-    found = [finding for finding in found if KINDS[finding.kind].told_to]
-    return sorted(found, key=lambda finding: -finding.rate)
-
-
-def _exchanges(analyses: Sequence[Analysis]) -> list[Remark]:
-    """Pick the one best exchange: an idea and its uptake, or else a question and its answer."""
-    if _troubled(analyses):
+def _main_points(analyses: Sequence[Analysis]) -> list[Remark]:
+    """Pick each member's best point, the best first. A team that is told of rudeness is shown none."""
+    standing = [finding for analysis in analyses for finding in analysis.standing]
+    if any(finding.kind == "rudeness" for finding in standing):
         return []
     # Beside a word on sharing the floor, a line of the one who held it would point at them.
-    spared = _unpraised(analyses) | {f.speaker for a in analyses for f in a.standing if f.kind == "dominant_speaker"}
-    ideas = [(idea, idea.response) for idea in _taken_up(analyses) if idea.response and idea.speaker not in spared]
-    shown = [finding for finding in _strengths(analyses) if finding.speaker not in spared]
-    answers = [finding for finding in shown if finding.kind == "answers_questions"]
+    spared = _unpraised(analyses) | {finding.speaker for finding in standing if finding.kind == "dominant_speaker"}
+    named = all(analysis.meeting.separated for analysis in analyses)
+    best: dict[str | None, Remark] = {}
+    for point in contributions(analyses, _FOR_THE_TEAM):
+        if point.speaker not in spared:
+            best.setdefault(point.speaker, point if named else replace(point, speaker=None))
+    return list(best.values())
+
+
+def _credit(analyses: Sequence[Analysis], student: str) -> list[Remark]:
+    """Credit a student with each idea of theirs that was taken up only when a teammate said it again."""
+    if not any(f.kind == "idea_passed_over" and f.speaker == student for a in analyses for f in a.standing):
+        return []
     return [
-        *(Remark("uptake", [idea, reply], speaker=idea.speaker) for idea, reply in ideas if reply.clarity >= PLAIN),
-        *(Remark("answer", finding.quotes[::-1], speaker=finding.speaker) for finding in answers),
-        *(Remark("idea", [idea], speaker=idea.speaker, lines=[reply]) for idea, reply in ideas),
-        *(Remark(key, f.quotes, speaker=f.speaker) for key in _TOLD_AS for f in shown if f.kind in _TOLD_AS[key]),
-    ][:1]
-
-
-def _contributions(analyses: Sequence[Analysis], student: str) -> list[Remark]:
-    """Pick one thing that a student did: if there is one, something that had a consequence."""
-    ideas = [idea for analysis in analyses for idea in analysis.summary.ideas if idea.speaker == student]
-    standing = any(f.kind == "idea_passed_over" and f.speaker == student for a in analyses for f in a.standing)
-    passed_over = [(idea, idea.repeated) for idea in ideas if standing and idea.repeated]
-    credits = [
-        Remark("credit", [idea] if idea.clarity >= CLEAR else [], lines=[idea, again]) for idea, again in passed_over
+        Remark("credit", [idea] if idea.clarity >= CLEAR else [], lines=[idea, idea.repeated])
+        for analysis in analyses
+        for idea in analysis.summary.ideas
+        if idea.speaker == student and idea.repeated
     ]
-    taken = [
-        Remark("idea", [i], lines=[i.response]) for i in _taken_up(analyses) if i.speaker == student and i.response
-    ]
-    shown = [Remark(f.kind, f.quotes[:1], lines=f.quotes[1:]) for f in _strengths(analyses) if f.speaker == student]
-    return _distinct([*credits[:1], *taken[:1], *shown])[:1]

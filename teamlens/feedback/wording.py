@@ -12,24 +12,15 @@ from teamlens.course.quote import Quote
 from teamlens.course.settings import CourseContext
 from teamlens.feedback.brief import Brief
 from teamlens.feedback.compose import compose, greeting_name
-from teamlens.feedback.points import Remark, is_strained, telling
+from teamlens.feedback.points import Remark, is_strained, may_be_struggling, part_played
 from teamlens.prompts import Prompts
 
 _SHARES = ((0.85, "nearly all"), (0.71, "about three quarters"), (0.62, "about two thirds"), (0.54, "more than half"),
            (0.46, "about half"), (0.0, "a large part"))  # fmt: skip
-_LISTS = ("decision", "task", "open")
+_LISTS = ("point", "decision", "task", "open")
 """The points that a team's message lists under headings, in this order."""
-_WAYS_ON = {
-    "open": "open",
-    "task": "task",
-    **dict.fromkeys(("uptake", "idea", "proposal", "proposes_solution", "credit"), "idea"),
-    **dict.fromkeys(("question", "answer", "asks_questions", "asks_to_confirm"), "question"),
-    **dict.fromkeys(("reason", "gives_reasons", "talks_concepts", "answers_questions", "reports_results"), "point"),
-    "habit.proposes_solution": "habit_idea",
-    "habit.asks_to_confirm": "habit_question",
-    **dict.fromkeys(("habit.gives_reasons", "habit.talks_concepts", "habit.reports_results"), "habit_point"),
-}
-"""The step that follows from each kind of point, where there is no concern. The first that a message has decides."""
+_WAYS_ON = ("open", "task", "point", "decision")
+"""The points that a step can follow from, where there is no concern. The first that a message has decides."""
 _OF_LAST_TIME = ("progress", "done", "in_progress", "not_done")
 _NOT_COVERED = "The talk is not in English, so this draft gives no advice. Write your own, or use an LLM."
 
@@ -49,13 +40,7 @@ class Wording:
 
     def __init__(self, brief: Brief, prompts: Prompts, course: CourseContext, redrafts: int = 0) -> None:
         self.brief, self._prompts, self.course, self.redrafts = brief, prompts, course, redrafts
-        # A team is told only the topics of its brief, which leave out the subject of any missed task.
-        told: list[str] = next((point.values["topics"] for point in brief.points if point.key == "topics"), [])
-        self._topics = topics = told or (telling(brief.analyses[-1].summary.topics) if brief.addressee else [])
-        self._known = {
-            "meeting": "this meeting" if len(brief.analyses) == 1 else "this week's meetings",
-            "topic": topics[0] if topics else "",
-        }
+        self._meeting = "this meeting" if len(brief.analyses) == 1 else "this week's meetings"
 
     def say(self, key: str, /, *, unlike: str = "", **values: Any) -> str:
         """Fill in one variant of this level's wording for a key."""
@@ -64,10 +49,10 @@ class Wording:
             raise TeamLensError(f"There is no wording called {key}. Add it to a file in teamlens/prompts.")
         variants = [variant for variant in variants if variant != unlike] or variants
         turn = int(digest(brief.team, brief.period, key), 16) + brief.seat + self.redrafts
-        return self._prompts.fill(variants[turn % len(variants)], **self._known, **values)
+        return self._prompts.fill(variants[turn % len(variants)], meeting=self._meeting, **values)
 
     def draft(self, retold: Sequence[Claim] = (), own_step: str = "") -> Feedback:
-        """Say what is known, as far as the course's length allows, and ask for a change only if there is a reason.
+        """Say what is known, as far as the course's length allows, and suggest one step.
 
         What a small LLM has `retold` takes the place of the rules' praise, and `own_step` that of their step.
         """
@@ -75,17 +60,15 @@ class Wording:
         said = self._fitting(self.course.words - len(notice.text.split()) - 20)
         step, better = self._step([point for point, _ in said]), self._better()
         if retold:
-            said = [pair for pair in said if pair[0].key in ("topics", "task", "credit", *_OF_LAST_TIME)]
+            said = [pair for pair in said if pair[0].key in ("task", "credit", *_OF_LAST_TIME)]
             said += [(Remark("retold", lines=claim.lines), claim.text) for claim in retold]
-        opening = next(
-            (text for point, text in said if point.key == "topics"), "" if brief.check_in else self._thanks()
-        )
+        opening = "" if brief.check_in else self.say("thanks")
         last_time = [opening, better, *(text for point, text in said if point.key in _OF_LAST_TIME)]
         paragraphs = {
             "greeting": self._greeting(),
             "follow_up": " ".join(filter(None, last_time)),
             "went_well": self._body(said),
-            "work_on": notice.text,
+            "work_on": notice.text or (self.say("open_door") if self._spared and not step else ""),
             "next_step": own_step or (step if brief.check_in or not step else self.say("step", step=step)),
         }
         claims = [Claim(text=text, lines=_plain([*point.quotes, *point.lines])) for point, text in said]
@@ -122,27 +105,24 @@ class Wording:
         values: dict[str, Any] = {
             "name": name,
             "own": bool(quotes) and quotes[0].speaker == point.speaker,
-            "again": point.key in before,
+            "again": point.key in before or (point.key != "task" and "point" in before),
+            "asks": _asks(point),
             "quote": "",
         }
         if quotes:
-            values |= {"quote": quoted(quotes[0]), "ending": ending(quotes[0]), "reply": ending(quotes[-1])}
-        return self.say(
-            "says.example" if f"habit.{point.key}" in before else f"says.{point.key}", **values, **point.values
-        )
+            values |= {"quote": quoted(quotes[0]), "ending": ending(quotes[0])}
+        return self.say(f"says.{point.key}", **values, **point.values)
 
     def _body(self, said: Sequence[tuple[Remark, str]]) -> str:
         lists = () if self.brief.addressee else _LISTS
-        prose = [pair for pair in said if pair[0].key not in ("topics", *lists, *_OF_LAST_TIME)]
+        prose = [pair for pair in said if pair[0].key not in (*lists, *_OF_LAST_TIME)]
+        prose.sort(key=lambda pair: pair[0].key == "task")
         blocks = [" ".join(text for _, text in prose)]
         for key in lists:
             entries = sorted((p.quotes[0].meeting, p.quotes[0].line, text) for p, text in said if p.key == key)
             if entries:
                 blocks.append("\n".join([self.say(f"heading.{key}"), *(f"- {text}" for *_, text in entries)]))
         return "\n\n".join(filter(None, blocks))
-
-    def _thanks(self) -> str:
-        return self.say("thanks", topics=self._topics[:2])
 
     @property
     def _example(self) -> Quote | None:
@@ -162,20 +142,37 @@ class Wording:
         )
         return Claim(text=text, lines=concern.quotes)
 
+    @property
+    def _spared(self) -> bool:
+        """Whether this student is asked for nothing new, as they may be in distress or have been mistreated."""
+        brief = self.brief
+        rude = any(finding.kind == "rudeness" for analysis in brief.analyses for finding in analysis.standing)
+        return bool(brief.addressee) and (rude or may_be_struggling(brief.analyses, brief.addressee))
+
     def _step(self, points: Sequence[Remark]) -> str:
-        """Give the concern's step, though never last time's; or else one that follows from the points."""
-        brief, keys = self.brief, {point.key for point in points}
+        """Give the concern's step, though never last time's; or else one that claims no fault."""
+        brief, keys = self.brief, [point.key for point in points]
         if brief.concern:
             return self.say(f"{brief.focus}.step", unlike=brief.follow_up.step if brief.follow_up else "")
         if "not_done" in keys or any(point.values.get("not_done") for point in points):
             return self.say("step_for.not_done")
-        if is_strained(brief.analyses):
+        if self._spared or not any(analysis.scored for analysis in brief.analyses):
             return ""
-        # This is a way on from what was said, and claims no fault.
-        hung_on = next((key for key in _WAYS_ON if key in keys), "topic")
-        if hung_on == "topic" and not any(analysis.summary.topics for analysis in brief.analyses):
-            return ""
-        return self.say(f"step_for.{_WAYS_ON.get(hung_on, hung_on)}")
+        hung_on = next((key for key in _WAYS_ON if key in keys), "nothing")
+        if brief.addressee and hung_on != "task":
+            hung_on = "nothing" if is_strained(brief.analyses) else self._way_of_talking(points)
+        return self.say(f"step_for.{hung_on}", quoted=keys.count("point") + keys.count("decision"))
+
+    def _way_of_talking(self, points: Sequence[Remark]) -> str:
+        """Choose a student's step by their part in the talk, or else by what they brought to it."""
+        first = next((point for point in points if point.key == "point"), None)
+        if part := part_played(self.brief.analyses, self.brief.addressee):
+            return part
+        if first and _asks(first):
+            return "question"
+        if any(point.key == "habit.proposes_solution" or point.values.get("taken_up") for point in points):
+            return "idea"
+        return "point" if first else "nothing"
 
     def _better(self) -> str:
         """Say that the last step has worked, if it has. Of any other outcome there is nothing worth saying."""
@@ -192,6 +189,10 @@ class Wording:
         if re.fullmatch(r"(team|group) [^\W_]+", team, re.IGNORECASE):
             return self.say("greeting", name=team)
         return self.say("greeting", name=f"Team {team}" if team.isalpha() and team.istitle() else "everyone")
+
+
+def _asks(point: Remark) -> bool:
+    return any(quote.text.endswith("?") for quote in point.quotes)
 
 
 def _plain(quotes: Sequence[Quote]) -> list[Quote]:

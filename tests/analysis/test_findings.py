@@ -139,15 +139,20 @@ def test_unscored_talk_gets_participation_and_no_quotes_as_praise():
 @pytest.mark.parametrize(
     "unfit",
     [
-        (ADA, "We should drop Bram's part of the report entirely.", "proposes_solution"),
-        (ADA, "We should all text me on 555 010 4477 tonight.", "proposes_solution"),
+        (ADA, "We should drop Bram's frame and build a steel one.", "proposes_solution"),
+        (ADA, "We should order the steel frame by calling 555 010 4477 tonight.", "proposes_solution"),
         (ADA, "We should throw this shitty motor in the bin.", "proposes_solution"),
-        (ADA, "We should hand in nothing and forget the project.", "proposes_solution", "gives_up"),
+        (ADA, "We should leave the steel frame unbuilt and hand in nothing.", "proposes_solution", "gives_up"),
     ],
 )
 def test_praise_never_quotes_a_name_a_number_an_oath_or_a_concern(unfit):
-    analysis = analysed(among([unfit, (ADA, TALK[0], "proposes_solution")]))
-    assert {quote.text for f in analysis.findings if f.kind == "proposes_solution" for quote in f.quotes} == {TALK[0]}
+    def praised(row):
+        rows = talk((BRAM, CLEO), 40)
+        findings = analysed([*rows[:20], row, *rows[20:]]).findings
+        return [quote.text for f in findings if f.speaker == ADA and not f.concern for quote in f.quotes]
+
+    assert praised((ADA, TALK[0], "proposes_solution")) == [TALK[0]]
+    assert praised(unfit) == []
 
 
 def test_a_paragraph_is_quoted_by_the_sentence_under_its_own_line_number():

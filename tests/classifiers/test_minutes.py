@@ -9,6 +9,7 @@ from teamlens.classifiers.minutes.clarity import Citation, clarities
 from teamlens.classifiers.minutes.fillers import fluent_parts, trim
 from teamlens.classifiers.minutes.inputs import Inputs
 from teamlens.classifiers.minutes.remarks import LONGEST, Remarks, cut_line
+from teamlens.classifiers.minutes.stretches import best_stretches, stretches
 from teamlens.course.minutes import CLEAR
 from tests.support.courses import TALK
 
@@ -48,6 +49,23 @@ def test_a_whole_sentence_is_clear_and_a_broken_one_is_not():
     texts = ["We could mount the motor under the rear axle.", "we could we the mount it on the", "that one then"]
     whole, *broken = clarities([Citation(text, "idea", 0.9) for text in texts])
     assert whole >= CLEAR > max(broken)
+
+
+def test_a_point_is_cut_from_the_talk_around_it_and_rated_above_a_muddle():
+    point = "we should use steel because the frame has to carry forty kilos"
+    lines = [f"um, yeah, so, {point}. and, uh, yeah", "and it was that you were the one with it on the other thing"]
+    options = {n: stretches(line, line) for n, line in enumerate(lines)}
+    found = {n: (one.text, chance) for n, one, chance in best_stretches(options, 2)}
+    assert found[0][0].rstrip(".") == point
+    assert found[0][1] > 0.5 > 0.25 > found.get(1, ("", 0))[1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Yes, that is fine.", "the frame has to carry all of the...", "if we made the fr if we made the frame of steel"],
+)
+def test_what_is_short_unfinished_or_begun_again_is_no_stretch(line):
+    assert line not in [one.text for one in stretches(line, line)]
 
 
 def test_a_long_meeting_is_scored_the_same_in_pieces(monkeypatch):

@@ -25,8 +25,3 @@ def test_every_concern_has_wording_for_just_the_messages_that_may_raise_it(key):
         assert has["aim"] == has["better"]
     assert kind.about != "team" or "individual" not in kind.told_to
     assert kind.indicator in ("", *INDICATORS)
-
-
-@pytest.mark.parametrize("key", [key for key, kind in KINDS.items() if kind.told_to and not kind.concern])
-def test_every_strength_that_may_be_cited_has_wording(key):
-    assert PROMPTS.variants(f"individual.says.{key}")

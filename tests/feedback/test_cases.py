@@ -78,6 +78,7 @@ def test_an_idea_is_not_credited_to_the_teammate_who_repeated_it(run):
 def test_a_student_in_distress_is_not_chased_for_her_task(run):
     _, drafts = run("crisis-absence-credit")
     assert not drafts["Kayla Jennings"].step
+    assert "glad to hear" in drafts["Kayla Jennings"].text
     assert not re.search("hospi|wake up|patho", drafts["Kayla Jennings"].text)
 
 

@@ -23,6 +23,7 @@ SHOWN = dict(
     )
 )
 ORDINARY = [(who, text, SHOWN.get(text)) for who, text in talk(lines=66)]
+POINTLESS = [(who, "Yes, that is fine.") for who, *_ in ORDINARY]
 MEETINGS = {
     "rudeness": ORDINARY + [(BRAM, "Only a fool would suggest that.", "rude")] * 5,
     "giving_up": ORDINARY + [(BRAM, "We may as well drop the whole thing.", "gives_up")] * 5,
@@ -73,19 +74,18 @@ def test_a_teams_message_takes_up_the_concern_and_points_at_nobody(kind):
 
 
 def test_a_teams_message_gives_the_minutes_that_are_sure_and_read_well():
-    message = draft(ORDINARY, summary=MINUTES, words=160)
+    message = draft(POINTLESS, summary=MINUTES, words=160)
     for said in (
-        "steel frame, tubing supplier and motor mount",
         "- “We are going with the … steel frame.”",
         "- Bram: “I'll order the wheels by Friday.”",
         "- “Cleo, can you test the brakes?”",
         "- “Who supplies the tubing?”",
-        "Yes, that lowers it.",
+        f"- Ada: “{TALK[3]}” (a teammate took this up)",
     ):
         assert said in message.text
-    assert not re.search("maybe do the thing|paint", message.text)
+    assert not re.search("maybe do the thing|paint|tubing supplier", message.text)
     assert all(claim.text in message.text for claim in message.claims)
-    assert {quote.line for quote in message.quotes} == {1, 2, 3, 5, 6, 9}
+    assert {quote.line for quote in message.quotes} == {1, 3, 5, 6, 9}
     assert {quote.line for claim in message.claims for quote in claim.lines} == {1, 2, 3, 5, 6, 9}
 
 
@@ -97,12 +97,20 @@ def test_a_students_message_quotes_nobody_else():
 
 
 @pytest.mark.parametrize("addressee", ["", ADA])
-def test_without_a_concern_the_step_follows_from_what_was_said_or_there_is_none(addressee):
-    plain = [row[:2] for row in ORDINARY if "?" not in row[1]]
-    assert not draft(plain, addressee).step
-    message = draft(plain, addressee, summary=Summary(topics=["disc brakes", "frame"]))
-    assert "disc brakes" in message.step
+def test_without_a_concern_the_step_follows_from_what_is_quoted(addressee):
+    message, bare = draft(ORDINARY, addressee), draft(POINTLESS, addressee)
+    assert message.quotes
+    assert not bare.quotes
+    assert bare.step in PROMPTS.variants(f"{bare.level}.step_for.nothing")
+    assert message.step not in ("", bare.step)
     assert not (message.focus or message.concern)
+
+
+def test_a_students_step_fits_their_part_in_the_talk():
+    rows = [(ADA, f"{TALK[0]} {TALK[3]}"), (BRAM, "We could try that other one too."), (CLEO, TALK[1])] * 15
+    assert "well placed" in draft(rows, ADA).step
+    assert "turns were short" in draft(rows, BRAM).step
+    assert not re.search("well placed|turns were short", draft(rows, CLEO).step)
 
 
 def test_a_student_who_was_rude_is_not_praised_and_nor_is_the_team():
@@ -158,9 +166,7 @@ def test_length_and_signature_follow_the_course():
 
 def test_speech_is_never_read_as_a_template():
     text = "We will try {{ 7*7 }} on the {% raw %} motor mount."
-    assert (
-        text in draft(ORDINARY, summary=Summary(topics=["{{ 7*7 }}", "b"], decisions=[Item(**line(1, ADA, text))])).text
-    )
+    assert text in draft(ORDINARY, summary=Summary(decisions=[Item(**line(1, ADA, text))])).text
 
 
 def test_a_kind_with_no_wording_is_refused_by_name(monkeypatch):
@@ -210,10 +216,12 @@ def test_any_number_of_earlier_tasks_is_counted():
 
 def test_a_student_is_told_what_they_did_most_and_only_if_it_was_several_times():
     rows = [(who, text, "gives_reasons" if who == BRAM or n == 0 else None) for n, (who, text) in enumerate(talk())]
-    assert "Several times you gave the reason" in draft(rows, BRAM).text
+    assert re.search("Several times you (also )?said why", draft(rows, BRAM).text)
     assert "Several times" not in draft(rows, ADA).text
 
 
 def test_beside_rudeness_nothing_of_the_accused_is_quoted_and_nobody_gets_a_tip():
     assert "order the wheels" not in draft(MEETINGS["rudeness"], summary=MINUTES, words=400).text
-    assert not draft(MEETINGS["rudeness"], CLEO, summary=MINUTES).step
+    message = draft(MEETINGS["rudeness"], CLEO, summary=MINUTES)
+    assert not message.step
+    assert "glad to hear" in message.text

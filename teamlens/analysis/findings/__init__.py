@@ -30,7 +30,7 @@ def find(evidence: Evidence, taker: MinuteTaker | None, *, getting_along: bool) 
         detail = f"The students' {amount} are too few to judge the meeting by."
         if unsettled := sum(person.lines for person in evidence.participants if person.role == Role.UNSETTLED):
             detail += f" Another {count(unsettled, 'line')} will count once it is known who spoke."
-        return [Finding(kind="too_little_talk", confidence=1, detail=detail), *strengths(evidence)], []
+        return [Finding(kind="too_little_talk", confidence=1, detail=detail), *strengths(evidence, taker)], []
     results = {kind: detect(evidence) for kind, detect in DETECTORS.items()}
     if taker:
         results |= {kind: detect(evidence, taker) for kind, detect in MINUTES_DETECTORS.items()}
@@ -42,4 +42,5 @@ def find(evidence: Evidence, taker: MinuteTaker | None, *, getting_along: bool) 
             finding.despite = "getting_along"
         if finding.kind == "interruptions" and shared:
             finding.despite = "shared_floor"
-    return [*concerns, *strengths(evidence), *shared], [kind for kind, found in results.items() if found is not None]
+    measured = [kind for kind, found in results.items() if found is not None]
+    return [*concerns, *strengths(evidence, taker), *shared], measured

@@ -106,8 +106,8 @@ class Excerpts:
         parts = {part for name in names for part in re.findall(r"[^\W\d]{2,}", name)}
         self._names = re.compile(rf"\b(?:{'|'.join(sorted(parts))})\b", re.IGNORECASE) if parts else None
 
-    def names_someone(self, position: int) -> bool:
-        return self._names is not None and bool(self._names.search(self.texts[position]))
+    def names_someone(self, text: str) -> bool:
+        return self._names is not None and bool(self._names.search(text))
 
     def quote(self, position: int) -> Quote:
         start = self._start[position]
@@ -127,5 +127,5 @@ class Excerpts:
             for position in np.flatnonzero(np.isin(self.numbers, np.asarray(rows) + 1)).tolist()
             if self.texts[position].count(" ") < 2 * LONGEST and not has_contact_details(self.texts[position])
         ]
-        positions.sort(key=lambda position: (self.names_someone(position), -sureness[position]))
+        positions.sort(key=lambda position: (self.names_someone(self.texts[position]), -sureness[position]))
         return [self.quote(position) for position in positions[:3]]

@@ -1,154 +1,125 @@
-"""Find what each speaker did well, with words that show it to a reader."""
+"""Find the points that each speaker brought to a meeting, in words of theirs that read well alone."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from teamlens.analysis.findings.evidence import Evidence, Excerpts
+from teamlens.analysis.findings.evidence import Evidence
 from teamlens.analysis.gate import quotable
-from teamlens.classifiers.lexicon import usual_part
-from teamlens.classifiers.minutes.clarity import Citation, clarities, smoothness
-from teamlens.classifiers.minutes.fillers import trim
-from teamlens.classifiers.minutes.remarks import is_content, stems
-from teamlens.classifiers.spoken import split_sentences, spoken_words
+from teamlens.analysis.minutes import MinuteTaker
+from teamlens.classifiers.minutes.remarks import stems
+from teamlens.classifiers.minutes.stretches import FEWEST_WORDS, best_stretches, stretches
+from teamlens.classifiers.spoken import spoken_words
 from teamlens.course.cps import INDICATORS, SHOWS
-from teamlens.course.findings import KINDS, STRENGTHS, Finding
-from teamlens.course.minutes import PLAIN
+from teamlens.course.findings import STRENGTHS, Finding
 from teamlens.course.quote import Quote
 from teamlens.course.text import count
 from teamlens.course.utterances import Role
 
-_CANDIDATES = 16
-"""Sentences of each speaker that are weighed."""
 _SHOWN = [kind for kind in STRENGTHS if kind in INDICATORS]
-_ASKED = 0.8
-"""The chance given to a question or an answer, which is known by its form."""
-_DEPENDENT = frozenset({"because", "cause", "cuz", "cos", "since", "which", "or", "like", "that", "just"})
-_RUNS_ON = 16
-_NEW_CLAUSE = re.compile(
-    r",? (?:so|but|and|and then|like|okay|yeah|i mean),? (?=(?:i|we|you|the|what|why|how|maybe)\b)", re.I
-)
-_HINT = 0.3
-"""The probability from which a line is weighed. Its sentence must then show the strength by itself."""
-_DETAILS = {
-    "asks_questions": "asked a question that got a reply",
-    "answers_questions": "answered a teammate's question",
-}
+_CONTRIBUTIONS = ("gives_reasons", "proposes_solution", "talks_concepts", "reports_results")
+_SOMEONE = frozenset({"he", "he's", "him", "his", "she", "she's", "her"})
+"""What is said of another person is never held up, whether or not it names them."""
+_READ, _WEIGHED, _GATED = 24, 6, 3
+"""For each speaker: the excerpts that are cut into stretches, those that the encoder reads, and those gated."""
+_LEAST = (0.25, 0.58)
+"""The clarity that a speaker's first point needs, and their second."""
 
 
-class StrengthCandidate(NamedTuple):
-    """Words that may show a strength, and then the question that they answer, if they do."""
+class Contribution(NamedTuple):
+    """A stretch of the excerpt at `position`. `worth` is its clarity, raised by how much it mattered."""
 
-    kind: str
-    chance: float
-    quotes: list[Quote]
-
-    @property
-    def citations(self) -> list[Citation]:
-        kinds = ("question" if self.kind == "asks_questions" else self.kind, "question")
-        return [Citation(quote.text, kind, self.chance) for quote, kind in zip(self.quotes, kinds, strict=False)]
+    worth: float
+    clarity: float
+    position: int
+    quote: Quote
 
 
-def strengths(evidence: Evidence) -> list[Finding]:
-    """List each speaker's clearest strength. Where the voices were told apart poorly, it is the team's."""
+def strengths(evidence: Evidence, taker: MinuteTaker | None) -> list[Finding]:
+    """Give each speaker a finding that quotes their best one or two points.
+
+    Where the voices were told apart poorly, there is one finding, and it is the team's.
+    """
+    excerpts, weights = evidence.excerpts, _weights(evidence, taker)
     people = {p.speaker for p in evidence.participants if p.role in (Role.STUDENT, Role.PEER_LEADER)}
-    found = [shown for shown in showings(evidence) if shown.quotes[0].speaker in people]
-    cited = [citation for shown in found for citation in shown.citations]
-    weighed = dict(zip(cited, clarities(cited), strict=True))
-    rated = [(min(weighed[citation] for citation in shown.citations), shown) for shown in found]
-    findings: dict[str | None, Finding] = {}
-    for clarity, shown in sorted(
-        rated, key=lambda pair: (not KINDS[pair[1].kind].told_to, -pair[0] - 0.15 * _on_topic(evidence, pair[1]))
-    ):
-        speaker = shown.quotes[0].speaker if evidence.meeting.separated else None
-        wanted = clarity >= PLAIN and speaker not in findings
-        if wanted and all(quotable(evidence.lines, [quote.line for quote in shown.quotes])):
-            findings[speaker] = _finding(evidence, shown, speaker, clarity)
-    return list(findings.values())
-
-
-def showings(evidence: Evidence) -> Iterator[StrengthCandidate]:
-    """Yield each speaker's smoothest sentences that may show a strength, and the questions that got an answer."""
-    excerpts = evidence.excerpts
-    order = np.argsort(excerpts.numbers, kind="stable").tolist()
+    positions: dict[str | None, list[int]] = defaultdict(list)
+    for at in np.flatnonzero(excerpts.welcome).tolist():
+        words = spoken_words(excerpts.texts[at])
+        if excerpts.speakers[at] in people and len(words) >= FEWEST_WORDS and _SOMEONE.isdisjoint(words):
+            positions[excerpts.speakers[at] if evidence.meeting.separated else None].append(at)
     said = Counter(stem for text in excerpts.texts for stem in stems(text))
-    shown = np.nan_to_num([excerpts.shown[kind] for kind in _SHOWN])
-    found: dict[str, list[StrengthCandidate]] = defaultdict(list)
-
-    def sentences(position: int) -> list[Quote]:
-        if not excerpts.welcome[position] or excerpts.names_someone(position):
-            return []
-        whole = [text for text in map(trim, _clauses(excerpts.texts[position])) if _stands_alone(text, said)]
-        return [excerpts.quote(position).model_copy(update={"text": text}) for text in whole]
-
-    for place, position in enumerate(order):
-        speaker, kind = excerpts.speakers[position], _SHOWN[shown[:, position].argmax()]
-        chance = shown[:, position].max()
-        asks = excerpts.texts[position].endswith("?")
-        for quote in sentences(position) if asks or chance >= _HINT else ():
-            if not quote.text.endswith("?"):
-                found[speaker] += [StrengthCandidate(kind, float(chance), [quote])] if chance >= _HINT else []
-            elif excerpts.texts[position].endswith(quote.text) and (
-                reply := _reply(excerpts, order[place : place + 4])
-            ):
-                own = kind if kind == "asks_suggestions" and chance >= SHOWS else "asks_questions"
-                found[speaker].append(StrengthCandidate(own, _ASKED, [quote]))
-                for answer in sentences(reply)[:1] if reply == order[place + 1] else ():
-                    if stems(answer.text) & stems(quote.text) and not answer.text.endswith("?"):
-                        found[answer.speaker].append(StrengthCandidate("answers_questions", _ASKED, [answer, quote]))
-    for own_showings in found.values():
-        yield from sorted(own_showings, key=lambda one: -_promise(evidence, one))[:_CANDIDATES]
+    findings = []
+    for speaker, own in positions.items():
+        own.sort(key=lambda at: -(weights[at] + 0.3) * min(len(stems(excerpts.texts[at])), 7))
+        ranked = sorted(_contributions(evidence, own[:_READ], weights, said), key=lambda one: -one.worth)
+        if chosen := list(islice(_distinct(evidence, ranked), len(_LEAST))):
+            findings.append(_finding(evidence, speaker, chosen))
+    return sorted(findings, key=lambda finding: -finding.rate)
 
 
-def _promise(evidence: Evidence, shown: StrengthCandidate) -> float:
-    """Guess cheaply how well a sentence will read."""
-    text = shown.quotes[0].text
-    return smoothness(text) + 3 * shown.chance + text.endswith("?") + _on_topic(evidence, shown)
+def _weights(evidence: Evidence, taker: MinuteTaker | None) -> np.ndarray:
+    """Estimate from 0 to 1 how much each excerpt matters: by what it does, and by its place in the minutes."""
+    excerpts, minuted = evidence.excerpts, np.zeros(len(evidence.lines) + 1)
+    if taker:
+        chances = np.max([taker.chances[head] for head in ("salient", "idea", "decision")], axis=0)
+        np.maximum.at(minuted, taker.remarks.line, chances)
+    return (np.max([excerpts.shown[key] for key in _CONTRIBUTIONS], axis=0) + minuted[excerpts.numbers]) / 2
 
 
-def _on_topic(evidence: Evidence, shown: StrengthCandidate) -> bool:
-    topics = {topic for person in evidence.participants for topic in person.topics}
-    return any(stems(topic) & stems(shown.quotes[0].text) for topic in topics)
+def _contributions(
+    evidence: Evidence, positions: Sequence[int], weights: np.ndarray, said: Counter[str]
+) -> Iterator[Contribution]:
+    """Yield the best stretch of the best of these excerpts. It must name nobody, and be on what the talk is about."""
+    excerpts, lines = evidence.excerpts, evidence.lines["text"]
+
+    def recurring(text: str) -> int:
+        return sum(said[stem] >= 3 for stem in stems(text))
+
+    options = {
+        at: [
+            stretch
+            for stretch in stretches(lines[excerpts.numbers[at]], excerpts.texts[at])
+            if recurring(stretch.text) and not excerpts.names_someone(stretch.text)
+        ]
+        for at in positions
+    }
+    for at, stretch, clarity in best_stretches(options, _WEIGHED):
+        worth = clarity + 0.2 * weights[at] + 0.03 * min(recurring(stretch.text), 4)
+        yield Contribution(worth, clarity, at, excerpts.quote(at).model_copy(update={"text": stretch.text}))
 
 
-def _clauses(text: str) -> Iterator[str]:
-    """Yield each sentence or, of one that runs on, each main clause."""
-    for sentence in split_sentences(text):
-        yield from _NEW_CLAUSE.split(sentence) if sentence.count(" ") > _RUNS_ON else [sentence]
+def _distinct(evidence: Evidence, ranked: Sequence[Contribution]) -> Iterator[Contribution]:
+    """Yield those that are clear enough, pass the gate and do not say again what an earlier one said."""
+    chosen: list[Quote] = []
+    tried: set[int] = set()
+    for one in ranked:
+        words = stems(one.quote.text)
+        again = one.quote.line in tried or any(2 * len(words & stems(quote.text)) >= len(words) for quote in chosen)
+        if one.clarity >= _LEAST[len(chosen)] and not again and len(tried) <= _GATED:
+            tried.add(one.quote.line)
+            if quotable(evidence.lines, [one.quote.line])[0]:
+                chosen.append(one.quote)
+                yield one
 
 
-def _stands_alone(text: str, said: Counter[str]) -> bool:
-    """Say whether a sentence is a main clause of fair length, on something that the meeting comes back to."""
-    words = spoken_words(text)
-    if len(words) < 6 or words[0] in _DEPENDENT:
-        return False
-    if text[0].islower() and usual_part(words[0]) == "v" and is_content(words[0]):
-        return False
-    times = sorted((said[stem] for stem in stems(text)), reverse=True)
-    return len(times) > 1 and times[1] > 1 and times[0] >= min(2 + said.total() // 500, 8)
-
-
-def _reply(excerpts: Excerpts, positions: list[int]) -> int | None:
-    """Find where someone else says more than a few words, soon after the first of these positions."""
-    others = (position for position in positions if excerpts.speakers[position] != excerpts.speakers[positions[0]])
-    return next((position for position in others if excerpts.texts[position].count(" ") >= 5), None)
-
-
-def _finding(evidence: Evidence, shown: StrengthCandidate, speaker: str | None, clarity: float) -> Finding:
-    lines = {quote.line for quote in shown.quotes}
-    detail = f"{speaker or 'A member'} {_DETAILS.get(shown.kind)}."
-    if shown.kind in INDICATORS:
-        lines |= set((evidence.rows(shown.kind, speaker) + 1).tolist())
-        detail = f"In {count(len(lines), 'line')}, {speaker or 'a member'} {INDICATORS[shown.kind].meaning}."
+def _finding(evidence: Evidence, speaker: str | None, chosen: Sequence[Contribution]) -> Finding:
+    """Name the finding after the indicator that its best point shows, if it surely shows one."""
+    best, lines = chosen[0], {one.quote.line for one in chosen}
+    chance, kind = max((evidence.excerpts.shown[kind][best.position], kind) for kind in _SHOWN)
+    if chance >= SHOWS:
+        lines |= set((evidence.rows(kind, speaker) + 1).tolist())
+        detail = f"{speaker or 'A member'} {INDICATORS[kind].meaning}. See {count(len(lines), 'line')}."
+    else:
+        kind, detail = "takes_part", f"{speaker or 'A member'} brought something to the discussion."
     return Finding(
-        kind=shown.kind,
+        kind=kind,
         speaker=speaker,
-        confidence=shown.chance,
+        confidence=best.clarity,
         detail=detail,
         lines=sorted(lines),
-        quotes=shown.quotes,
-        rate=clarity,
+        quotes=[one.quote for one in chosen],
+        rate=best.worth,
     )

@@ -17,7 +17,6 @@ from teamlens.classifiers.spoken import spoken_words
 
 _MOST_PARTS, _MOST_WORDS = 3, 29
 _ASIDES = ("off_topic", "rude", "goemotions:amusement", "goemotions:annoyance", "ami:be-negative")
-"""A hint of any of these, in words read alone, and to quote them could seem mocking."""
 _POINTERS = frozenset({"this", "that", "these", "those", "it", "them", "they", "one", "ones", "here", "there", "thing"})
 
 
@@ -32,30 +31,27 @@ class Citation(NamedTuple):
 def clarities(citations: Sequence[Citation]) -> list[float]:
     """Estimate for each the chance that a student who reads it in a message finds it clear, and a true example."""
     model = load_minutes_model()
-    readable = [one for one in dict.fromkeys(citations) if _is_readable(one.text)]
+    readable = [one for one in dict.fromkeys(citations) if is_readable(one.text)]
     encoder = load_scorer(None).encoder
     clues = clarity_clues(readable, encoder, model.vectors, model.choosers["joins"].weights)
     chances = {
         one: round(model.choosers["clarity"].chance(own), 3)
         for one, own in zip(readable, clues, strict=True)
-        # A line may show an indicator where the sentence that is cut from it does not.
-        if one.kind not in encoder.cues or own["cue"][encoder.cues.index(one.kind)] >= _cue_scale(0)
-        if max(own["cue"][encoder.cues.index(cue)] for cue in _ASIDES) < _cue_scale(-1.5)
+        if not is_aside(own, encoder)
     }
     return [chances.get(one, 0) for one in citations]
 
 
-def smoothness(text: str) -> float:
-    """Rate trimmed words cheaply, to choose which are worth weighing. It is 0 at best."""
-    odd = _fluency_clues(text, load_minutes_model().choosers["joins"].weights)["odd joins"]
-    return odd - len(fluent_parts(text)) + 1 - 0.3 * text.count(",") - 0.05 * abs(text.count(" ") - 11)
+def is_aside(clues: Clues, encoder: Encoder, logit: float = -1.5) -> bool:
+    """Say whether words, read alone, hint at chat, a joke or annoyance, so that to quote them could seem mocking."""
+    return bool(max(clues["cue"][encoder.cues.index(cue)] for cue in _ASIDES) >= _cue_scale(logit))
 
 
 def _cue_scale(logits: Any) -> Any:
     return (logits + 4) / 6
 
 
-def _is_readable(text: str) -> bool:
+def is_readable(text: str) -> bool:
     """Refuse what is too long, or has a transcriber's brackets, a broken-off word or a false start ("the like the")."""
     parts = fluent_parts(text)
     words = " ".join(parts).split()
@@ -68,13 +64,19 @@ def _is_readable(text: str) -> bool:
 def clarity_clues(
     citations: Sequence[Citation], encoder: Encoder, vectors: WordVectors, joins: Mapping[str, float]
 ) -> list[Clues]:
-    """Describe each citation by its words, and by what the encoder makes of them with no context, as a reader has."""
-    encoded = encoder.transform([" ".join(fluent_parts(one.text)) for one in citations])
+    """Describe each citation by its words and its sense."""
+    described = []
+    for (text, kind, chance), sense in zip(citations, sense_clues([c.text for c in citations], encoder), strict=True):
+        own: Clues = {f"{kind} word {word}": 0.7 for word in spoken_words(" ".join(fluent_parts(text)))}
+        described.append(own | {kind: 1, "chance": 3 * chance} | word_clues(text, vectors, joins) | sense)
+    return described
+
+
+def sense_clues(texts: Sequence[str], encoder: Encoder) -> list[Clues]:
+    """Describe each text by what the encoder makes of it with no context, as a reader has."""
+    encoded = encoder.transform([" ".join(fluent_parts(text)) for text in texts])
     senses = encoded.sentence / np.linalg.norm(encoded.sentence, axis=1, keepdims=True)
-    return [
-        _word_clues(*one, vectors) | _fluency_clues(one.text, joins) | {"cue": cues, "sense": 3 * sense}
-        for one, cues, sense in zip(citations, _cue_scale(encoded.logits), senses, strict=True)
-    ]
+    return [{"cue": cues, "sense": 3 * sense} for cues, sense in zip(_cue_scale(encoded.logits), senses, strict=True)]
 
 
 def word_pairs(words: Sequence[str]) -> list[str]:
@@ -83,26 +85,23 @@ def word_pairs(words: Sequence[str]) -> list[str]:
     return [f"{first} {second}" for first, second in pairwise(["^", *shapes, "$"])]
 
 
-def _fluency_clues(text: str, joins: Mapping[str, float]) -> Clues:
-    """Measure how odd the joins between its words are. A broken-off or restarted sentence has an odd one."""
-    odd = [joins.get(pair, 0) for pair in word_pairs(spoken_words(" ".join(fluent_parts(text))))]
-    return {"oddest join": min(odd), "odd joins": sum(odd), "first join": odd[0], "last join": odd[-1]}
-
-
-def _word_clues(text: str, kind: str, chance: float, vectors: WordVectors) -> Clues:
+def word_clues(text: str, vectors: WordVectors, joins: Mapping[str, float]) -> Clues:
+    """Describe a text by its words, and how odd their joins are. A broken-off or restarted sentence has an odd one."""
     parts = fluent_parts(text)
     words = spoken_words(" ".join(parts)) or [""]
     content = content_words(text)
-    size = len(words)
-    clues: Clues = {f"pair {pair}": size**-0.5 for pair in word_pairs(words)}
+    size, pairs = len(words), word_pairs(words)
+    odd = [joins.get(pair, 0) for pair in pairs]
+    clues: Clues = {f"pair {pair}": size**-0.5 for pair in pairs}
     clues |= {f"word {word}": 0.7 for word in words if not is_content(word)}
-    clues |= {f"{kind} word {word}": 0.7 for word in words}
     return clues | {
-        kind: 1,
+        "oddest join": min(odd),
+        "odd joins": sum(odd),
+        "first join": odd[0],
+        "last join": odd[-1],
         f"first {words[0]}": 1,
         f"last {words[-1]}": 1,
         f"ends {text[-1:] if not text[-1:].isalnum() else ''}": 1,
-        "chance": 3 * chance,
         "omissions": len(parts) - 1,
         "short": max(7 - size, 0) / 2,
         "long": max(size - 16, 0) / 4,

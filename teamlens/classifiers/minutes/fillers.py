@@ -13,7 +13,8 @@ _TRAIL_OFF = re.compile(rf"(?:[\s,]+(?:{_FILLER}|and|but|so|yeah|you know|okay)\
 # What is left out of the middle: a hesitation, or the first try at words that are then said again.
 _STUMBLE = re.compile(
     rf"[\s,]+(?:{_FILLER}(?![\w'-])[\s,.]*)+"
-    rf"|(?<![\w'-])(?:((?:[\w']+ ){{0,2}}[\w']+),? (?=\1(?![\w'-]))|(\w+) (?=\2')|\w+[-_] )+",
+    r"|, (?:you know|i mean|like), "
+    rf"|(?<![\w'-])(?:((?:[\w']+ ){{0,5}}[\w']+),? (?:{_FILLER},? )*(?=\1(?![\w'-]))|(\w+) (?=\2')|[^\W_]+[-_] )+",
     re.IGNORECASE,
 )
 

@@ -44,9 +44,9 @@ class Chooser:
 
 
 class MinutesModel:
-    """The network, the word vectors, and the choosers: `owner`, `due`, `link`, `topic` and `clarity`.
+    """The network, the word vectors, and the choosers: `owner`, `due`, `link`, `topic`, `clarity` and `point`.
 
-    Beside them, `joins` weighs the pairs of words that clean sentences seldom have.
+    `promise` is `point` without the encoder. `joins` weighs the pairs of words that clean sentences seldom have.
     """
 
     def __init__(self, folder: Path) -> None:

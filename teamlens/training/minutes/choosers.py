@@ -1,4 +1,4 @@
-"""Fit the choosers of the minutes: a task's owner, deadline and later report, topics, and clarity."""
+"""Fit the choosers of the minutes: a task's owner, deadline and later report, topics, clarity and points."""
 
 import math
 import random
@@ -15,8 +15,9 @@ from sklearn.linear_model import LogisticRegression
 
 from teamlens.analysis.minutes import MinuteTaker
 from teamlens.classifiers.encoder import Encoder
-from teamlens.classifiers.minutes.clarity import Citation, clarity_clues, word_pairs
+from teamlens.classifiers.minutes.clarity import Citation, clarity_clues, sense_clues, word_pairs
 from teamlens.classifiers.minutes.model import Clues
+from teamlens.classifiers.minutes.stretches import Stretch, stretch_clues
 from teamlens.classifiers.minutes.tasks import due_clues, link_clues, owner_clues, task_context
 from teamlens.classifiers.minutes.topics import stem, topic_candidates
 from teamlens.classifiers.minutes.vectors import WordVectors
@@ -124,18 +125,29 @@ def odd_joins(texts: Iterable[str]) -> dict[str, float]:
     return odd
 
 
-def rated_quotes(data: Path) -> pd.DataFrame:
-    """Read the model-labelled quotes: `kind`, `chance`, `text`, and whether each is `clear`."""
-    quotes = pd.read_csv(DATA / "meetings" / "quotes.csv", keep_default_na=False)
-    for corpus, own in quotes[quotes["corpus"] != "written"].groupby("corpus"):
-        texts = corpora.load(data, [str(corpus)])["text"]
-        spans = own[["row", "start", "end"]].astype(int).itertuples(index=False)
-        quotes.loc[own.index, "text"] = [texts[row][start:end] for row, start, end in spans]
-    return quotes
+def rated_stretches(data: Path, name: str) -> tuple[pd.DataFrame, list[Stretch]]:
+    """Read a file of model-labelled quotes, and find the words of each in its corpus."""
+    rated = pd.read_csv(DATA / "meetings" / name).fillna({"start": 0})
+    for corpus, own in rated[rated["corpus"] != "written"].groupby("corpus"):
+        rated.loc[own.index, "text"] = corpora.load(data, [str(corpus)])["text"][own["row"].astype(int)].to_numpy()
+    ends = rated["end"].fillna(rated["text"].str.len())
+    return rated, list(map(Stretch, rated["text"], rated["start"].astype(int), ends.astype(int)))
 
 
-def clarity_lessons(
-    quotes: pd.DataFrame, encoder: Encoder, vectors: WordVectors, joins: dict[str, float]
-) -> Iterator[LabelledClues]:
-    citations = [Citation(*row) for row in quotes[list(Citation._fields)].itertuples(index=False)]
-    return zip(clarity_clues(citations, encoder, vectors, joins), quotes["clear"] == 1, strict=True)
+def quote_choosers(
+    data: Path, encoder: Encoder, vectors: WordVectors, joins: dict[str, float]
+) -> dict[str, dict[str, float]]:
+    """Fit `clarity`, `promise` and `point`. A stretch graded 1 of 2 counts as half a point."""
+    quotes, cited = rated_stretches(data, "quotes.csv")
+    citations = list(map(Citation, (one.text for one in cited), quotes["kind"], quotes["chance"]))
+    clarity = zip(clarity_clues(citations, encoder, vectors, joins), quotes["clear"] == 1, strict=True)
+    points, stretches = rated_stretches(data, "points.csv")
+    words = [stretch_clues(one, vectors, joins) for one in stretches]
+    senses = sense_clues([one.text for one in stretches], encoder)
+    both = [own | sense for own, sense in zip(words, senses, strict=True)]
+    answers = [*(points["grade"] >= 1), *(points["grade"] >= 2)]
+    return {
+        "clarity": fit_chooser(clarity, 0.15),
+        "promise": fit_chooser(zip(words * 2, answers, strict=True), 0.06, least=6),
+        "point": fit_chooser(zip(both * 2, answers, strict=True), 0.06, least=6),
+    }

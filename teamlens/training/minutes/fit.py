@@ -50,13 +50,12 @@ def write_choosers(data: Path, examples: list[Example], out: Path) -> None:
     topical += [pair for pair in read if pair[0].corpus in ("ami", "icsi")]
     clean = corpora.load(data, ["goemotions", "written"]).query("split == 'train'")["text"]
     joins = choosers.odd_joins(clean)
-    clarity = choosers.clarity_lessons(choosers.rated_quotes(data), Encoder(out), model.vectors, joins)
     weights = {
         "joins": joins,
         "owner": choosers.fit_chooser(choosers.owner_lessons(written), 0.3),
         "due": choosers.fit_chooser(choosers.due_lessons(written), 1, least=6),
         "link": choosers.fit_chooser(choosers.link_lessons(written), 0.3),
         "topic": choosers.fit_chooser(choosers.topic_lessons(topical, abstracts), 0.5, least=20),
-        "clarity": choosers.fit_chooser(clarity, 0.15),
+        **choosers.quote_choosers(data, Encoder(out), model.vectors, joins),
     }
     (out / "minutes.json").write_text(json.dumps(weights, separators=(",", ":")), encoding="utf-8")
