@@ -1,7 +1,6 @@
 """Take a scored meeting's minutes, name its topics, and mark what no message may quote."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -54,7 +53,7 @@ def summarise(evidence: Evidence, taker: MinuteTaker) -> Summary:
     _weigh(evidence, taker, summary)
     for question in (item for item in summary.open_questions if item.line not in welcome):
         question.clarity = 0
-    phrases = _topics(evidence, taker, [at for at, line in enumerate(taker.remarks.line) if line in welcome])
+    phrases = rank_topics(taker, [at for at, line in enumerate(taker.remarks.line) if line in welcome])
     summary.topics = [phrase.text for phrase in phrases]
     return summary
 
@@ -107,10 +106,3 @@ def rank_topics(taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
             ranked.append(phrase)
             taken |= stems
     return ranked[:_MOST_TOPICS]
-
-
-def _topics(evidence: Evidence, taker: MinuteTaker, among: Sequence[int]) -> list[Phrase]:
-    """Keep the topics whose first use could be quoted, so that none gives away something private."""
-    phrases = rank_topics(taker, among)
-    allowed = quotable(evidence.lines, [taker.remarks.line[phrase.remarks[0]] for phrase in phrases])
-    return list(compress(phrases, allowed))

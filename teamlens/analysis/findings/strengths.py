@@ -23,7 +23,7 @@ _SHOWN = [kind for kind in STRENGTHS if kind in INDICATORS]
 _CONTRIBUTIONS = ("gives_reasons", "proposes_solution", "talks_concepts", "reports_results")
 _SOMEONE = frozenset({"he", "he's", "him", "his", "she", "she's", "her"})
 """What is said of another person is never held up, whether or not it names them."""
-_READ, _WEIGHED, _GATED = 24, 6, 3
+_READ, _WEIGHED, _GATED = 14, 6, 2
 """For each speaker: the excerpts that are cut into stretches, those that the encoder reads, and those gated."""
 _LEAST = (0.25, 0.58)
 """The clarity that a speaker's first point needs, and their second."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 _FILLER = r"(?:u+[hm]+|e+r+m*|m+(?:-h+m+)?|h+m+)"
 _OPENER = (
     rf"(?:{_FILLER}|oh|ah|yeah|yep|yes|ok|okay|'kay|alright|all right|and|but|then|i mean"
-    r"|so(?! far| that| m[au])|well(?! done)|(?:right|like|you know|anyway|cool|great)(?=[,.]))"
+    r"|so(?! far| that| much| many)|well(?! done)|(?:right|like|you know|anyway|cool|great)(?=[,.]))"
 )
 _LEAD_IN = re.compile(rf"\W*(?:{_OPENER}[\s,.]+)*", re.IGNORECASE)
 _TRAIL_OFF = re.compile(rf"(?:[\s,]+(?:{_FILLER}|and|but|so|yeah|you know|okay)\b[,.]?)*[\s,]*$", re.IGNORECASE)

@@ -22,7 +22,7 @@ from teamlens.classifiers.spoken import spoken_words
 from teamlens.classifiers.vocabulary import FUNCTION_WORDS
 
 FEWEST_WORDS = 7
-_MOST_WORDS, _MOST_EDGES, _MOST_STRETCHES = 34, 5, 6
+_MOST_WORDS, _MOST_EDGES, _MOST_STRETCHES = 34, 5, 5
 _ASIDE = -3.0
 """Nothing else marks a point as part of the work, so a fainter hint of chat rules it out than rules out a task."""
 _FILLER_LETTERS = 14
