@@ -1,7 +1,7 @@
-"""Steps 4 and 5 for a small model, which retells single lines that the classifiers pick, and checks each retelling.
+"""Steps 4 and 5 for a small model, which retells single points that the classifiers pick, and checks each retelling.
 
 Given a whole meeting, such a model muddles who said what, and says that things never happened which did. Given one
-line, it mostly gets that line right. So code chooses the lines, and any concern is worded by the rules.
+clear sentence, it mostly gets that right. So code chooses the sentences, and any concern is worded by the rules.
 """
 
 import asyncio
@@ -20,19 +20,16 @@ from teamlens.agent.replies import Sentence
 from teamlens.agent.schemas import Reply
 from teamlens.course.feedback import Claim, Feedback
 from teamlens.course.findings import KINDS
+from teamlens.course.quote import Quote
 from teamlens.course.roster import Student
 from teamlens.feedback.compose import compose
-from teamlens.feedback.points import is_strained
+from teamlens.feedback.points import contributions, is_strained
 from teamlens.prompts import Prompts
 
 R = TypeVar("R", bound=Reply)
 
-_CONTRIBUTIONS = ["gives_reasons", "proposes_solution", "talks_concepts", "reports_results"]
 _RETOLD, _TRIED = 2, 4
-"""The lines that a message retells, and the most that are tried for it."""
-_FULL_LINE = 25
-"""From this many words on, a longer line is no better."""
-_GATED = 12
+"""The points that a message retells, and the most that are tried for it."""
 _LINE_LETTERS = 600
 
 
@@ -56,9 +53,9 @@ class Reteller:
 
     async def write(self, background: Background, draft: Draft) -> Feedback | None:
         """Draft a message. Give None, and the reason in the draft's `faults`, if no line could be retold soundly."""
-        lines, claims = islice(_worth_retelling(background, draft.addressee), _TRIED), list[Claim]()
-        while numbers := list(islice(lines, _RETOLD - len(claims))):
-            retold = await asyncio.gather(*(self._retell(background, draft, number) for number in numbers))
+        points, claims = islice(_worth_retelling(background, draft.addressee), _TRIED), list[Claim]()
+        while quotes := list(islice(points, _RETOLD - len(claims))):
+            retold = await asyncio.gather(*(self._retell(background, draft, quote) for quote in quotes))
             claims = list({claim.text: claim for claim in (*claims, *retold) if claim}.values())
         if not claims:
             return None
@@ -74,8 +71,9 @@ class Reteller:
             result = compose(wording.brief, self._prompts, wording.course, parts, claims=claims, step=step)
         return result.model_copy(update={"drafted_by": self._client.provider.spec})
 
-    async def _retell(self, background: Background, draft: Draft, number: int) -> Claim | None:
-        said = background.transcript.said(number)[:_LINE_LETTERS]
+    async def _retell(self, background: Background, draft: Draft, quote: Quote) -> Claim | None:
+        transcript = background.transcript
+        number, said = transcript.row(quote), transcript.pseudonyms.hide(quote.text)[:_LINE_LETTERS]
         try:
             retold = (await self._ask("retell", Retelling, background, draft, said=said)).sentence.strip()
             checked = CheckedText(draft, background, said, self._people)
@@ -83,7 +81,7 @@ class Reteller:
             if not checked.faults:
                 check = await self._ask("check_retelling", RetellingCheck, background, draft, said=said, retold=retold)
                 if text and (check.verdict, check.about) == ("same", "work"):
-                    return Claim(text=_ended(text), lines=background.transcript.cited([number]))
+                    return Claim(text=_ended(text), lines=transcript.cited([number]))
             draft.faults += checked.faults or [f"“{retold}” did not pass its check"]
         except BadReply as error:
             draft.faults.append(str(error))
@@ -116,24 +114,23 @@ def _ended(sentence: str) -> str:
     return f"{sentence}." if sentence[-1].isalnum() else sentence
 
 
-def _worth_retelling(background: Background, addressee: str) -> Iterator[int]:
-    """Yield a student's lines, or the team's by different speakers, with the likeliest contribution first.
+def _worth_retelling(background: Background, addressee: str) -> Iterator[Quote]:
+    """Yield a student's points, or the team's by different speakers, the best first.
 
-    A small model cannot be trusted to leave out what is private, so it is shown only lines that could be quoted. No
-    line is praised whose speaker has a flag or a sensitive concern.
+    A small model cannot be trusted to leave out what is private, or to make sense of broken speech, so it is shown
+    only what the rules could quote. Of talk that is not in English, it gets the longest rows. Nobody is praised who
+    has a flag or a sensitive concern.
     """
-    transcript, table = background.transcript, background.transcript.table
-    words = table["text"].str.count(" ") + 1
-    worth = (table[_CONTRIBUTIONS].sum(axis=1) + 0.1) * words.clip(upper=_FULL_LINE)
-    spared = {flag.speaker for analysis, _ in background.meetings for flag in analysis.flags}
+    transcript, analyses = background.transcript, [analysis for analysis, _ in background.meetings]
+    if background.in_english:
+        quotes = [point.quotes[0] for point in contributions(analyses, least=0)]
+    else:
+        quotes = sorted(transcript.quotes.values(), key=lambda quote: -len(quote.text))
+    spared = {flag.speaker for analysis in analyses for flag in analysis.flags}
     spared |= {finding.speaker for finding, _ in background.concerns if KINDS[finding.kind].sensitive}
-    speakers = ({addressee} if addressee else background.nameable or set(table["speaker"])) - spared
-    rows = worth[table["speaker"].isin(speakers) & (words >= 8)].sort_values(ascending=False, kind="stable").index
-    heard = set()
-    for number in transcript.real(rows)[:_GATED]:
-        speaker = transcript.quotes[number].speaker
-        if number in background.private or (speaker in heard and not addressee):
-            continue
-        if not (background.in_english and background.refused(background.substantial_rows([number]))):
-            heard.add(speaker)
-            yield number
+    speakers = ({addressee} if addressee else background.nameable or set(transcript.table["speaker"])) - spared
+    for quote in quotes:
+        if quote.speaker in speakers and background.private.isdisjoint(transcript.real([transcript.row(quote)])):
+            if not addressee:
+                speakers.remove(quote.speaker)
+            yield quote

@@ -88,10 +88,6 @@ class NumberedTalk:
             )
         return lines
 
-    def said(self, number: int) -> str:
-        """Give a line's words, without its number and speaker."""
-        return self.lines[number].partition(": ")[2]
-
     @cached_property
     def _sizes(self) -> dict[int, int]:
         return {number: estimate_tokens(line) + 1 for number, line in self.lines.items()}

@@ -15,7 +15,7 @@ SMALL = {"context_tokens": 4096}
 
 
 def test_a_two_hour_meeting_is_rated_in_parts_and_retold_from_the_addressees_own_lines(small_course):
-    write_meeting(small_course / "week1.csv", [*talk(lines=1400), (ADA, " ".join(TALK * 40))])
+    write_meeting(small_course / "week1.csv", [*talk(lines=1400), ("Instructor", " ".join(TALK * 40))])
     with serve() as server:
         _, drafts, judgment = run(small_course, server, level="both", agent=SMALL)
     assert all(comparison.llm for comparison in judgment.comparisons)
@@ -110,3 +110,16 @@ def test_a_server_is_asked_how_large_its_model_is(small_course, llm, described, 
         server.RequestHandlerClass = type("Described", (server.RequestHandlerClass,), {"do_GET": describe})
         run(small_course, server, llm=llm)
     assert shape_of(server.requests[0]) == shape
+
+
+def test_a_student_who_made_no_clear_point_is_left_to_the_rules(small_course):
+    broken = "so the um and then if it like the the one that we so yeah it was um like that"
+    write_meeting(small_course / "week1.csv", [*talk(PEOPLE[:2]), *[(CLEO, broken)] * 12])
+    with serve() as server:
+        _, drafts, _ = run(small_course, server, level="both", agent=SMALL)
+    assert {draft.addressee: draft.drafted_by for draft in drafts} == {
+        "": MODEL,
+        ADA: MODEL,
+        BRAM: MODEL,
+        CLEO: "rules",
+    }
