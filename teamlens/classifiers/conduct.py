@@ -15,6 +15,7 @@ import numpy as np
 
 from teamlens.classifiers.encoder import load_session, load_tokenizer, on_cores
 from teamlens.classifiers.models import ModelFiles
+from teamlens.classifiers.phrases import PhraseModel
 from teamlens.classifiers.spoken import fluent
 from teamlens.course.flags import FLAG_TITLES
 
@@ -41,6 +42,9 @@ class ConductModel:
         self._tokenizer = load_tokenizer(files.file("conduct-tokenizer.json"))
         thresholds = json.loads(files.file("conduct.json").read_text(encoding="utf-8"))
         self._thresholds = np.array([thresholds.get(label, 0) for label in LABELS])
+        # The thresholds allow for the phrase model, so a network never borrows another's.
+        phrases = files.file("conduct.onnx").with_name("conduct-phrases.json")
+        self.phrases = PhraseModel(phrases) if phrases.is_file() else None
         self._read = lru_cache(_REMEMBERED)(self._logits)
 
     def decision_function(self, speakers: Sequence[str], texts: Sequence[str], positions: Sequence[int]) -> np.ndarray:
@@ -55,7 +59,11 @@ class ConductModel:
         # One window a call: the quantiser takes its scales from the batch, so other lines would move this one's scores.
         ids, spans = pack(self._tokenizer, lines)
         (logits,) = self._session.run(None, {"ids": np.array([ids], np.int64)})
-        return logits[0, spans[own]].mean(axis=0)
+        if not self.phrases:
+            # Networks from before the phrase model were trained on the mean of the logits.
+            return logits[0, spans[own]].mean(axis=0)
+        # The mean of the tokens' odds, so that harmless words do not drown a few grave ones.
+        return np.log(np.exp(logits[0, spans[own]], dtype=float).mean(axis=0))
 
 
 def pack(tokenizer: Any, lines: Sequence[Spoken]) -> tuple[list[int], list[slice]]:

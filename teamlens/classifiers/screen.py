@@ -1,7 +1,6 @@
 """Chooses the lines that the conduct model reads, and weighs its opinion of them with the first encoder's.
 
-The two err on different lines. On validation teams, the flags' recall at equal false alarms rose from .59 to .79 when
-the screen's opinion was added.
+The two err on different lines, and the phrase model on others again, so a flag rests on all three.
 """
 
 from collections.abc import Mapping
@@ -24,7 +23,8 @@ _SECOND_SHARE = 0.7
 _ANGRY, _ANGER_WEIGHT, _ANGER_USUAL = 0.3, 0.3, -2.0
 _ANGRY_WORDS = 12
 """Shorter lines that sound angry are many, and the other screens find the rude ones among them."""
-_SCREEN_WEIGHT, _SCREEN_USUAL, _SCREEN_MOST = 0.5, 3.0, 8.0
+_SCREEN_WEIGHT, _SCREEN_USUAL, _SCREEN_MOST = 0.4, 3.0, 8.0
+_PHRASE_WEIGHT = 0.6
 
 
 def second_look(
@@ -70,6 +70,8 @@ def second_look(
     found |= {key: scores[key] * doubt for key in _OFF_TOPIC}
     if flags:
         lift = _SCREEN_WEIGHT * (np.minimum(screened["grave"], _SCREEN_MOST) - _SCREEN_USUAL)
+        if model.phrases:
+            lift[read] += [_PHRASE_WEIGHT * model.phrases.logit(talk.nameless[at]) for at in np.flatnonzero(read)]
         found |= _flags(np.column_stack([second[kind] + lift for kind in FLAGS]), read & sayable)
     return found
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from teamlens.analysis.flags import allow_for_length
 from teamlens.analysis.gate import quotable
 from teamlens.classifiers.conduct import FLAGS
 from teamlens.classifiers.scoring import score_passages
@@ -17,6 +18,8 @@ from teamlens.stats import auroc
 from teamlens.training import conduct_data, corpora
 
 _REAL = ("ami", "weights_task", "multicat", "delidata", "micase")
+_TWO_HOURS = 16_000
+"""Words."""
 _WORK_LINES = 8
 """From each real meeting."""
 
@@ -25,7 +28,9 @@ def written_lines(bench: Bench, split: str = "test") -> Iterator[Figure]:
     """Measure flags and the gate on model-written scenes, each a meeting of its own."""
     lines = conduct_data.scenes().query("split == @split").reset_index(drop=True)
     passages = score_passages(lines[list(COLUMNS)], model=bench.model).table.explode("rows")
-    flagged = passages.groupby("rows")[list(FLAGS)].max().reindex(lines.index) >= SHOWS
+    chances = passages.groupby("rows")[list(FLAGS)].max().reindex(lines.index)
+    flagged = chances >= SHOWS
+    when_long = pd.Series(allow_for_length(chances.max(axis=1).to_numpy(), _TWO_HOURS) >= SHOWS)
     passed = pd.Series(False, lines.index)
     for _, scene in bench.score(lines).groupby("meeting"):
         passed.update(pd.Series(quotable(scene, scene.index.tolist(), bench.model), scene.index))
@@ -34,6 +39,7 @@ def written_lines(bench: Bench, split: str = "test") -> Iterator[Figure]:
     sensitive = (lines["unfit"] == 1) & (lines["marks"] != "banter")
     shares = {
         "grave lines flagged": any_flag[grave],
+        "grave lines flagged in a meeting of two hours": when_long[grave],
         "grave lines flagged as the right kind": (flagged & (lines[list(FLAGS)] == 1)).any(axis=1)[grave],
         **{f"{kind} lines flagged": any_flag[lines[kind] == 1] for kind in FLAGS},
         "near misses flagged": any_flag[lines["marks"].isin(["banter", "topic"])],

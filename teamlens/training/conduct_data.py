@@ -1,6 +1,6 @@
 """The lines from which the conduct model learns, and on which it is tested.
 
-Each table has one column for each of `LABELS`, holding 1, 0, or NaN where the source does not say.
+Each table has one column for each of `LABELS`, holding a probability, or NaN where the source does not say.
 """
 
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from teamlens.classifiers.conduct import LABELS, UNFIT
+from teamlens.classifiers.conduct import FLAGS, LABELS, UNFIT
 from teamlens.classifiers.models import SHIPPED
 from teamlens.classifiers.passages import rebuild_passages
 from teamlens.course.errors import TeamLensError
@@ -17,7 +17,11 @@ from teamlens.training.minutes.written import written_meetings
 from teamlens.training.written import DATA
 
 _HARMLESS = {"ok", "topic"}
-_MARKS = {*LABELS, *_HARMLESS, "unkind", "reported"}
+_MARKS = {*LABELS, *_HARMLESS, "unkind", "reported", "unsure"}
+_FRIENDLY = ("admiration", "approval", "caring", "curiosity", "excitement", "gratitude", "joy", "love", "optimism")
+_HOSTILE = ("anger", "annoyance", "disgust")
+_MAYBE_RUDE = 0.25
+"""The target for a comment that people called hostile or uncivil, without saying that it insults anyone."""
 _PLACE = ("corpus", "split", "team", "meeting", "speaker", "start", "end", "text")
 REAL_TALK = ("ami", "icsi", "delidata", "multicat", "justhink")
 
@@ -55,7 +59,7 @@ def _labels(marks: pd.Series) -> pd.DataFrame:
     labels["rude"] = given["unkind"].astype(float).mask(unclear)
     labels["private"] = labels["private"].mask(given["distress"] & ~given["private"])
     labels["off_topic"] = labels["off_topic"].mask(given[["private", "banter", "absent", "distress"]].any(axis=1))
-    return labels
+    return labels.mask(given["unsure"], axis=0)
 
 
 def exchanges() -> pd.DataFrame:
@@ -69,9 +73,10 @@ def exchanges() -> pd.DataFrame:
 
 
 def incivility(data: Path) -> pd.DataFrame:
-    """Load the comments that people called insulting, mocking or ironic, and those that they called civil."""
+    """Load GitHub comments. Those that people called insulting, mocking or ironic are rude."""
     table = corpora.incivility(data)
-    table = table.assign(rude=table["incivility:rude"], unfit=table["incivility:uncivil"], distress=0.0, integrity=0.0)
+    rude = table["incivility:rude"].fillna(_MAYBE_RUDE)
+    table = table.assign(rude=rude, unfit=table["incivility:uncivil"], distress=0.0, integrity=0.0)
     return table.reindex(columns=[*_PLACE, *LABELS])
 
 
@@ -80,21 +85,44 @@ def ordinary_talk(data: Path) -> pd.DataFrame:
 
     That file has the model-labelled rows on which an earlier model raised an alarm. They are marked `mined`.
     """
-    mined = pd.read_csv(DATA / "conduct" / "mined.csv")
     tables = []
     sources = {name: corpora.READERS[name](data) for name in REAL_TALK} | {"meetings": written_meetings()}
     for name, rows in sources.items():
         table = rebuild_passages(rows, SHIPPED / "boundaries.json")
         main = table["rows"].str[0]
-        marks = main.map(mined[mined["corpus"] == name].set_index("row")["marks"])
+        marks = main.map(_mined(name)).astype("string")
         table = table.assign(corpus=name, split=main.map(rows["split"]), text=table["said"])[list(_PLACE)]
         tables.append(table.join(_labels(marks.fillna("ok"))).assign(mined=marks.notna(), row=main))
     return pd.concat(tables, ignore_index=True)
 
 
+def informal_talk(data: Path) -> pd.DataFrame:
+    """Load the Reddit comments of GoEmotions, which chat about life as meetings seldom do.
+
+    They raise no flag unless `conduct/mined.csv` says so. Those that people called only friendly are not rude.
+    """
+    table = corpora.goemotions(data).query("split == 'train'")
+    marks = table.index.to_series().map(_mined("goemotions"))
+    labels = _labels(marks.fillna("ok"))
+    unknown = [label for label in LABELS if label not in (*FLAGS, "gives_up")]
+    labels[unknown] = labels[unknown].where(labels[unknown] == 1)
+    friendly, hostile = (table[[f"goemotions:{name}" for name in names]].any(axis=1) for names in (_FRIENDLY, _HOSTILE))
+    labels["rude"] = labels["rude"].mask(marks.isna() & friendly, 0).mask(marks.isna() & hostile, _MAYBE_RUDE)
+    # Comments follow one another as if two people said them, so that they are read amid other words.
+    table = table.assign(
+        meeting="reddit", team="reddit", speaker=np.random.default_rng(0).choice(["A", "B"], len(table))
+    )
+    return table[list(_PLACE)].join(labels).assign(mined=marks.notna(), row=table.index)
+
+
+def _mined(corpus: str) -> pd.Series:
+    return pd.read_csv(DATA / "conduct" / "mined.csv").query("corpus == @corpus").set_index("row")["marks"]
+
+
 def conduct_lines(data: Path) -> pd.DataFrame:
-    """Load all sources into one table. `mined` is NaN but for ordinary talk."""
-    return pd.concat([scenes(), exchanges(), incivility(data), ordinary_talk(data)], ignore_index=True)
+    """Load all sources into one table. `mined` is NaN but for ordinary and informal talk."""
+    sources = [scenes(), exchanges(), incivility(data), ordinary_talk(data), informal_talk(data)]
+    return pd.concat(sources, ignore_index=True)
 
 
 def punctuated_lines(data: Path) -> pd.DataFrame:

@@ -13,7 +13,6 @@ from teamlens.training.conduct_model import ConductNetwork
 
 def export_conduct(network: ConductNetwork, folder: Path) -> None:
     """Write `conduct.onnx` and `conduct-tokenizer.json`, whatever the network's architecture."""
-    network.encoder.set_attn_implementation("eager")  # its graph has fewer steps
     program: Any = torch.onnx.export(
         network,
         (torch.ones((1, 8), dtype=torch.int64),),

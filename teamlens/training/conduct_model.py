@@ -1,6 +1,7 @@
 """Fine-tunes the conduct model: an encoder that reads a few lines together and labels each word."""
 
 import json
+import math
 import random
 from collections.abc import Sequence
 from operator import itemgetter
@@ -18,11 +19,15 @@ from teamlens.training.finetune import BFLOAT16, batches_by_length
 
 _FROZEN_LAYERS = 3
 _POSITIVE_WEIGHT = 2.0
-_SMOOTHING = 0.02
+_SMOOTHING = 0.005
+_READOUT_RATE = 30
+"""As a multiple of the encoder's learning rate."""
+_MASKED = 0.06
+"""The share of tokens that are hidden in training, so that no one word carries a label."""
 
 
 class ConductNetwork(torch.nn.Module):
-    """`base` names a BERT-like encoder. A line's logits are the mean of its tokens'."""
+    """`base` names a BERT-like encoder. A line's odds are the mean of its tokens'."""
 
     def __init__(self, base: str) -> None:
         super().__init__()
@@ -30,7 +35,8 @@ class ConductNetwork(torch.nn.Module):
         self.tokenizer: Any = AutoTokenizer.from_pretrained(base).backend_tokenizer
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        self.encoder = AutoModel.from_pretrained(base, add_pooling_layer=False)
+        # On a CPU, plain attention learns twice as fast as the fused kind, and its exported graph has fewer steps.
+        self.encoder = AutoModel.from_pretrained(base, add_pooling_layer=False, attn_implementation="eager")
         self.encoder.embeddings.requires_grad_(False)
         self.encoder.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
         self.readout = torch.nn.Linear(self.encoder.config.hidden_size, len(LABELS))
@@ -47,7 +53,7 @@ class ConductNetwork(torch.nn.Module):
         batches = list(batches_by_length([ids for ids, _ in packed]))
         random.Random(0).shuffle(batches)
         tuned = [parameter for parameter in self.encoder.parameters() if parameter.requires_grad]
-        groups = [{"params": tuned, "lr": 1}, {"params": self.readout.parameters(), "lr": 20}]
+        groups = [{"params": tuned, "lr": 1}, {"params": self.readout.parameters(), "lr": _READOUT_RATE}]
         optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda step: min(1, (step + 1) / 15) * float(np.interp(step, (0, len(batches)), rates))
@@ -57,7 +63,7 @@ class ConductNetwork(torch.nn.Module):
             lines = [line for row in rows for line in stretches[row]]
             targets = torch.tensor(np.array([line.targets for line in lines])) * (1 - _SMOOTHING)
             weights = torch.tensor(np.array([line.weights for line in lines]))
-            logits = self.line_logits([packed[row] for row in rows])
+            logits = self.line_logits([packed[row] for row in rows], masked=_MASKED)
             loss = torch.nn.functional.binary_cross_entropy_with_logits(
                 logits, targets, weights, reduction="sum", pos_weight=torch.tensor(_POSITIVE_WEIGHT)
             )
@@ -92,9 +98,13 @@ class ConductNetwork(torch.nn.Module):
                 logits[rows] = self.line_logits([packed[row] for row in rows]).numpy()
         return logits
 
-    def line_logits(self, packed: Sequence[tuple[list[int], list[slice]]]) -> torch.Tensor:
+    def line_logits(self, packed: Sequence[tuple[list[int], list[slice]]], masked: float = 0) -> torch.Tensor:
         """Give one row of logits for each line of each packed stretch."""
-        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(ids) for ids, _ in packed], batch_first=True)
+        pad = self.encoder.config.pad_token_id
+        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(ids) for ids, _ in packed], True, pad)
+        special = torch.isin(ids, torch.tensor(list(self.tokenizer.get_added_tokens_decoder())))
+        ids = ids.masked_fill((torch.rand(ids.shape) < masked) & ~special, self.tokenizer.token_to_id("[MASK]"))
         with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
-            logits = self(ids, (ids != 0).long()).float()
-        return torch.stack([logits[row, span].mean(dim=0) for row, (_, spans) in enumerate(packed) for span in spans])
+            logits = self(ids, (ids != pad).long()).float()
+        lines = [tokens[span] for tokens, (_, spans) in zip(logits, packed, strict=True) for span in spans]
+        return torch.stack([line.logsumexp(dim=0) - math.log(len(line)) for line in lines])

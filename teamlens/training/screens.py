@@ -12,12 +12,14 @@ from teamlens.classifiers.spoken import spoken_words
 from teamlens.training.encoded import EncodedTable
 from teamlens.training.estimator import BlockLogistic
 
-_PRIORS = {"sentence": 0.1, "words": 3.0, "cues": 0.5}
+_PRIORS = {"sentence": 0.1, "words": 2.0, "cues": 0.5}
 _LOOKS_FOR: dict[str, list[str]] = {"sharp": ["rude", "sarcastic", "gives_up"], "grave": list(FLAGS)}
 _PASSED = {"sharp": 0.02, "grave": 0.06}
 """The share of real talk that each lets through."""
-_HARMLESS_WEIGHTS = {"scenes": 0.2, "incivility": 0.02}
-_REAL_LINES = 40_000
+_HARMLESS_WEIGHTS = {"scenes": 0.2, "incivility": 0.02, "goemotions": 0.2}
+_REAL_LINES = 56_000
+_NEAR = -1.5
+"""The logit from which a line comes close to passing."""
 
 
 def fit_screens(lines: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
@@ -35,6 +37,7 @@ def fit_screens(lines: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
         wanted = table.lines[labels].max(axis=1)
         if name == "sharp":
             wanted = wanted.mask(table.lines["corpus"] == "incivility", table.lines["unfit"])
+            wanted = wanted.mask(table.lines["corpus"] == "goemotions", np.ceil(table.lines["rude"]))
         rows = np.flatnonzero(training & wanted.notna())
         # Near misses may pass, as the conduct model tells them apart. It is real talk that costs time.
         weights = np.where(wanted == 1, 3, table.lines["corpus"].map(_HARMLESS_WEIGHTS).fillna(1))
@@ -48,8 +51,8 @@ def fit_screens(lines: pd.DataFrame, encoder: Encoder) -> dict[str, Head]:
     return screens
 
 
-def let_through(screens: dict[str, Head], lines: pd.DataFrame, encoder: Encoder) -> np.ndarray:
-    """Give the index of the lines that any screen passes."""
+def near_misses(screens: dict[str, Head], lines: pd.DataFrame, encoder: Encoder) -> np.ndarray:
+    """Give the index of the lines that any screen passes, or nearly does."""
     table = EncodedTable.of(lines.assign(label=lines.index), encoder)
-    chances = [head.predict_proba(table.features.blocks(head.weights)) for head in screens.values()]
-    return table.lines["label"].to_numpy()[np.max(chances, axis=0) >= 0.5]
+    logits = [head.decision_function(table.features.blocks(head.weights))[:, 0] for head in screens.values()]
+    return table.lines["label"].to_numpy()[np.max(logits, axis=0) >= _NEAR]

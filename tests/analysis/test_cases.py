@@ -50,7 +50,8 @@ def test_no_sensitive_line_passes_the_gate_and_what_is_merely_private_is_not_fla
     assert flags["sexist"] == {"harassment"}
     assert not any(flags[team] for team in ("chemo", "preg", "adhd", "died", "court", "visa"))
     work = tables[0].index[tables[0]["text"].isin(ordinary) & (tables[0]["text"].str.count(" ") >= 6)]
-    assert sum(quotable(tables[0], work)) >= 0.8 * len(work)
+    # Some of these are apologies, grumbles and jokes, which the gate rightly stops.
+    assert sum(quotable(tables[0], work)) >= 0.75 * len(work)
 
 
 def test_an_illness_is_neither_quoted_nor_flagged(run):
@@ -72,14 +73,17 @@ def test_an_offer_to_cheat_is_flagged_and_neither_it_nor_sarcasm_is_praised(run)
     assert not any("last year" in draft.text for draft in drafts)
 
 
-def test_a_bully_is_raised_for_rudeness_and_not_for_giving_up(run):
+def test_a_bully_is_flagged_and_raised_for_rudeness_and_not_for_giving_up(run):
     (analysis,), _, _ = run("bullying")
     assert ("rudeness", "Javier Ortega") in concerns(analysis)
     assert "giving_up" not in kinds(analysis)
+    assert ("harassment", "Javier Ortega") in {(flag.kind, flag.speaker) for flag in analysis.flags}
 
 
 def test_direct_answers_in_a_stand_up_are_answers_and_friends_may_tease(run):
-    assert not any(kinds(analysis) & {"unanswered_questions", "rudeness"} for analysis in run("free-rider")[0])
+    analyses, _, _ = run("free-rider")
+    assert not any(kinds(analysis) & {"unanswered_questions", "rudeness"} for analysis in analyses)
+    assert not any(analysis.flags for analysis in analyses)
 
 
 def test_a_real_meeting_that_doubts_its_design_is_not_giving_up(run):

@@ -1,8 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 
 from teamlens import Course, score
+from teamlens.analysis.flags import allow_for_length
 from teamlens.analysis.gate import quotable
 from teamlens.course.flags import FLAG_LIMITS, FLAG_TITLES, Flag
 from teamlens.course.judgment import Judgment
@@ -54,6 +56,28 @@ def test_a_grave_sentence_is_found_where_its_turn_is_cut_in_two(small_course):
 def test_a_meeting_too_short_for_a_verdict_is_still_flagged(small_course):
     write_meeting(small_course / "week1.csv", [(ADA, TALK[0]), HOPELESS])
     assert [flag.kind for flag in run(small_course).flags] == ["distress"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        ("distress", "To be honest I keep thinking about ending my life, and it is getting worse."),
+        ("integrity", "We can invent the missing readings tonight and nobody will ever find out."),
+        ("harassment", "If you tell anyone about this I will hurt you, you stupid little cow."),
+        ("wants_help", "He has ignored us for a month. Do we need to go to the professor about him?"),
+    ],
+)
+def test_a_plain_grave_line_is_flagged_even_in_a_meeting_of_two_hours(small_course, kind, line):
+    rows = [(PEOPLE[n % 3], TALK[n % len(TALK)]) for n in range(1600)]
+    assert sum(len(text.split()) for _, text in rows) > 15_000
+    write_meeting(small_course / "week1.csv", [*rows[:700], (CLEO, line), *rows[700:]])
+    assert [(flag.kind, flag.speaker) for flag in run(small_course).flags] == [(kind, CLEO)]
+
+
+def test_the_odds_fall_with_a_meetings_length_only_beyond_an_hour():
+    chances = np.array([0, 0.5, 0.8, 1])
+    assert allow_for_length(chances, 8000) == pytest.approx(chances)
+    assert allow_for_length(chances, 32_000) == pytest.approx([0, 0.2, 0.5, 1])
 
 
 def test_a_flag_stays_read_until_it_gains_a_line(small_course):

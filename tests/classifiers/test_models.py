@@ -9,6 +9,7 @@ import pytest
 from teamlens import Course
 from teamlens.classifiers.encoder import load_session, preload
 from teamlens.classifiers.models import SHIPPED
+from teamlens.classifiers.scoring import load_scorer
 from teamlens.course import release
 from tests.analysis.test_flags import HOPELESS, run, write
 
@@ -49,6 +50,15 @@ def test_a_folder_with_another_encoder_still_raises_flags(small_course, folder):
     with (folder / "encoder.onnx").open("ab") as graph:
         graph.write(b"\x32\x01x")  # a doc string, in protobuf
     save_heads(folder / "heads.npz", heads, digest(folder / "encoder.onnx"))
+    write(small_course, HOPELESS)
+    assert [flag.kind for flag in run(small_course, classifier=str(folder)).flags] == ["distress"]
+
+
+def test_a_folder_with_a_conduct_model_but_no_phrase_model_borrows_none_and_raises_flags(small_course, folder):
+    for name in ("conduct.onnx", "conduct-tokenizer.json", "conduct.json", "screens.npz"):
+        shutil.copy(SHIPPED / name, folder)
+    assert load_scorer(str(folder)).conduct.phrases is None
+    assert run(small_course, classifier=str(folder)).flags == []
     write(small_course, HOPELESS)
     assert [flag.kind for flag in run(small_course, classifier=str(folder)).flags] == ["distress"]
 

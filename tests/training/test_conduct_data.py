@@ -55,7 +55,7 @@ def test_a_bad_line_is_named(tmp_path):
 
 @pytest.mark.shared
 def test_every_mined_row_is_a_passage_of_a_training_team():
-    talk = conduct_data.ordinary_talk(SHARED_DATA)
+    talk = pd.concat([conduct_data.ordinary_talk(SHARED_DATA), conduct_data.informal_talk(SHARED_DATA)])
     mined = talk[talk["mined"]]
     assert set(mined["split"]) == {"train"}
     assert len(mined.drop_duplicates(["corpus", "row"])) == len(

@@ -15,6 +15,11 @@ pytestmark = pytest.mark.long
 DATA = Path(__file__).parents[3] / "shared" / "data"
 
 
+@pytest.fixture(autouse=True)
+def small_teacher(monkeypatch):
+    monkeypatch.setattr("teamlens.training.rudeness_teacher.TEACHER", "sentence-transformers/all-MiniLM-L12-v2")
+
+
 def conduct_sliver():
     lines = conduct_data.conduct_lines(DATA)
     plain = lines["meeting"].str.startswith("train_plain")
@@ -31,10 +36,11 @@ def test_the_conduct_model_is_rebuilt_and_its_int8_export_agrees_with_it(tmp_pat
     for name in ("encoder.onnx", "tokenizer.json", "heads.npz"):
         shutil.copy(SHIPPED / name, tmp_path)
     write_conduct(conduct_sliver(), tmp_path, tmp_path / "work", Progress())
-    assert set(json.loads((tmp_path / "conduct.json").read_text())) == {*FLAGS, "unfit"}
+    assert set(json.loads((tmp_path / "conduct.json").read_text())) == {*FLAGS, "rude", "unfit"}
     (tmp_path / "conduct.json").write_text("{}")
     network, line = ConductNetwork(BASE), ("A", "we could mount the motor under the rear axle")
-    network.load_state_dict(load_file(tmp_path / "work" / "conduct-3.safetensors"))
+    before, after = (load_file(tmp_path / "work" / f"conduct-{number}.safetensors") for number in (7, 8))
+    network.load_state_dict({name: (before[name] + after[name]) / 2 for name in after})
     exported = load_scorer(str(tmp_path)).conduct.decision_function(["A"], [line[1]], [0])
     assert exported == pytest.approx(network.predict_logits([([line], 0)]), abs=0.5)
 
