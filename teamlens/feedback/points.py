@@ -56,6 +56,9 @@ def team_points(analyses: Sequence[Analysis], history: Sequence[Analysis]) -> li
     questions = [item for item in questions if item.speaker not in accused and _stems(item.text) & subjects]
     # Each owner has a task listed before anyone has a second.
     firsts = list({task.owner: task for task in reversed(tasks)}.values())
+    # Beside a count of missed tasks, a list that names only those who are behind would point at them.
+    behind = {task.owner for task in _reported(analyses, history) if task.status == "not_done"}
+    firsts = firsts if {task.owner for task in firsts} - behind else []
     # To name the subject of a missed task would be to name its owner.
     missed = _stems(" ".join(task.text for a in history for task in a.summary.tasks if task.status == "not_done"))
     main = [point for point in _main_points(analyses) if not _stems(point.quotes[0].text) & missed]
