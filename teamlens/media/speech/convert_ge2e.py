@@ -1,6 +1,7 @@
 """Convert Resemblyzer's voice encoder to ONNX, without the gigabyte that installing torch would take."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -11,7 +12,9 @@ _UNITS, _BANDS, _LAYERS = 256, 40, 3
 
 def convert(checkpoint: Path) -> bytes:
     """Make the ONNX model from the maker's file, whose checksum has been verified."""
-    saved = {name: tensor.numpy() for name, tensor in torch_load(checkpoint)["model_state"].items()}
+    # tinygrad declares a flat dict of tensors, but returns whatever was saved.
+    contents: dict[str, Any] = torch_load(checkpoint)
+    saved = {name: tensor.numpy() for name, tensor in contents["model_state"].items()}
 
     def gates(name: str) -> np.ndarray:
         # PyTorch orders them input, forget, cell, output; ONNX input, output, forget, cell.
