@@ -5,6 +5,7 @@ import datetime
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual.notifications import Notify
 
 from teamlens.analysis.meeting import analyse
 from teamlens.course.intake import Intake, Meeting
@@ -121,17 +122,35 @@ class Driver:
         await self.until(lambda: not self.app.busy)
         await self.pilot.pause()
 
+    async def closes(self):
+        async with asyncio.timeout(90):
+            while self.app.is_running:
+                await asyncio.sleep(0.01)
+
     @property
     def screen(self):
         """The characters on the terminal, with no colour."""
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
 
+def _keep_notice(message):
+    """Let a notice stay until the next replaces it. On a busy machine its seconds can pass before a test looks."""
+    if isinstance(message, Notify):
+        message.notification.timeout = 3600
+
+
 @asynccontextmanager
 async def driving(app, size=(120, 40)):
-    async with app.run_test(size=size, notifications=True) as pilot:
+    async with app.run_test(size=size, notifications=True, message_hook=_keep_notice) as pilot:
         await pilot.pause()
-        yield Driver(pilot)
+        driver = Driver(pilot)
+        try:
+            yield driver
+        finally:
+            # Quitting stops the workers and then removes the screens. Left to itself, `run_test` does the reverse.
+            if app.return_code is None:
+                app.exit()
+            await driver.closes()
 
 
 @asynccontextmanager
