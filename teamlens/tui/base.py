@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -45,6 +45,7 @@ class BaseApp(App[None]):
         if self.theme == "textual-dark":
             self.theme = _THEMES[0].name
         self.restylings = 0
+        self._leaving = False
         self.busy: list[str] = []
         """What the workers are doing."""
 
@@ -98,6 +99,19 @@ class BaseApp(App[None]):
             return
         detail = f"{self.busy[0]} is not finished. If you quit, TeamLens finishes it before it closes."
         self.confirm("Quit now?", detail, "Quit", self.exit)
+
+    def exit(self, *args: Any, **kwargs: Any) -> None:
+        """Stop the workers and the keys, let a screen that is opening finish, and close.
+
+        Textual goes on for a moment after its own `exit` but mounts nothing, so a new screen would lack its widgets.
+        """
+        self._leaving = True
+        self.workers.cancel_all()
+        self.call_next(super().exit, *args, **kwargs)
+
+    async def on_event(self, event: events.Event) -> None:
+        if not (self._leaving and isinstance(event, events.InputEvent)):
+            await super().on_event(event)
 
     def farewell(self) -> str:
         """Return what stays in the terminal when the app has closed."""

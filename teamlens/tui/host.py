@@ -28,8 +28,12 @@ class ReviewHost(BaseApp):
         """That of the last preview."""
 
     def on_mount(self) -> None:
-        self.set_interval(_POLL_SECONDS, lambda: self.run_worker(self.catch_up(), group="catch up", exclusive=True))
+        self.set_interval(_POLL_SECONDS, self._poll)
         self.call_after_refresh(self.relearn)
+
+    def _poll(self) -> None:
+        # Given a coroutine, a worker that quitting cancels before it starts would leave a warning in the terminal.
+        self.run_worker(self.catch_up, group="catch up", exclusive=True)  # type: ignore[arg-type]
 
     def relearn(self) -> None:
         """Fit the rating model in a worker, so that the class never waits for it."""
