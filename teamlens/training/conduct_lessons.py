@@ -87,7 +87,7 @@ def _sources(lines: pd.DataFrame, said: Sequence[Said], rng: random.Random) -> d
         "plain": lines["meeting"].str.startswith("train_plain"),
         "rambling": lines["doubted"] | (scene & lines["marks"].isin(["off_topic", "banter", "private"])),
     }
-    return sources | {source: [[said[row]] for row in np.flatnonzero(rows)] for source, rows in chosen.items()}
+    return sources | {source: [[said[row]] for row in np.flatnonzero(rows).tolist()] for source, rows in chosen.items()}
 
 
 def _cropped(lines: Sequence[Said], words: int, *, from_end: bool) -> Stretch:
