@@ -19,7 +19,7 @@ POORLY_SEPARATED = "TeamLens could not tell the speakers apart well."
 """The note by which a WebVTT file from `teamlens transcribe` says so."""
 
 COLOURS = re.compile("\x1b\\[[0-9;]{0,20}m")
-_INVISIBLE = re.compile(COLOURS.pattern + "|[\ud800-\udfff\ufeff\u200b\u200e\u200f]")
+_INVISIBLE = re.compile(COLOURS.pattern + "|[\ud800-\udfff\ufeff\u00ad\u200b\u200e\u200f]")
 _ENTITY = re.compile(r"&#?\w{1,10};")
 
 
