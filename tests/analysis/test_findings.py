@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from teamlens import Course
 from teamlens.analysis.excerpts import sentences_of_long_lines
 from teamlens.course.intake import Meeting
 from teamlens.course.utterances import SCORE_COLUMNS
@@ -161,3 +163,16 @@ def test_a_paragraph_is_quoted_by_the_sentence_under_its_own_line_number():
     assert set(sentences.index) == {2}
     assert " ".join(sentences["text"]) == " ".join(TALK[:5])
     assert sentences["text"].iloc[0] == TALK[0]
+
+
+@pytest.mark.parametrize(("opening", "raised"), [("Yeah, exactly.", False), ("No, wait, that is not it at all.", True)])
+def test_agreeing_over_a_teammate_and_then_taking_a_turn_is_no_interruption(tmp_path, opening, raised):
+    rows = []
+    for n in range(15):
+        at = 20 * n + 0.1
+        rows += [(ADA, at, at + 5, TALK[1]), (BRAM, at + 2.5, at + 5.2, opening), (BRAM, at + 5.2, at + 10, TALK[5])]
+        rows += [(CLEO, at + 12, at + 17, TALK[10])]
+    pd.DataFrame(rows, columns=["speaker", "start", "end", "text"]).to_csv(tmp_path / "week1.csv", index=False)
+    with Course(tmp_path) as course:
+        course.run(draft=False)
+        assert (("interruptions", BRAM) in concerns(course.meetings()[0])) == raised

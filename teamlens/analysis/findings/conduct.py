@@ -8,6 +8,7 @@ from teamlens.course.findings import Finding
 from teamlens.course.text import count
 
 _SURE = 0.8
+_BID_WORDS = 4
 
 
 def _at_least(least: int, probabilities: np.ndarray) -> float:
@@ -104,17 +105,20 @@ def interruptions(evidence: Evidence) -> list[Finding] | None:
     if not evidence.meeting.separated or not talk.measures("interrupts") or rounded:
         return None
     # A word or two is no bid for the floor, and transcripts differ most in how many of those they keep.
-    bids = talk.students & (talk.words >= 4)
+    bids = talk.students & (talk.words >= _BID_WORDS)
     everyones, all_turns = len(talk.rows("interrupts")), len(set(talk.turns[bids]))
     # To start answering before a question has ended takes nothing from whoever asked it.
     asked = talk.lines["said"].str.endswith("?").shift(fill_value=False).to_numpy(bool)
+    # Nor does "Yeah, exactly", said over a teammate by someone who then waits for their turn.
+    first_rows = evidence.lines.index.get_indexer([min(rows) for rows in talk.lines["rows"]])
+    agrees_first = evidence.words[first_rows] < _BID_WORDS
     even = evidence.student_words / max(len(evidence.members), 1)
     # Whoever has little of the floor is not keeping it from others, and may have no other way in.
     for name in (member.speaker for member in evidence.members if member.words >= 0.7 * even):
         rows, turns = talk.rows("interrupts", name), len(set(talk.turns[bids & (talk.speakers == name)]))
         # Where everybody overlaps a little, it is the team's style, and it takes more to single anyone out.
         others = (everyones - len(rows)) / max(all_turns - turns, 1)
-        rows = rows[bids[rows] & ~asked[rows]]
+        rows = rows[bids[rows] & ~asked[rows] & ~agrees_first[rows]]
         if len(rows) >= max(6, turns * np.clip(2 * others, 0.25, 0.5)):
             detail = f"{name} took the floor from a speaker {len(rows)} times in {count(turns, 'turn')}."
             findings += _finding(evidence, "interruptions", name, rows, 2, detail, "interrupts")
