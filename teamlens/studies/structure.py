@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import combinations, product
 from typing import Any
 
@@ -70,6 +71,11 @@ def facet_structure(
     ]
     loadings: list[dict[Any, Any]] = []
     fits, tests, confirmed = [], [], []
+    # semopy would add 90 MB to every instructor's install.
+    if not (can_test := find_spec("semopy") is not None):
+        notes.append(
+            'No test of fit: it needs the studies extra. In the TeamLens folder, run: pip install ".[studies]"'
+        )
     # Of a code with classes, one class excludes the others, so they are no indicators.
     others = [f"{name}_{label}" for name, code in talk.codebook.codes.items() for label in code.values]
     # The forests give only facets, so their indicators would be the default model's again.
@@ -90,10 +96,10 @@ def facet_structure(
         fits.append({"source": name} | fit)
         if not fit["converged"]:
             notes.append(f"The factor analysis of {name} did not converge.")
-        tested, weights = confirm(rates, subfacets)
+        tested, weights = confirm(rates, subfacets) if can_test else ([], [])
         tests += [{"source": name} | row for row in tested]
         confirmed += [{"source": name} | row for row in weights]
-        if not tested:
+        if can_test and not tested:
             notes.append(
                 f"No test of fit for {name}: it needs two sub-facets with two indicators each. "
                 "A codebook can give each code its `subfacet`."

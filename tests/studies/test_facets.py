@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -167,3 +168,12 @@ def test_the_weights_task_is_known_under_other_names_and_scored_without_its_own_
     assert result.correlations.query("source == 'codes'")["r"].round(2).tolist() == [-0.30, -0.03, -0.31]
     facets = result.loadings.set_index("indicator")["facet"]
     assert facets[["situation", "results", "support"]].tolist() == ["shared_knowledge", "negotiation", "team_function"]
+
+
+def test_without_the_studies_extra_the_structure_lacks_only_its_test_of_fit(small, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "semopy", None)
+    command = ["study", "structure", str(small[1]), "--classifier", "default", "-o", str(tmp_path / "out")]
+    result = CliRunner().invoke(app, command)
+    assert result.exit_code == 0
+    assert "Between facets" in result.output
+    assert "needs the studies extra" in " ".join(result.output.split())
