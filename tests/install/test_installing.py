@@ -51,6 +51,7 @@ def megabytes(place):
 @pytest.mark.parametrize(("version", "source"), [("3.11", "wheel"), ("3.12", "git"), ("3.13", "wheel")])
 def test_the_demo_and_a_real_course(tmp_path, call, version, source, capsys):
     bin = make_environment(call, version, tmp_path / "environment")
+    empty, _ = megabytes(bin.parent)
     if source == "wheel":
         call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-q", CHECKOUT)
         call(bin / "pip", "install", "-q", *tmp_path.glob("teamlens-*.whl"))
@@ -63,7 +64,7 @@ def test_the_demo_and_a_real_course(tmp_path, call, version, source, capsys):
     plain, compiled = megabytes(bin.parent)
     with capsys.disabled():
         print(f"\nPython {version}: {plain:.0f} MB, and {compiled:.0f} MB with bytecode")  # noqa: T201
-    assert plain < 600
+    assert plain - empty < 600  # pip and setuptools were there before
 
     teamlens = bin / "teamlens"
     printed = call(teamlens, "demo", "demo")
