@@ -199,6 +199,11 @@ class World:
         return not person.enrolled and not any(p.enrolled and p.name == person.name for p in self.people)
 
     def approve(self):
+        """Approve every draft but those that TeamLens has sent back because a line that they quote is gone."""
+        with self.term.open() as course:
+            for item in course.feedback():
+                if item.status == "draft" and item.note.startswith("The transcript has changed"):
+                    course.store.feedback.reject(item, "instructor")
         self.term.approve_all()
 
     def run(self):
