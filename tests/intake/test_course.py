@@ -254,7 +254,7 @@ def test_real_corpora_keep_every_row(course, tmp_path, path, meetings):
     original = pd.read_csv(Path(__file__).parents[3] / "shared/data" / path, keep_default_na=False, dtype=str)
     original[[name for name in COLUMNS if name in original]].to_csv(tmp_path / Path(path).name, index=False)
     intake, lines = course()
-    texts = original.text.str.split().str.join(" ")
+    texts = original.text.str.replace("\u00ad", "").str.split().str.join(" ")  # soft hyphens are dropped
     assert len(intake.meetings) == meetings
     assert sorted(zip(lines.team, lines.speaker, lines.text, strict=True)) == sorted(
         zip(original.team, original.speaker, texts, strict=True)

@@ -1,6 +1,7 @@
 """Concerns that rest on the indicators, counted in passages. Each needs a pattern: one remark is never enough."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import bdtr
 
 from teamlens.analysis.findings.evidence import SHOWS, Evidence
@@ -110,7 +111,7 @@ def interruptions(evidence: Evidence) -> list[Finding] | None:
     # To start answering before a question has ended takes nothing from whoever asked it.
     asked = talk.lines["said"].str.endswith("?").shift(fill_value=False).to_numpy(bool)
     # Nor does "Yeah, exactly", said over a teammate by someone who then waits for their turn.
-    first_rows = evidence.lines.index.get_indexer([min(rows) for rows in talk.lines["rows"]])
+    first_rows = evidence.lines.index.get_indexer(pd.Index([min(rows) for rows in talk.lines["rows"]]))
     agrees_first = evidence.words[first_rows] < _BID_WORDS
     even = evidence.student_words / max(len(evidence.members), 1)
     # Whoever has little of the floor is not keeping it from others, and may have no other way in.
