@@ -39,7 +39,7 @@ def rebuild_passages(table: pd.DataFrame, boundaries: Path) -> pd.DataFrame:
     It has the utterance columns, with `text` in lower case and unpunctuated. `said` is the text as written, `rows`
     holds the index of each row that it spans, the one with most of its words first, and `turn` counts turns.
     """
-    weights = _boundary_weights(boundaries)
+    weights = boundary_weights(boundaries)
     texts = table["text"].fillna("").astype(str).tolist()
     start, end = (pd.to_numeric(table[column], errors="coerce").tolist() for column in ("start", "end"))
     index, firsts, records = table.index.tolist(), [], []
@@ -173,5 +173,5 @@ def _plain(word: str) -> str:
 
 
 @cache
-def _boundary_weights(path: Path) -> dict[str, float]:
+def boundary_weights(path: Path) -> dict[str, float]:
     return json.loads(path.read_text(encoding="utf-8"))

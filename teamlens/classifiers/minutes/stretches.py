@@ -1,9 +1,8 @@
 """Cut a line into the stretches of words that could be quoted, and tell which of them make a point by themselves."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from teamlens.classifiers.minutes.model import Clues, load_minutes_model
 from teamlens.classifiers.minutes.remarks import content_words
 from teamlens.classifiers.minutes.vectors import WordVectors
 from teamlens.classifiers.models import SHIPPED
-from teamlens.classifiers.passages import boundary_features
+from teamlens.classifiers.passages import boundary_features, boundary_weights
 from teamlens.classifiers.scoring import load_scorer
 from teamlens.classifiers.spoken import spoken_words
 from teamlens.classifiers.vocabulary import FUNCTION_WORDS
@@ -120,7 +119,7 @@ def stretch_clues(stretch: Stretch, vectors: WordVectors, joins: Mapping[str, fl
 @lru_cache(maxsize=500)
 def _gaps(line: str) -> dict[int, float]:
     """Weigh how likely a clause is to begin at each word of a line, by the word's position, and at the line's end."""
-    tokens, weights = list(re.finditer(r"\S+", line)), _boundary_weights()
+    tokens, weights = list(re.finditer(r"\S+", line)), boundary_weights(SHIPPED / "boundaries.json")
     words = ["".join(spoken_words(token[0])) for token in tokens]
     inner = {
         tokens[at].start(): sum(weights.get(name, 0) for name in boundary_features(words, at))
@@ -128,8 +127,3 @@ def _gaps(line: str) -> dict[int, float]:
         for at in range(1, len(tokens))
     }
     return {0: _MARKS["."], **inner, len(line): _MARKS["."]}
-
-
-@cache
-def _boundary_weights() -> dict[str, float]:
-    return json.loads((SHIPPED / "boundaries.json").read_text(encoding="utf-8"))
