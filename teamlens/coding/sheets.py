@@ -108,7 +108,7 @@ def write_sheet(sample: pd.DataFrame, path: str | Path) -> None:
 def _lines(source: Table, in_folders: bool) -> pd.DataFrame:
     """Read a course or a transcript. A file that names no team takes its folder's name, or else its own."""
     if is_folder(source):
-        return read_course(folder := Path(str(source)), load_settings(folder), recall(folder), skip=()).table
+        return read_course(folder := Path(str(source)), load_settings(folder), recall(folder), skip=()).table()
     table = read_rows(source)[list(COLUMNS)].assign(role=Role.STUDENT)
     if isinstance(source, pd.DataFrame):
         return table

@@ -55,7 +55,9 @@ def read_coding(sources: Tables, codebook: CodebookSource | None = None, codes: 
     if is_folder(course):
         folder, settings = Path(str(course)), load_settings(Path(str(course)))
         read = read_course(folder, settings, recall(folder), skip=())
-        coding = course_coding(folder, read.intake, numbered(read.table), settings.reading, book or codes, dict(others))
+        coding = course_coding(
+            folder, read.intake, numbered(read.table()), settings.reading, book or codes, dict(others)
+        )
     else:
         tables = {name: read_rows(table) for name, table in named.items()}
         coding = table_coding(tables, book or infer_codebook(list(tables.values()), codes))

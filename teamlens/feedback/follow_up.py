@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from statistics import fmean
 from typing import Literal, NamedTuple
 
+from teamlens.analysis.chance import at_most
 from teamlens.course.feedback import Feedback
 from teamlens.course.findings import CONCERNS, KINDS
 from teamlens.course.records import Analysis
@@ -44,13 +45,11 @@ def follow_up(sent: Feedback, then: Sequence[Analysis], now: Sequence[Analysis])
 
 
 def _habit(indicator: str, addressee: str, then: Sequence[Analysis], now: Sequence[Analysis]) -> StepOutcome:
-    from scipy.special import bdtrc
-
     before, after = habit_rate(then, addressee, indicator), habit_rate(now, addressee, indicator)
     if not before or not after or not any(analysis.measured for analysis in now):
         return "unmeasured"
     # Were nothing changed, the lines that show it would fall to the two periods by their lengths.
-    chance = bdtrc(after[0] - 1, before[0] + after[0], after[1] / (before[1] + after[1])) if after[0] >= 2 else 1
+    chance = at_most(before[0], before[0] + after[0], before[1] / (before[1] + after[1])) if after[0] >= 2 else 1
     return "better" if chance < 0.15 else "unchanged"
 
 

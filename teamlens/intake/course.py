@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import FileReport, Intake, Meeting
 from teamlens.course.names import name_words
+from teamlens.course.packed_lines import PackedLines
 from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
 from teamlens.course.registry import KnownMeeting, Registry, Renames
@@ -33,6 +33,9 @@ from teamlens.readers.source import collector_paused
 from teamlens.store.forgotten import ERASED
 from teamlens.store.known import Known
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MAX_LABELS = 500
 
 _TWO_TEAMS = "Its speakers fit two teams, as some have just moved. Put it in a folder named after its team."
@@ -44,8 +47,7 @@ class CourseReading:
     """What a folder holds, how that differs from what was known, and the work that is due."""
 
     intake: Intake
-    table: pd.DataFrame
-    """The lines of all its meetings, under `COURSE_COLUMNS`."""
+    lines: PackedLines
     registry: Registry
     renames: Renames
     moved: dict[str, str]
@@ -55,6 +57,10 @@ class CourseReading:
     wanted: list[Meeting]
     """Meetings that no file holds any more. The next reading keeps them if it is given their stored lines."""
 
+    def table(self) -> "pd.DataFrame":
+        """Unpack the lines of all its meetings, under `COURSE_COLUMNS`."""
+        return self.lines.table(self.intake.meetings)
+
 
 @collector_paused()
 def read_course(
@@ -62,7 +68,7 @@ def read_course(
     settings: Settings,
     known: Known,
     *,
-    tables: Sequence[pd.DataFrame] = (),
+    tables: "Sequence[pd.DataFrame]" = (),
     progress: Progress | None = None,
     skip: Collection[str] | None = None,
     map: ParallelMap = map,
@@ -133,7 +139,7 @@ class _CourseReader:
             self._recordings.measure(intake, lines.staff, consent)
         self._report(intake, speakers)
         renames = self._renames(found, intake)
-        return CourseReading(intake, lines.table(), self._registry, renames, moved, self._recordings.due, self._wanted)
+        return CourseReading(intake, lines.packed, self._registry, renames, moved, self._recordings.due, self._wanted)
 
     def _speakers(self, moved: dict[str, str]) -> Speakers:
         enrolment, names = self._enrolment, {person.uid: person.name for person in self._earlier_people}
@@ -264,7 +270,7 @@ class _CourseReader:
             meetings=_numbered([known.meeting for known in found if lines.heard[known.meeting.uid]]),
             people=[person for person in everyone if not person.left or person.opted_out],
             former=[person for person in everyone if person.left and not person.opted_out],
-            mentioned=self._known.forgotten.mentioned((row[3] for row in lines.rows), names),
+            mentioned=self._known.forgotten.mentioned(lines.packed.texts(known.meeting for known in found), names),
             team_uids=team_uids,
             first_day=self._settings.course.first_day,
             files=[*self._files.reports, *self._enrolment.reports, *self._enrolment.check_opt_outs(speakers.matched)],

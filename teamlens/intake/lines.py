@@ -1,18 +1,16 @@
-"""Build the course's table of lines, with the right person on each and none that may not be read."""
+"""Gather the course's lines, with the right person on each and none that may not be read."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import pandas as pd
-
 from teamlens.course.intake import Meeting
+from teamlens.course.packed_lines import PackedLines
 from teamlens.course.registry import KeptLine, KnownMeeting
 from teamlens.course.roster import Student
 from teamlens.course.utterances import Role
 from teamlens.intake.meetings import MeetingFiles, timeline
 from teamlens.intake.parts import Part
 from teamlens.intake.speakers import Speakers
-from teamlens.readers.single import frame
 
 Row = tuple[str, float, float, str, str, str]
 """Speaker, start, end, text, role and medium."""
@@ -20,11 +18,9 @@ Row = tuple[str, float, float, str, str, str]
 
 @dataclass
 class CourseLines:
-    """The table as it grows. Lines of students who opted out or were forgotten never enter it."""
+    """The lines as they are gathered. Those of students who opted out or were forgotten never enter."""
 
-    rows: list[Row] = field(default_factory=list)
-    teams: list[str] = field(default_factory=list)
-    meetings: list[str] = field(default_factory=list)
+    packed: PackedLines = field(default_factory=PackedLines)
     heard: dict[str, set[str]] = field(default_factory=dict)
     """By a meeting's id: who has a line in it, or may have."""
     people: dict[str, dict[str, Student]] = field(default_factory=dict)
@@ -53,21 +49,14 @@ class CourseLines:
         if sources.recordings:
             leading = (row for row in rows if row[4] in (Role.STAFF, Role.PEER_LEADER))
             self.staff[sources.team, sources.name] = [(start, end) for _, start, end, *_ in leading if end > start]
-        self.rows += rows
-        self.teams += [sources.team] * len(rows)
-        self.meetings += [sources.name] * len(rows)
         if not rows:
             sources.parts[0].reports[0].notes.append(
                 f"Every line of {sources.name} may be that of a student who opted out, so it was left out. To go on, "
                 "say who its speakers are (`teamlens speakers` lists them). If it is in no team's folder, move it."
             )
-        return _remembered(sources, rows, len(order) - len(rows))
-
-    def table(self) -> pd.DataFrame:
-        table = frame(self.teams, self.meetings, self.rows)
-        table["role"] = pd.Series([row[4] for row in self.rows], dtype=str)
-        table["medium"] = pd.Series([row[5] for row in self.rows], dtype=str)
-        return table
+        known = _remembered(sources, rows, len(order) - len(rows))
+        self.packed.add(known.meeting, rows)
+        return known
 
 
 def _remembered(sources: MeetingFiles, rows: list[Row], withheld: int) -> KnownMeeting:

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from teamlens.course.intake import Intake
+from teamlens.course.packed_lines import PackedLines
 from teamlens.course.roster import Student
 from teamlens.course.settings import OUTBOX_FOLDER, REPORTS_FOLDER, Settings
 from teamlens.intake.course import read_course
@@ -23,7 +22,7 @@ _SETTLE_SECONDS = 5
 class FreshLines(NamedTuple):
     intake: Intake
     """Its meetings are only those that were read again."""
-    table: pd.DataFrame
+    lines: PackedLines
     files: set[str]
     """The files that were read again without a fault."""
 
@@ -52,12 +51,12 @@ class Follower:
         together = [files for files in live if changed - self._known or changed.intersection(files)]
         wanted = changed.union(*together)
         reading = read_course(self._folder, self._settings, recall(self._folder), skip=self._known - wanted)
-        intake, table = reading.intake, reading.table
+        intake = reading.intake
         self._learn(intake)
         faults = {report.path: report.problem for report in intake.files if report.problem}
         self._faults = {fault: self._faults.get(fault, time.monotonic()) for fault in faults.items()}
         intake.meetings = [meeting for meeting in intake.meetings if wanted.intersection(meeting.files)]
-        return FreshLines(intake, table, wanted - faults.keys())
+        return FreshLines(intake, reading.lines, wanted - faults.keys())
 
     def people(self) -> list[Student]:
         """Read the rosters as they are at this moment. Any thread may call it."""

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -77,7 +77,6 @@ class Watcher:
 
     def _take(self, reading: FreshLines) -> None:
         self._intake = reading.intake
-        rows: dict[Any, Any] = reading.table.groupby(["team", "meeting"], sort=False).indices
         read = {(meeting.team, meeting.name): meeting for meeting in reading.intake.meetings}
         self._meetings = {
             key: live
@@ -85,7 +84,8 @@ class Watcher:
             if key in read or not reading.files.issuperset(live.meeting.files)
         }
         for key, meeting in read.items():
-            said, known = reading.table.iloc[rows[key]].set_axis(range(1, len(rows[key]) + 1)), self._meetings.get(key)
+            said, known = reading.lines.table([meeting]), self._meetings.get(key)
+            said.index += 1
             self._meetings[key] = known.hear(meeting, said) if known else LiveMeeting(meeting, said)
 
     def _catch_up(self) -> None:

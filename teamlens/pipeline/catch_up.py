@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback, Status
 from teamlens.course.intake import Intake, Meeting
+from teamlens.course.packed_lines import PackedLines
 from teamlens.course.progress import Progress
 from teamlens.course.settings import Settings, load_settings
 from teamlens.pipeline.fingerprint import FactsFingerprint, hash_files
@@ -14,9 +15,6 @@ from teamlens.pipeline.weeks import follow_teams
 from teamlens.store import Store
 from teamlens.store.known import Known, recall
 from teamlens.store.locks import catch_up_lock
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass
@@ -61,11 +59,10 @@ def _apply(store: Store, settings: Settings, options: dict[str, Any], progress: 
     intake.options, intake.from_tables = options, known.intake.from_tables
     FactsFingerprint.clear(store)
     changes = store_reading(store, known, reading, hold=True)
-    rows: dict[Any, Any] = reading.table.groupby(["team", "meeting"], sort=False).indices
     # Only the lines count here: newer models wait for the next run.
-    stale = [m for m in intake.meetings if not _is_stored(store, m, reading.table.iloc[rows[m.team, m.name]])]
+    stale = [meeting for meeting in intake.meetings if not _is_stored(store, meeting, reading.lines)]
     if stale:
-        score_meetings(store, settings, intake.model_copy(update={"meetings": stale}), reading.table, progress)
+        score_meetings(store, settings, intake.model_copy(update={"meetings": stale}), reading.lines, progress)
     follow_teams(store, settings, progress)
     lost = {meeting.uid for meeting in known.intake.meetings} - {meeting.uid for meeting in intake.meetings}
     teams = {one.meeting.team for one in reading.registry.meetings if one.meeting.uid in lost}
@@ -83,12 +80,13 @@ def _require_roster(folder: Path, known: Known, intake: Intake) -> None:
         )
 
 
-def _is_stored(store: Store, meeting: Meeting, lines: "pd.DataFrame") -> bool:
+def _is_stored(store: Store, meeting: Meeting, lines: PackedLines) -> bool:
     """Tell whether the store has these very lines and absences and, if so, update the rest of the meeting."""
-    analysis, columns = store.meetings.analysis(meeting.team, meeting.name), ["speaker", "text", "role"]
+    analysis = store.meetings.analysis(meeting.team, meeting.name)
     if not analysis or (analysis.meeting.absent, analysis.meeting.withheld) != (meeting.absent, meeting.withheld):
         return False
-    if store.meetings.rows(meeting, columns) != lines[columns].to_numpy().tolist():
+    said = [[speaker, text, role] for speaker, _, _, text, role, _ in lines.rows(meeting)]
+    if store.meetings.rows(meeting, ["speaker", "text", "role"]) != said:
         return False
     if analysis.meeting != meeting:
         store.meetings.update(analysis.model_copy(update={"meeting": meeting}))

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import FileReport, Meeting
@@ -22,6 +21,9 @@ from teamlens.store.known import Known
 from teamlens.store.recordings import RecordingCache
 from teamlens.store.renames import carry
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 Work = Callable[[list[RecordingTask]], Iterable[Outcome]]
 """Gives an outcome for each task, in order."""
 
@@ -31,7 +33,7 @@ def read_folder(
     settings: Settings,
     known: Known,
     *,
-    tables: Sequence[pd.DataFrame] = (),
+    tables: "Sequence[pd.DataFrame]" = (),
     progress: Progress | None = None,
     map: ParallelMap = map,
     work: Work | None = None,

@@ -11,6 +11,7 @@ from teamlens.agent.run import expected_tokens, run_jobs
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
 from teamlens.course.intake import Intake
+from teamlens.course.packed_lines import PackedLines
 from teamlens.course.parallel import ParallelMap, on_threads
 from teamlens.course.progress import Progress
 from teamlens.course.settings import SETTINGS_FILE, Settings
@@ -43,7 +44,7 @@ def score_meetings(
     store: Store,
     settings: Settings,
     intake: Intake,
-    table: "pd.DataFrame",
+    lines: PackedLines,
     progress: Progress,
     spread: ParallelMap = on_threads,
 ) -> int:
@@ -51,7 +52,7 @@ def score_meetings(
     from teamlens.pipeline.scoring import score_changed
 
     outlook = load_outlook(settings.quality_model, settings.classifier)
-    return score_changed(store, settings, outlook, intake, table, progress, spread)
+    return score_changed(store, settings, outlook, intake, lines, progress, spread)
 
 
 class Run:
@@ -142,7 +143,7 @@ class Run:
         self._new = {meeting.uid for meeting in intake.meetings} - {one.meeting.uid for one in known.registry.meetings}
         if not known.intake.meetings:
             self._new = set()  # on a first run, earlier weeks are not late
-        scored = score_meetings(store, settings, intake, reading.table, progress, self._cluster or on_threads)
+        scored = score_meetings(store, settings, intake, reading.lines, progress, self._cluster or on_threads)
         return RunResult(intake, scored, changes=changes, fresh=fresh_files(known.intake, intake))
 
     def _rosters_changed(self, before: Hashes, intake: Intake) -> bool:

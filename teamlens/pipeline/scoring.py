@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from teamlens.analysis.batch import score_batch
@@ -14,6 +13,7 @@ from teamlens.analysis.outlook import Outlook
 from teamlens.classifiers.scoring import model_version
 from teamlens.course.feedback import digest
 from teamlens.course.intake import Intake, Meeting
+from teamlens.course.packed_lines import PackedLines
 from teamlens.course.parallel import ParallelMap
 from teamlens.course.progress import Progress
 from teamlens.course.records import Analysis
@@ -32,7 +32,7 @@ _BEARING = {"absent", "withheld", "separated", "withheld_tracks", "signals", "no
 
 class _Changed(NamedTuple):
     meeting: Meeting
-    rows: np.ndarray
+    size: int
     fingerprint: str
 
 
@@ -50,20 +50,20 @@ def score_changed(
     settings: Settings,
     outlook: Outlook,
     intake: Intake,
-    table: pd.DataFrame,
+    lines: PackedLines,
     progress: Progress,
     spread: ParallelMap,
 ) -> int:
     """Score and store new or changed meetings; return their number."""
     method = (model_version(settings.classifier), outlook.version, release(*_ANALYSING), settings.window_minutes)
-    changed = list(_changed(store, method, intake, table))
+    changed = list(_changed(store, method, intake, lines))
     names: dict[str | None, list[str]] = {}
     for person in intake.people:
         names.setdefault(person.team, []).extend((person.name, *person.aliases))
     batches = (
         _Batch(
             items,
-            table.iloc[np.concatenate([item.rows for item in items])].reset_index(drop=True),
+            lines.table(item.meeting for item in items),
             [names.get(item.meeting.team, []) for item in items],
             [_signals(store, item.meeting) for item in items],
         )
@@ -72,12 +72,12 @@ def score_changed(
     model = settings.classifier
     if model and Path(model).is_dir():
         model = str(Path(model).resolve())  # a worker may have another working directory
-    progress.stage("Scoring", sum(len(item.rows) for item in changed))
+    progress.stage("Scoring", sum(item.size for item in changed))
     for results in spread(partial(_analyse, model, outlook, settings.window_minutes), batches):
         with store.database.transaction():
-            for analysis, lines in results:
-                store.meetings.save(analysis, lines)
-        progress.advance(sum(len(lines) for _, lines in results))
+            for analysis, scored in results:
+                store.meetings.save(analysis, scored)
+        progress.advance(sum(len(scored) for _, scored in results))
     return len(changed)
 
 
@@ -85,7 +85,7 @@ def _analyse(
     model: str | None, outlook: Outlook, window_minutes: float, batch: _Batch
 ) -> list[tuple[Analysis, pd.DataFrame]]:
     results = []
-    meetings = score_batch(batch.lines, [len(item.rows) for item in batch.changed], model)
+    meetings = score_batch(batch.lines, [item.size for item in batch.changed], model)
     for item, scored, names, signals in zip(batch.changed, meetings, batch.names, batch.signals, strict=True):
         analysis = analyse(
             item.meeting,
@@ -108,16 +108,13 @@ def _signals(store: Store, meeting: Meeting) -> list[pd.DataFrame]:
     return [pd.DataFrame(result["spans"]) for result in results if result]
 
 
-def _changed(store: Store, method: object, intake: Intake, table: pd.DataFrame) -> Iterator[_Changed]:
-    positions: dict[Any, Any] = table.groupby(["team", "meeting"], sort=False).indices
-    # A new name of its team or its own is no reason to score a meeting again. Stored times have three decimals.
-    said = table.drop(columns=["team", "meeting"]).round(3)
-    hashes = pd.util.hash_pandas_object(said, index=False).to_numpy()
+def _changed(store: Store, method: object, intake: Intake, lines: PackedLines) -> Iterator[_Changed]:
     for meeting in intake.meetings:
-        rows, old = positions[meeting.team, meeting.name], store.meetings.analysis(meeting.team, meeting.name)
-        fingerprint = digest(hashes[rows].tobytes().hex(), meeting.model_dump(include=_BEARING), method)
+        old = store.meetings.analysis(meeting.team, meeting.name)
+        # A new name of its team or its own is no reason to score a meeting again.
+        fingerprint = digest(lines.digest(meeting), meeting.model_dump(include=_BEARING), method)
         if not old or old.fingerprint != fingerprint:
-            yield _Changed(meeting, rows, fingerprint)
+            yield _Changed(meeting, lines.size(meeting), fingerprint)
         elif old.meeting != meeting:
             store.meetings.update(old.model_copy(update={"meeting": meeting}))
 
@@ -126,7 +123,7 @@ def _in_batches(changed: Iterable[_Changed]) -> Iterator[list[_Changed]]:
     batch, size = [], 0
     for item in changed:
         batch.append(item)
-        if (size := size + len(item.rows)) >= _BATCH:
+        if (size := size + item.size) >= _BATCH:
             yield batch
             batch, size = [], 0
     if batch:

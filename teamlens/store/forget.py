@@ -6,11 +6,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import pandas as pd
-
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Status
 from teamlens.course.intake import Intake, Meeting
+from teamlens.course.packed_lines import PackedLines
 from teamlens.course.registry import Registry
 from teamlens.store import Store
 from teamlens.store.access import delete
@@ -33,7 +32,7 @@ class Erased:
     """The instructor's own transcripts that still hold it."""
     kept_reports: set[Path] = field(default_factory=set)
     """In a copy of a course, the folders of the original's reports, which were left as they are."""
-    remainder: tuple[Intake, pd.DataFrame] | None = None
+    remainder: tuple[Intake, PackedLines] | None = None
     """The team's meetings without the student, to be scored again."""
 
 

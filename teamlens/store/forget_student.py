@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from functools import cache
 
-import pandas as pd
-
 from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import Intake, SpeakerQuestion
 from teamlens.course.names import name_words
+from teamlens.course.packed_lines import ROW_COLUMNS, PackedLines
 from teamlens.course.registry import Registry
 from teamlens.course.roster import Student
-from teamlens.course.utterances import COURSE_COLUMNS
 from teamlens.store import Store
 from teamlens.store.erasure import delete_message, erase_from
 from teamlens.store.forget import Erased, asked_again, erase_meeting, erasing
@@ -97,9 +95,9 @@ def forget_student(store: Store, who: str, team: str | None, is_ordinary: Callab
             return forgotten.redactor([name, *former_names.get(name, ())], spared)
 
         intake = store.meetings.intake()
-        table = _without_student(store, intake, registry, erased, names | doubtful, redactor)
+        lines = _without_student(store, intake, registry, erased, names | doubtful, redactor)
         _remove_from_intake(intake, rows, own_teams, redactor)
-        intake.mentioned = sorted({*intake.mentioned, *forgotten.mentioned(table["text"], own_teams)})
+        intake.mentioned = sorted({*intake.mentioned, *forgotten.mentioned(lines.texts(intake.meetings), own_teams)})
         store.meetings.save_intake(intake, registry)
         for name in own_teams:
             store.ratings.erase(name)
@@ -110,7 +108,7 @@ def forget_student(store: Store, who: str, team: str | None, is_ordinary: Callab
             gone = names if name in own_teams or rows[0].listed else set()
             _forget_recipient(store, erased, name, gone, redactor(name))
         changed = [meeting for meeting in intake.meetings if meeting.team in erased.teams]
-        erased.remainder = intake.model_copy(update={"meetings": changed}), table
+        erased.remainder = intake.model_copy(update={"meetings": changed}), lines
     return erased
 
 
@@ -166,13 +164,13 @@ def _without_student(
     erased: Erased,
     names: set[str],
     redactor: Callable[[str], Callable[[str], str]],
-) -> pd.DataFrame:
+) -> PackedLines:
     """Return the stored lines without the student's, and without their name. Each team that this changes is noted."""
-    own_teams, rows, meetings = set(erased.teams), [], []
-    speaker, text = (COURSE_COLUMNS.index(column) for column in ("speaker", "text"))
+    own_teams, packed, meetings = set(erased.teams), PackedLines(), []
+    speaker, text = (ROW_COLUMNS.index(column) for column in ("speaker", "text"))
     for meeting in intake.meetings:
         gone, redact = names if meeting.team in own_teams else set(), redactor(meeting.team)
-        lines = store.meetings.rows(meeting, COURSE_COLUMNS)
+        lines = store.meetings.rows(meeting, ROW_COLUMNS)
         kept = [[*row[:text], redact(row[text]), *row[text + 1 :]] for row in lines if row[speaker] not in gone]
         if kept != lines:
             erased.teams.add(meeting.team)
@@ -180,7 +178,7 @@ def _without_student(
         meeting.absent = [name for name in meeting.absent if name not in gone]
         if kept:
             meetings.append(meeting)
-            rows += kept
+            packed.add(meeting, kept)
     intake.meetings, now = meetings, {meeting.uid: meeting for meeting in intake.meetings}
     for known in registry.meetings:
         gone, redact = names if known.meeting.team in own_teams else set(), redactor(known.meeting.team)
@@ -188,7 +186,7 @@ def _without_student(
         known.lines = [
             line.model_copy(update={"text": redact(line.text)}) for line in known.lines if line.speaker not in gone
         ]
-    return pd.DataFrame(rows, columns=COURSE_COLUMNS).astype({"start": float, "end": float})
+    return packed
 
 
 def _remove_from_intake(

@@ -98,8 +98,8 @@ def read_cohort(folder: Path, progress: Progress, *, scored: bool = False) -> tu
     with Course.as_last_run(folder) as course:
         if not scored and not (Store.exists(folder) and course.store.meetings.intake().meetings):
             read = read_course(folder, course.settings, recall(folder))
-            spoke = zip(read.table["team"], read.table["speaker"], strict=True)
-            return Cohort(read.intake.everyone, set(spoke)), read.intake, course.settings
+            spoke = {(m.team, speaker) for m in read.intake.meetings for speaker, *_ in read.lines.rows(m)}
+            return Cohort(read.intake.everyone, spoke), read.intake, course.settings
         intake = course.refresh(progress)
         heard = {(a.meeting.team, person.speaker) for a in course.meetings() for person in a.participants}
         forgotten = Forgotten(course.store.database)

@@ -272,7 +272,7 @@ def test_files_may_be_read_in_other_processes(course, tmp_path):
             yield pickle.loads(pickle.dumps(copy(argument)))
 
     there = read_course(tmp_path, load_settings(tmp_path), Known(), map=elsewhere)
-    assert there.intake == here[0] and there.table.equals(here[1]) and len(here[1])
+    assert there.intake == here[0] and there.table().equals(here[1]) and len(here[1])
 
 
 def test_activity_logs_and_repositories_are_no_meetings(course, tmp_path):

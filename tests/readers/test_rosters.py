@@ -122,7 +122,7 @@ def test_only_a_plain_answer_lets_words_through(course, header, cells, opted_out
 def test_a_named_roster_may_lie_elsewhere_and_must_be_readable(tmp_path):
     folder = save(tmp_path / "course" / "a.txt", "Ann: Hi\nBo: Yes\n").parent
     roster = save(tmp_path / "list.txt", "Name\nAnn Lee\nBo Chan\n")
-    table = read_course(folder, load_settings(folder, roster=roster), Known()).table
+    table = read_course(folder, load_settings(folder, roster=roster), Known()).table()
     assert list(table.speaker) == ["Ann Lee", "Bo Chan"]
     for bad, message in ((tmp_path / "gone.csv", "no such file"), (folder / "a.txt", "not a roster|no text column")):
         with pytest.raises(TeamLensError, match=message):

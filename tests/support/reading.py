@@ -20,6 +20,6 @@ def course(tmp_path):
         if keep:
             with Store(tmp_path, create=True) as store:
                 store.meetings.save_intake(found.intake, found.registry)
-        return found.intake, found.table
+        return found.intake, found.table()
 
     return course

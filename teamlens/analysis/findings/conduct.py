@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
+from teamlens.analysis.chance import at_most
 from teamlens.analysis.findings.evidence import SHOWS, Evidence
 from teamlens.course.findings import Finding
 from teamlens.course.text import count
@@ -148,7 +148,7 @@ def few_reasons(evidence: Evidence) -> list[Finding] | None:
     worded = talk.lines["text"].str.contains(r"(?i)\b(?:because|cause|cuz|otherwise|so that|that way)\b").to_numpy()
     reasons = len({*talk.rows("gives_reasons"), *np.flatnonzero(worded & talk.students)})
     # Real meetings have about four reasons to five proposals. The gap must be wide, and more than chance.
-    if reasons > 0.3 * len(rows) or bdtr(reasons, reasons + len(rows), 4 / 9) > 0.05:
+    if reasons > 0.3 * len(rows) or at_most(reasons, reasons + len(rows), 4 / 9) > 0.05:
         return []
     detail = f"The team made {len(rows)} proposals and gave {count(reasons, 'reason')} for or against any."
     return _finding(evidence, "few_reasons", None, rows, 5, detail, "proposes_solution")

@@ -1,8 +1,10 @@
 """Findings about how the talk was shared. They need no classifier, so they hold in any language."""
 
-import numpy as np
-from scipy.special import bdtr, ndtr
+from statistics import NormalDist
 
+import numpy as np
+
+from teamlens.analysis.chance import at_most
 from teamlens.analysis.findings.evidence import Evidence
 from teamlens.course.findings import Finding
 from teamlens.course.records import Participant
@@ -32,7 +34,7 @@ def _chance_above(evidence: Evidence, member: Participant, share: float, bar: fl
     error = np.sqrt(((own - total * own.sum() / total.sum()) ** 2).sum()) / total.sum()
     # A member with hardly a turn has no variance to measure, so an even speaker's stands in.
     error = max(error, 0.5 * np.sqrt(bar * (1 - bar) / np.count_nonzero(total)))
-    return float(ndtr((share - bar) / error))
+    return NormalDist().cdf((share - bar) / error)
 
 
 def _finding(
@@ -82,7 +84,7 @@ def quiet_member(evidence: Evidence) -> list[Finding] | None:
         share = (member.words + unseen) / (evidence.student_words + unseen)
         usual = np.median([other.words for other in evidence.members if other is not member])
         # Someone who joins in about as often as the rest, only briefly, is not quiet.
-        often = bdtr((said == member.speaker).sum(), len(said), even) > 0.01 * even
+        often = at_most((said == member.speaker).sum(), len(said), even) > 0.01 * even
         if share > 0.35 * even or member.words + unseen > 0.4 * usual or often:
             continue
         confidence = 1 - _chance_above(evidence, member, share, 0.6 * even)
