@@ -56,13 +56,14 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def preload(model: str | None) -> None:
-    """Start loading a model's networks on another core, while the caller imports pandas and reads its files.
+    """Start loading and hashing a model on another core, while the caller imports pandas and reads its files.
 
     A failure is left for the load that needs the network to report.
     """
     files, pool = find_model(model), ThreadPoolExecutor(1)
     for name in ("encoder.onnx", "conduct.onnx"):
         pool.submit(load_session, files.file(name))
+    pool.submit(lambda: files.version)
     pool.shutdown(wait=False)
 
 

@@ -30,7 +30,7 @@ class Head:
     """For yes or no, the probability from which a line is coded yes."""
 
     def decision_function(self, blocks: Blocks) -> np.ndarray:
-        return sum((blocks[name] @ weights for name, weights in self.weights.items()), self.bias)
+        return sum((_product(blocks[name], weights) for name, weights in self.weights.items()), self.bias)
 
     def predict_proba(self, blocks: Blocks) -> np.ndarray:
         """Give probabilities, with shape (lines,) for yes or no, else (lines, classes)."""
@@ -42,6 +42,11 @@ class Head:
 
     def pick(self, probabilities: np.ndarray) -> np.ndarray:
         return np.array(self.classes, object)[(probabilities * (self.preference or 1)).argmax(axis=1)]
+
+
+def _product(block: Any, weights: np.ndarray) -> np.ndarray:
+    """Multiply a dense block line by line. All at once would wake BLAS's threads, to spin on the encoder's cores."""
+    return (block[:, None] @ weights)[:, 0] if isinstance(block, np.ndarray) else block @ weights
 
 
 def save_heads(path: Path, heads: Mapping[str, Head], encoder: str) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from teamlens.classifiers.models import SHIPPED
 
 LEXICON = "sentiwordnet.tsv.gz"
-_SHIPPED_LEXICON = SHIPPED / LEXICON
+_SHIPPED_LEXICON = str(SHIPPED / LEXICON)
+"""A string, as it is in the key of every word's cached score, and paths are slow to compare."""
 PARTS_OF_SPEECH = "nvar"
 OTHER = "-"
 """The usual part of speech of a word such as "like", which counts only where it is plainly a verb."""
@@ -30,7 +31,7 @@ _BEFORE_NOUN = frozenset("a an the my our your his their its".split())  # noqa: 
 
 
 @lru_cache(maxsize=20_000)
-def polarity(text: str, lexicon: Path = _SHIPPED_LEXICON) -> float:
+def polarity(text: str, lexicon: str = _SHIPPED_LEXICON) -> float:
     """Sum the words' scores. A negator reverses the next three words, within its clause."""
     total, negated, previous = 0.0, 0, ""
     for word in _TOKEN.findall(text.lower().replace("’", "'")):
@@ -53,7 +54,7 @@ def usual_part(word: str) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def _word_score(word: str, expected: str, lexicon: Path) -> float:
+def _word_score(word: str, expected: str, lexicon: str) -> float:
     """Score a word. `expected`, the part of speech that the word before calls for, settles noun against verb."""
     if word in _FILLERS or word not in _table(lexicon):
         return 0.0
@@ -65,6 +66,6 @@ def _word_score(word: str, expected: str, lexicon: Path) -> float:
 
 
 @cache
-def _table(path: Path) -> dict[str, str]:
-    rows = gzip.decompress(path.read_bytes()).decode().splitlines()
+def _table(path: str) -> dict[str, str]:
+    rows = gzip.decompress(Path(path).read_bytes()).decode().splitlines()
     return dict(row.split("\t", 1) for row in rows if row[0] != "#")

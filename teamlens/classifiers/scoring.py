@@ -158,7 +158,7 @@ def _first_look(heads: dict[str, Head], features: Features, lexicon: Path) -> di
     scores = {
         "interrupts": turn_taking.interrupts(features),
         "ignores": turn_taking.ignores(features, heads[UNRELATED]),
-        "sentiwordnet": np.array([polarity(text, lexicon) for text in features.talk.nameless]),
+        "sentiwordnet": np.array([polarity(text, str(lexicon)) for text in features.talk.nameless]),
     }
     for name, head in heads.items():
         if name != UNRELATED:

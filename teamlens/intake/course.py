@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from teamlens.course.collector import collector_paused
 from teamlens.course.errors import TeamLensError
 from teamlens.course.intake import FileReport, Intake, Meeting
 from teamlens.course.names import name_words
@@ -29,7 +30,6 @@ from teamlens.intake.recordings import Recordings
 from teamlens.intake.speakers import Speakers
 from teamlens.intake.tasks import RecordingTask
 from teamlens.intake.teams import Teams
-from teamlens.readers.source import collector_paused
 from teamlens.store.forgotten import ERASED
 from teamlens.store.known import Known
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from teamlens.course.collector import collector_paused
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import digest
 from teamlens.course.intake import FileReport
@@ -26,7 +27,7 @@ from teamlens.readers.folder import walk
 from teamlens.readers.formats import Content, Reader, naming
 from teamlens.readers.rosters import ConsentUnknown, Roster
 from teamlens.readers.single import read_frame
-from teamlens.readers.source import RECORDINGS, Source, Unrelated, collector_paused, on_disk
+from teamlens.readers.source import RECORDINGS, Source, Unrelated, on_disk
 from teamlens.readers.transcript import Transcript
 from teamlens.store.known import Known
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from teamlens.course.collector import collector_paused
 from teamlens.course.progress import Progress
 from teamlens.course.text import count
 from teamlens.course.utterances import COLUMNS
@@ -74,16 +75,16 @@ def score(
     >>> score(["Thanks, that is a great idea!"])["sentiment"].tolist()
     ['positive']
     """
-    from teamlens.classifiers.encoder import preload
+    with collector_paused():
+        from teamlens.classifiers.encoder import preload
 
-    # Before the other imports, so that the two go on at once.
-    preload(model := str(classifier or "default"))
-    import pandas as pd
+        # Before the other imports, so that the two go on at once.
+        preload(model := str(classifier or "default"))
+        import pandas as pd
 
-    from teamlens.classifiers.scoring import score_utterances
+        from teamlens.classifiers.scoring import score_utterances
 
-    progress = progress or Progress()
-    given, table = _read(source, columns, progress)
+        given, table = _read(source, columns, progress := progress or Progress())
     progress.stage("Scoring", len(table))
     scored = score_utterances(table, model=model, progress=progress.advance).drop(columns="medium")
     if given is None:

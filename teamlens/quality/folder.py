@@ -10,6 +10,7 @@ import pandas as pd
 from teamlens.coding import Codebook
 from teamlens.coding.coded import as_numbers, read_labels
 from teamlens.coding.sources import Table, read_rows
+from teamlens.course.collector import collector_paused
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.settings import load_settings
@@ -22,7 +23,7 @@ from teamlens.readers.cells import Grid
 from teamlens.readers.formats import Reader, naming
 from teamlens.readers.headers import TRANSCRIPT, key, locate
 from teamlens.readers.single import frame, media, read_cells
-from teamlens.readers.source import collector_paused, on_disk
+from teamlens.readers.source import on_disk
 from teamlens.readers.tables import no_text_column, read_table, whole
 from teamlens.readers.times import TimeColumn, read_numbers
 

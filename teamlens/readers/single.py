@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from teamlens.course.collector import collector_paused
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
 from teamlens.course.settings import settings_near
@@ -13,7 +14,7 @@ from teamlens.readers import cells, folder
 from teamlens.readers.formats import Content, Reader, naming
 from teamlens.readers.headers import TRANSCRIPT, key
 from teamlens.readers.rosters import Roster
-from teamlens.readers.source import Source, Unrelated, collector_paused, on_disk
+from teamlens.readers.source import Source, Unrelated, on_disk
 from teamlens.readers.tables import no_text_column
 from teamlens.readers.transcript import Transcript, shifted
 

@@ -1,6 +1,5 @@
 """A file on disk or in a zip, read within fixed limits."""
 
-import gc
 import gzip
 import io
 import json
@@ -89,18 +88,6 @@ def _reopened(archive: str, _modified: int) -> zipfile.ZipFile:
 
 def on_disk(path: Path) -> Source:
     return Source(PurePosixPath(path.as_posix()), path.absolute())
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Stop looking for cycles. Reading makes millions of small objects and no cycles, and would take a third longer."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
 
 
 @contextmanager
