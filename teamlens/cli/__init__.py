@@ -77,6 +77,8 @@ def main() -> None:
     # and once more at the end, takes a tenth of a short command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # As NumPy loads, its idle threads would spin for a tenth of a second, on the cores that load the models.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Windows gives a pipe or a file its own code page, which lacks the letters of many names.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

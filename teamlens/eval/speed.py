@@ -2,6 +2,7 @@
 
 import compileall
 import math
+import os
 import shutil
 import subprocess
 import sys
@@ -39,8 +40,10 @@ _RUN = "import sys, teamlens; teamlens.Course(sys.argv[1]).run()"
 
 def seconds(*arguments: object) -> float:
     """Time a Python process from start to end."""
+    # The command line sets this for itself. Python callers and the peer go without, as they would in use.
+    plain = {name: value for name, value in os.environ.items() if name != "OPENBLAS_THREAD_TIMEOUT"}
     began = time.perf_counter()
-    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True, env=plain)
     if done.returncode:
         raise TeamLensError(f"A timed command failed, so there is no figure for it:\n{done.stderr[-2000:]}")
     return time.perf_counter() - began
