@@ -3,7 +3,6 @@
 import asyncio
 import random
 from dataclasses import dataclass
-from itertools import groupby
 
 from teamlens.agent.client import REPLY_TOKENS, Client
 from teamlens.agent.draft import TEAM
@@ -99,8 +98,8 @@ def due_jobs(course: Course, prompts: Prompts) -> list[Job]:
     """Make a job of every message that is due to someone who spoke, whether or not it has a draft already."""
     jobs, store = [], course.store
     intake = store.meetings.intake()
-    for _, analyses in groupby(store.meetings.analyses(), lambda analysis: analysis.meeting.team):
-        team = TeamQueue(store, course.settings, list(analyses), intake)
+    for analyses in store.meetings.by_team():
+        team = TeamQueue(store, course.settings, analyses, intake)
         for period, briefs in team.due().items():
             heard = {"", *(person.speaker for analysis in team.periods[period] for person in analysis.participants)}
             wordings = [Wording(brief, prompts, course.settings.course) for brief in briefs if brief.addressee in heard]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import groupby
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.feedback import Feedback
@@ -40,8 +39,8 @@ class Queue:
         """Bring the queue up to date with the meetings, and say what is left to draft or to judge."""
         hold_back(self._store)
         jobs = []
-        for _, analyses in groupby(self._store.meetings.analyses(), lambda analysis: analysis.meeting.team):
-            team = self._open(list(analyses))
+        for analyses in self._store.meetings.by_team():
+            team = self._open(analyses)
             due = team.due()
             team.tidy(due)
             for period, briefs in due.items():

@@ -137,7 +137,7 @@ class Course:
             return course.run(progress=progress)
 
     def meetings(self) -> list[Analysis]:
-        return self.store.meetings.analyses()
+        return list(self.store.meetings)
 
     def feedback(self) -> list[Feedback]:
         self.store.deliveries.recover()

@@ -21,7 +21,7 @@ def export(store: Store) -> dict[str, Any]:
 
     meetings = [
         _meeting(analysis, store.meetings.judgment(analysis.meeting.team, analysis.meeting.name))
-        for analysis in store.meetings.analyses()
+        for analysis in store.meetings
     ]
     for meeting in meetings:
         meeting["team_id"] = intake.team_uids.get(meeting["team"])

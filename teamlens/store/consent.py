@@ -56,7 +56,7 @@ def _remove_meetings(store: Store, intake: Intake, names: set[str], done: Withdr
     now = {(meeting.team, meeting.name): meeting.withheld for meeting in intake.meetings}
     barred = {report.path for report in intake.files if report.withheld}
     mixed: dict[str, set[str]] = defaultdict(set)
-    for analysis in store.meetings.analyses():
+    for analysis in store.meetings:
         meeting = analysis.meeting
         newly = now.get((meeting.team, meeting.name), 0) > meeting.withheld
         if barred.intersection(meeting.files) and (meeting.by_voice or meeting.signals):

@@ -23,7 +23,7 @@ def _everyone(store: Store) -> list[Student]:
     messages = store.feedback.all(nudges=True)
     seen = [Student(team=item.team, **to.model_dump()) for item in messages for to in item.recipients]
     seen += [Student(team=item.team, name=item.addressee) for item in messages if item.addressee]
-    for analysis in store.meetings.analyses():
+    for analysis in store.meetings:
         names = [*(person.speaker for person in analysis.participants), *analysis.meeting.absent]
         seen += [Student(team=analysis.meeting.team, name=name) for name in names if name]
     rostered = {person.name: person for person in people.values() if person.listed}

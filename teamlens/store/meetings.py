@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
@@ -60,11 +61,18 @@ class Meetings(Table):
             by_team.setdefault(team, []).append(values)
         return by_team
 
-    def analyses(self, team: str | None = None) -> list[Analysis]:
-        """List the analyses by team, then oldest first."""
-        where, values = _of_team(team)
-        analyses = self._db.records(Analysis, f"SELECT analysis FROM meetings {where}", *values)
-        return sorted(analyses, key=lambda a: (natural_key(a.meeting.team), a.meeting.team, a.meeting.position))
+    def analyses(self, team: str) -> list[Analysis]:
+        """List a team's analyses, oldest first."""
+        analyses = self._db.records(Analysis, "SELECT analysis FROM meetings WHERE team = ?", team)
+        return sorted(analyses, key=lambda analysis: analysis.meeting.position)
+
+    def by_team(self) -> Iterator[list[Analysis]]:
+        """Yield each team's analyses in turn, as a whole term's are large."""
+        teams = self._db.column("SELECT DISTINCT team FROM meetings ORDER BY team")
+        return filter(None, map(self.analyses, sorted(teams, key=natural_key)))
+
+    def __iter__(self) -> Iterator[Analysis]:
+        return chain.from_iterable(self.by_team())
 
     def headlines(self) -> list[MeetingHeadline]:
         """List every meeting's headline, each team's oldest first."""

@@ -89,7 +89,7 @@ def test_windows_hold_each_line_once_and_their_ratings_rank_whole_meetings(tmp_p
 def test_it_learns_from_a_voice_that_only_some_meetings_have(panel):
     store, rng = panel.store, np.random.default_rng(0)
     voices = {}
-    for n, analysis in enumerate(store.meetings.analyses()):
+    for n, analysis in enumerate(store.meetings):
         analysis.scores, analysis.windows[0].scores = {}, {}
         if n % 6:
             voices[analysis.meeting.team, analysis.meeting.name] = voice = rng.random()

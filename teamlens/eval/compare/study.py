@@ -235,9 +235,13 @@ def _as_course(talk: Table, out: str | Path | None) -> Iterator[Path]:
 
 
 def _lines(talk: CourseTalk, places: list[tuple[str, str, int]]) -> pd.DataFrame:
-    spoken = pd.concat({key: one.lines[["speaker", "start", "text"]] for key, one in talk.meetings.items()})
-    chosen = spoken[spoken.index.isin(places)].rename_axis(["team", "meeting", "line"])
-    return chosen.reset_index().astype(saved.SOURCES["lines"])
+    wanted: dict[Key, set[int]] = {key: set() for key in talk.meetings}
+    for team, meeting, number in places:
+        wanted[team, meeting].add(number)
+    chosen = {
+        key: one.lines.loc[sorted(wanted[key]), ["speaker", "start", "text"]] for key, one in talk.meetings.items()
+    }
+    return pd.concat(chosen, names=["team", "meeting", "line"]).reset_index().astype(saved.SOURCES["lines"])
 
 
 def _windows(spans: list[WindowSpan]) -> pd.DataFrame:

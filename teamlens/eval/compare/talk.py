@@ -164,7 +164,7 @@ def _stored_talk(
     found, stored, notes = {}, [], []
     unreadable = {report.path for report in intake.files if report.problem}
     # The store keeps the meeting of a file that cannot be read, but its hash and labels would not be that file's.
-    for analysis in (one for one in store.meetings.analyses() if not unreadable & set(one.meeting.files)):
+    for analysis in (one for one in store.meetings if not unreadable & set(one.meeting.files)):
         meeting = analysis.meeting
         own = store.meetings.lines(meeting.team, meeting.name)
         if analysis.scored and len(_rated(own)):
