@@ -42,7 +42,7 @@ def as_written(cell: str) -> str:
 
 def frame_rows(table: "pd.DataFrame") -> Rows:
     """Return a data frame's header and rows, without its index."""
-    return [table.columns.tolist(), *table.astype(object).where(table.notna(), None).to_numpy().tolist()]
+    return [table.columns.tolist(), *table.to_numpy(object, na_value=None).tolist()]
 
 
 def _cell(value: object) -> object:
@@ -62,11 +62,20 @@ def _number(value: float) -> float | None:
     return round(float(value), 6) if abs(value) >= 1 else float(f"{value:z.6g}")
 
 
+@lru_cache(maxsize=20_000)
+def _number_text(value: float) -> str:
+    return "" if (number := _number(value)) is None else str(number)
+
+
+def _csv_cell(value: object) -> object:
+    return spreadsheet_cell(cell) if isinstance(cell := _cell(value), str) else cell
+
+
 def csv_bytes(rows: Iterable[Sequence[object]], *, bom: bool = True) -> bytes:
     """Encode rows as CSV. Without the byte order mark, Excel takes UTF-8 for another encoding."""
     text = io.StringIO()
     csv.writer(text).writerows(
-        [spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in map(_cell, row)] for row in rows
+        [_number_text(value) if isinstance(value, float) else _csv_cell(value) for value in row] for row in rows
     )
     return text.getvalue().encode("utf-8-sig" if bom else "utf-8")
 
