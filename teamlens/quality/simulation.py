@@ -43,7 +43,8 @@ def simulate(folder: Path | str, *, teams: int = 30, seed: int = 0) -> Path:
     rng, lines, events, outcomes = np.random.default_rng(seed), [], [], []
     for number in range(1, teams + 1):
         team, effort, care, now = f"Team {number}", rng.normal(), rng.normal(), 0.0
-        pair = [f"Sim{number}a", f"Sim{number}b"]
+        # A model knows a team again by its members' names, so each seed has students of its own.
+        pair = [f"Sim{number}{letter}{seed or ''}" for letter in "ab"]
         for submission in range(_SUBMISSIONS):
             length, reasoning = 60 + rng.lognormal(4.5, 0.7), 1 / (1 + np.exp(-care - 1.5 * rng.normal()))
             added = 2 + rng.poisson(3 * np.exp(0.4 * effort))

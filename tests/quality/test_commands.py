@@ -9,6 +9,7 @@ def test_the_guides_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_guide("quality.md")
     assert list(pd.read_csv("predictions.csv").columns[:3]) == ["team", "segment", "prediction"]
+    assert set(pd.read_csv("predictions.csv")["trained_on"]) == {"no"}
     assert len(pd.read_csv("table1.csv")) == 12
 
 
