@@ -33,7 +33,9 @@ def examine(folder: Path, settings: Settings) -> Iterator[Check]:
         yield Check(f"extra {extra}", "absent" if missing else "ok", advice if missing else "installed")
     for model, path in models_present(settings).items():
         yield Check(
-            model, "ok" if path else "absent", str(path or "Fetched on first use, or by: teamlens fetch-models")
+            model,
+            "ok" if path else "absent",
+            str(path or "It is downloaded on first use. To get it now, run: teamlens fetch-models"),
         )
     if Store.exists(folder):
         yield _tried("the course's store", partial(_store, folder))

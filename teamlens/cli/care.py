@@ -28,7 +28,9 @@ def forget(
         if not yes:
             if not has_terminal():
                 raise TeamLensError("Forgetting cannot be undone, and there is no terminal to ask in. Add --yes.")
-            say("This also deletes all reports, and the affected messages in the outbox, even if not yet passed on.")
+            say(
+                "This also deletes all reports, and the affected messages in the outbox, even any you have yet to mail."
+            )
             if not typer.confirm(f"Forget {student or meeting or 'everything'}? This cannot be undone."):
                 raise TeamLensError("Nothing was erased.")
         with progress_bar() as progress:
@@ -37,10 +39,10 @@ def forget(
             )
     say(
         f"Forgot {erased.what}: {count(len(erased.messages), 'message')} deleted or changed, and "
-        f"{count(erased.files, 'generated file')} deleted or changed. Later runs will not read it in again."
+        f"{count(erased.files, 'generated file')} deleted or changed. Later runs will not bring back what was erased."
     )
     for folder in sorted(erased.kept_reports)[:20]:
-        say(f"The reports in {folder} are from another copy of this course, and were kept. Delete them if need be.")
+        say(f"The reports in {folder} are from another copy of this course, and were kept. You can delete them.")
     say("Your own files are unchanged: the roster, any answers in who-is-who.csv, and the transcripts.")
     for path in sorted(erased.sources, key=natural_key)[:20]:
         say(f"  {path}")
@@ -61,7 +63,7 @@ def share(
     if private:
         say("Sharing has stopped. Only you can open the drafts, the outbox and the reports.")
     else:
-        say(f"Members of {group} can now review and send. They also need to read and write {course} itself.")
+        say(f"Members of {group} can now review and send. They also need permission to read and write {course}.")
 
 
 def doctor(

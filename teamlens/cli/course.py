@@ -38,7 +38,9 @@ def run(
     base_url: BaseURL = None,
     level: Annotated[Literal["team", "individual", "both", "needed"] | None, typer.Option(help=_LEVEL)] = None,
     every: Annotated[bool, typer.Option("--all", help="Draft for every week, not only the newest.")] = False,
-    budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="The most LLM tokens to spend.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="TOKENS", help="Stop before the LLM uses more tokens than this.")
+    ] = None,
     classifier: Classifier = None,
     faces: Annotated[bool, typer.Option("--faces", help=f"Measure heads and expressions in videos. {_BANNED}")] = False,
     voice: Annotated[bool, typer.Option("--voice", help=f"Measure how lively the voices are. {_BANNED}")] = False,
@@ -107,7 +109,9 @@ def drafts(
 def approve(
     course: CourseFolder,
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="As `teamlens drafts` lists them.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every waiting draft that needs no close look.")] = False,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every waiting draft, except those that you must read one by one.")
+    ] = False,
     name: Actor = None,
 ) -> None:
     """Approve the named drafts. One that a colleague has edited or rejected must be read first."""
@@ -115,7 +119,7 @@ def approve(
     from teamlens.pipeline import login
 
     if every == bool(ids):
-        raise typer.BadParameter("Name the drafts to approve, or else give --all.")
+        raise typer.BadParameter("Give the ids of the drafts to approve, or use --all.")
     with teamlens.Course(course) as opened:
         if ids:
             approved = opened.approve(*ids, by=name)

@@ -22,7 +22,7 @@ _METHODS = "ridge, elastic-net, or the paper's network."
 OwnModel = Annotated[Path | None, typer.Option(metavar="DIR", help="Add the codes of this model of yours as features.")]
 OwnCodes = Annotated[Path | None, typer.Option(metavar="FILE", help="Add its codes, as utterances.csv holds them.")]
 KeepLong = Annotated[bool, typer.Option("--keep-long", help="Keep segments beyond the 90th percentile of length.")]
-_AUC = "For a number, AUC is that of telling the values above the median from the rest."
+_AUC = "For a numeric outcome, the AUC compares values above the median with the rest."
 
 
 def train(

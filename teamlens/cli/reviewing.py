@@ -12,7 +12,10 @@ from teamlens.course.text import count
 
 def assign(
     course: CourseFolder,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Each login, or --as name.")] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Each reviewer's login, or the name that they give with --as."),
+    ] = None,
     team: Annotated[list[str] | None, typer.Option(help="Repeatable. By default, all teams with no reviewer.")] = None,
 ) -> None:
     """Share teams evenly between reviewers, and say who has not finished.

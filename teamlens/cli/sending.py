@@ -36,7 +36,10 @@ def send(
     name: Actor = None,
     as_json: AsJSON = False,
 ) -> None:
-    """Send the approved feedback, once. Exits with 1 if any failed or is in doubt, and 3 if any must wait."""
+    """Send the approved feedback, once.
+
+    The exit code is 1 if a message failed or may not have arrived, and 3 if one must wait.
+    """
     with teamlens.Course(course, moodle=worksheet and {"worksheet": worksheet.resolve()}) as opened:
         withdrawn = catch_up(opened)
         parcels = opened.preview(via)
@@ -103,7 +106,7 @@ def _show_outcomes(course: "teamlens.Course", outcomes: "list[Outcome]", via: Vi
         counts = {status: tally[status] for status in ("sent", "failed", "unknown", "waiting")}
         typer.echo(json.dumps({"via": via, **counts, "outcomes": listed, "held": [item.id for item in held]}))
     elif not outcomes:
-        say("Nothing is approved and waiting to go. Approve drafts in `teamlens review`.")
+        say("No approved message is waiting to be sent. Approve drafts in `teamlens review`.")
     else:
         rest = "".join(f"; {number} {status}" for status, number in tally.items() if status != "sent")
         say(f"{count(tally['sent'], 'message')} sent by {via}{rest}.")
@@ -122,7 +125,7 @@ def _show_outcomes(course: "teamlens.Course", outcomes: "list[Outcome]", via: Vi
         say(f"{status.capitalize()}: {', '.join(dict.fromkeys(names))}. {detail}", err=True)
     for item in held:
         advice = f" If it did: teamlens arrived {quoted(course.folder)} {item.id}" if item.status == "unknown" else ""
-        say(f"{item.id} ({item.team}) is {item.status}, and is not retried. {item.note}{advice}", err=True)
+        say(f"Message {item.id} ({item.team}) will not be sent again by itself. {item.note}{advice}", err=True)
 
 
 def log(
@@ -155,7 +158,7 @@ def arrived(
     """Record that a message of unknown outcome did arrive, so that it is not sent again."""
     with teamlens.Course(course) as opened:
         item = opened.arrived(id, *names or (), by=name)
-    say(f"{item.id} is now {item.status}. {item.note}".strip())
+    say(f"Message {item.id} is now marked as {item.status}. {item.note}".strip())
 
 
 def sign_in(
@@ -178,9 +181,11 @@ def sign_in(
 def canvas_roster(
     course: CourseFolder,
     group_set: Annotated[str | None, typer.Option(metavar="NAME", help="The group set that holds the teams.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Overwrite the roster that was pulled before.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite the roster that was downloaded before.")
+    ] = False,
 ) -> None:
-    """Pull the students and their groups from Canvas into COURSE/canvas-roster.csv."""
+    """Download the students and their groups from Canvas into COURSE/canvas-roster.csv."""
     with teamlens.Course(course, canvas={"group_set": group_set} if group_set else None) as opened:
         path, students = opened.pull_canvas_roster(replace=replace)
     teams = {student.team for student in students if student.team}
@@ -205,6 +210,8 @@ def report(
         return
     say(f"For you: {written.index}, with {count(written.summary['teams'], 'team')} and the tables.")
     if pages := len(written.student_pages):
-        say(f"For students: {count(pages, 'page')} in {written.student_pages[0].parent}. Give each only their own.")
+        say(
+            f"For students: {count(pages, 'page')} in {written.student_pages[0].parent}. Give each only their own page."
+        )
     else:
         say("There are no pages for students, as no feedback is approved yet.")

@@ -65,7 +65,7 @@ def _print_files(result: RunResult) -> None:
         say(f"{count(unchanged, 'file')} unchanged since the last run.")
     if skipped := [report.path for report in rest if report.skipped]:
         more = f" and {len(skipped) - _NAMED} more" if len(skipped) > _NAMED else ""
-        say(f"Skipped as before: {', '.join(skipped[:_NAMED])}{more}. --json lists every file, with the reason.")
+        say(f"Skipped as before: {', '.join(skipped[:_NAMED])}{more}. To see why, run again with --json.")
     for change in result.changes:
         say(change)
 
@@ -87,8 +87,8 @@ def print_summary(course: Course, result: RunResult, folder: str) -> None:
         for meeting in llm.unjudged:
             say(f"The LLM gave no usable judgment of {meeting}.")
     if by_rules := facts["waiting_by_rules"]:
-        why = "the LLM gave no usable draft; see each note" if course.settings.llm else "no LLM was used"
-        say(f"Drafted by rules from the findings: {by_rules} ({why}).")
+        why = "the LLM gave no usable draft; the review says why" if course.settings.llm else "no LLM was used"
+        say(f"{count(by_rules, 'waiting draft')} came from the built-in rules ({why}).")
     if questions := facts["unsettled_speakers"]:
         say(f"{count(questions, 'speaker')} to identify: press w in the review, or see `teamlens speakers {folder}`.")
     _print_flags(facts["flags"])
@@ -97,7 +97,7 @@ def print_summary(course: Course, result: RunResult, folder: str) -> None:
 
 def _print_flags(flags: list[dict[str, Any]]) -> None:
     """Say where each unread flag is. Its words stay out, as this output often ends in a log."""
-    say(f"\n{count(len(flags), 'flag')} to read in the review." if flags else "\nNo flag is waiting to be read.")
+    say(f"\n{count(len(flags), 'flag')} to read in the review." if flags else "\nThere are no unread flags.")
     for flag in sorted(flags, key=lambda flag: list(FLAG_TITLES).index(flag["kind"])):
         say(f"  {FLAG_TITLES[flag['kind']]}. {flag['team']}, {flag['meeting']}, line {flag['lines'][0]}.")
     say(f"{FLAG_LIMITS}\n")

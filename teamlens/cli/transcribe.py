@@ -16,7 +16,9 @@ from teamlens.course.utterances import MAX_SPEAKERS
 def transcribe(
     recording: Annotated[Path, typer.Argument(help="A video or audio file.")],
     out: Annotated[Path, output("FILE", "The transcript: a .vtt file.")],
-    speakers: Annotated[int | None, typer.Option(min=1, max=MAX_SPEAKERS, metavar="N", help="How many speak.")] = None,
+    speakers: Annotated[
+        int | None, typer.Option(min=1, max=MAX_SPEAKERS, metavar="N", help="How many people speak.")
+    ] = None,
     language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. By default, detected.")] = None,
 ) -> None:
     """Turn a recording into a transcript that says who spoke. A stopped run resumes."""

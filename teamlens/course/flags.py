@@ -14,14 +14,14 @@ FlagKind = Literal["distress", "integrity", "harassment", "wants_help"]
 FLAG_TITLES: dict[FlagKind, str] = {
     "distress": "Read this: someone may be struggling",
     "harassment": "Read this: someone may be mistreated",
-    "integrity": "Read this: it may bear on academic integrity",
+    "integrity": "Read this: academic integrity may be at issue",
     "wants_help": "Read this: they may want your help",
 }
 """The most pressing first."""
 
 FLAG_LIMITS = (
-    "TeamLens looks for signs of distress, harassment, dishonesty and a wish for help in what was transcribed. "
-    "It misses some, above all hints, and it is no crisis service."
+    "TeamLens searches the transcripts for signs of distress, harassment, dishonesty or a wish for help. "
+    "It misses some, especially hints, and it is not a crisis service."
 )
 
 

@@ -24,7 +24,7 @@ class Accounts:
         if recipient.id and set(name_words(recipient.name)) in names:
             found.add(recipient.id)
         if len(found) > 1:
-            raise NoAddress(f"More than one student in {self._place} fits. Correct the roster's email and id.")
+            raise NoAddress(f"More than one student in {self._place} matches. Correct the roster's email and id.")
         if not found:
             raise NoAddress(f"Nobody in {self._place} has their email address, or their id and name. Check the roster.")
         return found.pop()

@@ -30,7 +30,9 @@ class Canvas(Route):
         if assignment.get("published") is False:
             raise Unavailable(f"Assignment {number} is not published, so Canvas takes no comments on it. Publish it.")
         if any(assignment.get(key) for key in _HIDING):
-            self.progress.say("This assignment is posted by hand: students see the comments once you post its grades.")
+            self.progress.say(
+                "This assignment's grades are posted manually, so students see the comments only after you post them."
+            )
         return path
 
     @cached_property

@@ -30,7 +30,7 @@ class CanvasAPI:
         try:
             url = httpx.URL(settings.url)
         except httpx.InvalidURL as error:
-            raise Unavailable(f"url under [canvas] is no web address ({error}). Correct it.") from error
+            raise Unavailable(f"url under [canvas] is not a web address ({error}). Correct it.") from error
         local, variable = is_local(url.host), settings.variable("token")
         if not url.host or not (url.scheme == "https" or (url.scheme == "http" and local)):
             raise Unavailable(f"url under [canvas], {settings.url}, must begin with https://. Correct it.")
@@ -96,9 +96,9 @@ class CanvasAPI:
         if response.is_success:
             return response
         if status == 429 or (status == 403 and "Rate Limit Exceeded" in response.text):
-            raise Deferred(f"Canvas at {self.host} is throttling requests. Try again in a few minutes.")
+            raise Deferred(f"Canvas at {self.host} is getting too many requests. Try again in a few minutes.")
         if status >= 500:
-            raise unanswered(f"Canvas at {self.host} had a fault of its own (HTTP {status}).")
+            raise unanswered(f"Canvas at {self.host} had an internal error (HTTP {status}).")
         if status == 401 and "WWW-Authenticate" in response.headers:
             raise Unavailable(f"Canvas at {self.host} refused the token, which may have expired. {self._token_advice}.")
         if response.is_redirect:

@@ -9,7 +9,7 @@ def secret(variable: str, host: str, key: str) -> str:
     """Return a secret, or "". The keyring files it under the host, so a changed setting cannot send it elsewhere."""
     value = os.environ.get(variable) or _from_keyring(host, key)
     if not (value.isascii() and value.isprintable()):
-        raise TeamLensError(f"The {key} for {host} holds a line break or a non-ASCII character. Set {variable} anew.")
+        raise TeamLensError(f"The {key} for {host} holds a line break or a non-ASCII character. Set {variable} again.")
     return value
 
 

@@ -32,7 +32,7 @@ _ENDINGS = {
     "authorization_declined": f"The sign-in was declined in the browser. {_AGAIN}",
     "authorization_pending": f"The code was not entered in time. {_AGAIN}",
     "expired_token": f"The code was not entered in time. {_AGAIN}",
-    "invalid_grant": f"The sign-in no longer holds. {_AGAIN}",
+    "invalid_grant": f"The sign-in is no longer valid. {_AGAIN}",
     "temporarily_unavailable": "Try again in a few minutes.",
 }
 

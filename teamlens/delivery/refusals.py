@@ -6,8 +6,8 @@ DRAFTS = "Meanwhile `--via files` writes drafts (.eml) to send from your own mai
 USE_SIGN_IN = "Set client_id under [smtp], and run: teamlens sign-in COURSE."
 
 _OF_THE_ROUTE = {
-    r"5\.7\.30|basic authentication is (?:disabled|not)": "Microsoft 365 takes no password for sending mail, however "
-    f"right it is. {USE_SIGN_IN} {DRAFTS}",
+    r"5\.7\.30|basic authentication is (?:disabled|not)": "Microsoft 365 does not accept passwords for sending "
+    f"mail, even correct ones. {USE_SIGN_IN} {DRAFTS}",
     r"SmtpClientAuthentication is disabled": 'Ask IT to switch on "Authenticated SMTP" for your mailbox. Without it '
     f"neither a password nor a sign-in works. {DRAFTS}",
     r"5\.7\.139.*credentials were incorrect": "The user or the password is wrong.",
@@ -18,8 +18,7 @@ _OF_THE_ROUTE = {
     'under [smtp] your own, or ask IT for the "Send As" permission.',
     r"5\.7\.(?:8|9|14).*(?:google|gsmtp)": "Gmail takes only an app password, not your account's own. Make one under "
     f"2-Step Verification. {DRAFTS}",
-    r"5\.4\.5|5\.1\.90|5\.7\.233|SubmissionQuotaExceeded\w*": "It takes no more mail from you today. Send the rest "
-    "tomorrow.",
+    r"5\.4\.5|5\.1\.90|5\.7\.233|SubmissionQuotaExceeded\w*": "You have reached today's limit. Send the rest tomorrow.",
     r"5\.1\.8|5\.7\.(?:50[1-3]|70[058]|750)": f"Your account or your university is blocked from sending. {DRAFTS}",
     r"5\.2\.2\b.*STOREDRV\.Submission": "Your own mailbox is full. Make room in it.",
 }

@@ -124,7 +124,7 @@ class Email(Route):
             otherwise = "Try again later." if error.smtp_code < 500 else "Check the user, and the password or token."
             return f"{self._place} refused the sign-in ({reply}). {route_fault(reply) or otherwise}"
         if "No suitable authentication method" in str(error):
-            return f"{self._place} takes no password. If it is Microsoft 365: {USE_SIGN_IN} {DRAFTS}"
+            return f"{self._place} does not accept passwords. If it is Microsoft 365: {USE_SIGN_IN} {DRAFTS}"
         cause = _reply(error.smtp_code, error.smtp_error) if isinstance(error, smtplib.SMTPResponseException) else error
         return f"Cannot use the mail server {self._place} ({cause}). Check host, port and security under [smtp]."
 
@@ -144,7 +144,7 @@ class Email(Route):
             if code >= 500:
                 reply = _reply(code, text)
                 advice = self._route_fault(reply) or "Check sender and user under [smtp]."
-                raise Unavailable(f"{self._place} takes no mail from {sender.addr_spec} ({reply}). {advice}")
+                raise Unavailable(f"{self._place} will not accept mail from {sender.addr_spec} ({reply}). {advice}")
             self._expect(server, code, text)
             self._expect(server, *server.rcpt(parcel.address))
         except OSError as error:
@@ -158,7 +158,7 @@ class Email(Route):
             code = 0
         if not (200 <= code < 300 or 400 <= code < 600):
             self.close()
-            raise Uncertain(f"{self._place} did not answer after the message went, so it may or may not have it.")
+            raise Uncertain(f"{self._place} stopped answering, so the message may or may not have arrived.")
         self._expect(server, code, text)
         return _reply(code, text)
 
@@ -171,14 +171,16 @@ class Email(Route):
         except OSError:
             self.close()
         if code >= 500 and (advice := self._route_fault(reply)):
-            raise Unavailable(f"{self._place} takes no mail from you ({reply}). {advice}")
+            raise Unavailable(f"{self._place} will not accept mail from you ({reply}). {advice}")
         if code >= 500:
             raise Refused(f"{self._place} refused it: {reply}", shared_cause(reply))
         raise Deferred(f"{self._place} cannot take it now ({reply}). Send again later.")
 
     def _route_fault(self, reply: str) -> str:
         if reply.startswith("530"):
-            return f"It wants a sign-in. {how_to_set(self._smtp.variable('password'), self._smtp.host, 'password')}."
+            return (
+                f"It needs your password. {how_to_set(self._smtp.variable('password'), self._smtp.host, 'password')}."
+            )
         return route_fault(reply)
 
     def close(self) -> None:

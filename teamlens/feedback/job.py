@@ -24,7 +24,7 @@ class Attempt:
         """Take the rule-based draft, and say why if an LLM was meant to write it."""
         self.result = self.wording.draft()
         if self.faults:
-            self.result.note = f"Drafted by rules, as the LLM gave no sound draft: {'; '.join(self.faults)}."
+            self.result.note = f"Drafted by rules, as the LLM gave no usable draft: {'; '.join(self.faults)}."
 
 
 @dataclass

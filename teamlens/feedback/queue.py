@@ -113,7 +113,7 @@ class Queue:
         for when, items in by_period.items():
             teams = ", ".join(dict.fromkeys(item.team for item in items))
             notes.append(
-                f"Superseded by a later meeting before review: {count(len(items), 'draft')} for {when} ({teams}). "
+                f"Unreviewed, and replaced by newer drafts: {count(len(items), 'draft')} for {when} ({teams}). "
                 "To draft them again, run with --all."
             )
         return notes
@@ -135,7 +135,7 @@ class Queue:
             course = course.model_copy(update={"words": round(words)})
         if not self._llm and note.strip() and not (length and len(note.split()) <= 4):
             raise TeamLensError(
-                'Without an LLM a note can only be "shorter" or "longer". Leave it empty for other wording, or edit.'
+                'Without an LLM a note can only be "shorter" or "longer". Leave it empty to get new wording.'
             )
         redrafts = 1 + sum(entry.action == "redraft" for entry in self._store.feedback.log(seen.id))
         wording = Wording(team.brief(period, seen.addressee), self._prompts, course, redrafts)

@@ -92,7 +92,7 @@ def _check_rosters(folder: Path, reports: list[FileReport], earlier: Intake) -> 
     rosters = {report.path for report in earlier.files if report.students}
     if broken := next((report for report in reports if report.problem and report.path in rosters), None):
         raise TeamLensError(
-            f"{folder / broken.path}: {broken.problem} Until then it is not known who is enrolled or who opted out."
+            f"{folder / broken.path}: {broken.problem} TeamLens needs it to know who is enrolled or opted out."
         )
 
 

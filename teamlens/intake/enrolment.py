@@ -67,7 +67,9 @@ def enrol(
             'To take someone back, list them in a roster with "no" under "opted out".'
         )
     if forgotten:
-        notes.append(f"The roster still lists {count(len(forgotten), 'student')} erased with `teamlens forget`.")
+        notes.append(
+            f"The roster still lists {count(len(forgotten), 'student')} whom you erased with `teamlens forget`."
+        )
     unlisted = people.apply_settings(everyone, settings)
     if hold:
         _hold_opt_outs(everyone, earlier)

@@ -54,7 +54,7 @@ class CourseFiles:
         transcripts = [one for one in contents if isinstance(one, Transcript) and one.lines and not one.no_meeting]
         rosters = [content for content in contents if isinstance(content, Roster) and content.students]
         if not transcripts and not rosters:
-            raise Unrelated("It has no talk that may be read, and is not a roster.")
+            raise Unrelated("It has no talk that TeamLens may read, and is not a roster.")
         report.notes = [note for content in contents for note in content.notes]
         report.tabular = any(transcript.tabular for transcript in transcripts)
         report.lines = sum(len(transcript.lines) for transcript in transcripts)

@@ -333,7 +333,11 @@ def _reason(label: str, namesakes: int, has_roster: bool) -> str:
         return "It may be a microphone that several people share."
     if names.is_anonymous(label):
         return "The transcript gives no name for this speaker."
-    return "This name does not clearly match the roster." if has_roster else "It resembles a name in the settings."
+    return (
+        "This name does not clearly match anyone on the roster."
+        if has_roster
+        else "It is similar to a name in teamlens.toml."
+    )
 
 
 def _add_evidence(question: SpeakerQuestion, part: Part, withheld: bool) -> None:

@@ -135,7 +135,7 @@ class Teams:
             for part in parts:
                 part.team = team
             parts[0].reports[0].notes.append(
-                "No roster or sub-folder names its team. Put it in a folder named after the team."
+                "TeamLens cannot tell which team it is from. Put it in a folder named after the team."
             )
 
     def _earlier_unnamed(self, parts: Iterable[Part]) -> str:

@@ -21,7 +21,7 @@ _DAY_AND_MONTH = [
 ]
 
 NO_WEEK = (
-    "Nothing says which week it is from, so it cannot be lined up with the other meetings. "
+    "TeamLens cannot tell which week it is from. "
     "Put its date or a week's number in its name, or move it into a folder such as week3."
 )
 UNALIGNED = (

@@ -30,7 +30,7 @@ class Activity:
         if self.last_day < since:
             return "The logs end before this meeting."
         if owner not in self.days:
-            return "No name or address in the logs is known to be theirs."
+            return "Their name and address were not found in the activity logs."
         own = {key: times for key, times in self.days[owner].items() if since <= key[0] <= (until or self.last_day)}
         span = "up to the next meeting" if until else "since this meeting"
         totals = {noun: sum(times for (_, kind), times in own.items() if kind == noun) for noun in ("commit", "event")}

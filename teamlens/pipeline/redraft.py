@@ -19,5 +19,5 @@ def redraft(store: Store, settings: Settings, seen: Feedback, note: str, actor: 
     assert draft
     if report and draft.drafted_by == RULES:
         faults = "; ".join(job.attempts[0].faults)
-        raise TeamLensError(report.failure or f"The LLM gave no sound draft ({faults}), so the old one stays.")
+        raise TeamLensError(report.failure or f"The LLM gave no usable draft ({faults}), so the old one stays.")
     return store.feedback.redraft(seen, draft, actor)

@@ -146,7 +146,7 @@ class QualityModel:
             table.loc[mixed, ["prediction", "note"]] = np.nan, _MIXED
         if trained := table.loc[table["trained_on"] == "yes", "team"].nunique():
             teams_here = count(trained, "team")
-            material.note(f"The model learned from {teams_here} here. Each is predicted by a fit that left it out.")
+            material.note(f"The model learned from {teams_here} here. Each is predicted by a model fitted without it.")
 
     def _predictor_names(self, units: Units) -> np.ndarray:
         """Name the predictor for each unit. A missing log is not an empty one, so the talk's own model is used."""

@@ -142,7 +142,7 @@ class Learner:
             rated += f" and {count(windows, 'window')}"
         sentences = [f"Rated: {rated} ({by})." if by else f"Rated: {rated}.", *map(str, self.agreements)]
         if by and not self.agreements:
-            sentences.append("No two people have rated the same, so there is no agreement to show.")
+            sentences.append("Nothing has been rated by two people, so there is no agreement to show.")
         sentences.append(self.trust.why if self.trust.earned else f"{self.trust.why} Nothing is ranked.")
         if due := sum(not rating.second_look for unit in self.contradicted for rating in self.given[unit].values()):
             sentences.append(f"{count(due, 'rating')} will be offered again, as the model strongly disagrees.")

@@ -11,7 +11,7 @@ from teamlens.course.text import natural_key
 from teamlens.readers.source import Source, Unrelated, open_zip, unpacking
 
 MAX_DEPTH = 20
-_REPOSITORY = "It is a git repository. One in `logs` is shown beside tasks. Keep transcripts outside it."
+_REPOSITORY = "It is a git repository. Those in `logs` are shown beside tasks. Keep transcripts outside it."
 
 _IGNORED = re.compile(r"[.].*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|readme(?:[._ -].*)?", re.IGNORECASE)
 

@@ -96,7 +96,9 @@ class Reader:
 
     def table(self, grid: cells.Grid, source: Source, as_roster: bool = False) -> Content:
         if not as_roster and is_log(grid):
-            raise Unrelated("It is an activity log. One in the folder `logs` is shown beside tasks.")
+            raise Unrelated(
+                "It is an activity log, not a transcript. Logs in the folder `logs` are shown beside tasks."
+            )
         content = (
             (read_roster(grid, self.settings, surely=True) if as_roster else None)
             or read_discord_csv(grid, source, self.settings)

@@ -51,7 +51,7 @@ def read_roster(grid: Grid, settings: ReadingSettings, surely: bool = False) -> 
     grid = _one_row_each(grid)
     at = _locate(grid, settings)
     if grid.fault and at.keys() & {"opted_out", "consent"}:
-        raise ConsentUnknown(f"{grid.fault} Until then it is not known who opted out.")
+        raise ConsentUnknown(f"{grid.fault} Until that is fixed, TeamLens cannot tell who opted out.")
     export = lms.export_of(grid)
     if "id" not in at and export.group_categories and (place := lms.id_column(grid)) is not None:
         at["id"] = place
@@ -97,7 +97,7 @@ def _settle_teams(grid: Grid, at: dict[str, int], export: lms.Export, settings: 
             at["team"] = place
     except TeamLensError as error:
         if at.keys() & {"opted_out", "consent"}:
-            raise ConsentUnknown(f"{error} Until then it is not known who opted out.") from error
+            raise ConsentUnknown(f"{error} Until that is fixed, TeamLens cannot tell who opted out.") from error
         if export.class_list or not other_kind(grid, at):
             raise
 
@@ -179,7 +179,9 @@ def _student(cells: dict[str, str], named: bool, number: int, roster: Roster) ->
     if name.lower() in lms.PLACEHOLDERS or name.endswith("_PreviewUser") or not (name or address or (id and not named)):
         return None
     if written and not _ADDRESS.search(written[:300]):
-        roster.notes.append(f'Row {number} has "{written[:60]}" for an address, which was left out.')
+        roster.notes.append(
+            f'Row {number} has "{written[:60]}" as an email address. It is not valid, so it was ignored.'
+        )
     team = whole(cells.get("team", ""))
     aliases = [alias.strip() for alias in re.split("[;|]", cells.get("aliases", ""))] + [login]
     return Student(

@@ -84,8 +84,8 @@ def no_text_column(grid: Grid, settings: ReadingSettings, kind: str = "") -> Tea
     if missed := unmatched(("text", "name"), found_columns, settings.columns):
         advice = f"{' '.join(missed)} Correct the setting in teamlens.toml, or the header."
     else:
-        advice = 'Head the column of words "text", or name it in teamlens.toml: [reading.columns] text = "...". '
-        advice += "A roster needs names, with addresses, ids or teams."
+        advice = 'Rename the column of words to "text", or name it in teamlens.toml: [reading.columns] text = "...". '
+        advice += "If it is a roster, it needs names, with addresses, ids or teams."
     return (TeamLensError if meant else Unrelated)(f"It has {found} {advice}")
 
 

@@ -121,9 +121,9 @@ class Briefings:
     def _last_step(self, team: str) -> Section:
         own = (item for item in self.messages(team) if not item.addressee)
         if not (item := next((item for item in own if has_arrived(self._store, item)), None)):
-            return Section("step", "Last step sent", [], "Nothing has been sent to the team yet.")
+            return Section("step", "Last advice sent", [], "Nothing has been sent to the team yet.")
         step = item.step if item.step and item.step in item.text else item.text
-        return Section("step", "Last step sent", [replace(self.message(item), detail=step)])
+        return Section("step", "Last advice sent", [replace(self.message(item), detail=step)])
 
     def attended(self, student: StudentOverview) -> list[tuple[MeetingReport, Period, str]]:
         """Return the meetings that a student was at or might have been, oldest first, with their presence."""

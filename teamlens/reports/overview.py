@@ -202,7 +202,7 @@ def _reached(held: Counter[str], teams: int, least: int) -> str:
 
 def _reasons(periods: list[Period], due: Period) -> Iterator[Reason]:
     if not periods:
-        yield Reason(MISSING, "Handed in nothing", "The team is on the roster, and the course has no meeting of it.")
+        yield Reason(MISSING, "Handed in nothing", "The team is on the roster, but has handed in no meeting.")
         return
     newest = periods[-1]
     for period in reversed(periods):

@@ -153,7 +153,11 @@ def rating_points(meeting: MeetingReport, *, disputed: bool) -> Iterator[Point]:
     """Yield the LLM's ratings that the classifiers contradict, or else the rest of them."""
     for view in meeting.comparisons.values():
         if view.llm and (view.verdict == "disagree") == disputed:
-            kept = {"llm": "The LLM kept its own view.", "classifier": "The LLM then took theirs.", None: ""}[view.kept]
+            kept = {
+                "llm": "The LLM kept its own view.",
+                "classifier": "The LLM then agreed with the classifiers.",
+                None: "",
+            }[view.kept]
             title = f"LLM: {DIMENSIONS[view.dimension].lower()} is {view.llm}"
             said = (f"The classifiers say: {view.classifier or 'no verdict'}.", kept, view.why)
             places = _numbered(meeting, view.lines)

@@ -64,7 +64,7 @@ def _score(analysis: Analysis, key: str, title: str) -> Score:
         index = "" if analysis.engagement is None else f"{analysis.engagement:.2f}"
         meaning = "How positive the wording is, from 0 to 1. A usual meeting has 0.5."
         if analysis.basis != ["polarity"]:
-            meaning = f"An index from 0 to 1, made of {made_of(analysis.basis)}. The level rests on the words alone."
+            meaning = f"An index from 0 to 1, made of {made_of(analysis.basis)}. Only the words set its level."
         return Score(key, title, index, meaning)
     if key == "outlook":
         if not (outlook := analysis.outlook):

@@ -12,7 +12,7 @@ from teamlens.reports.points import TASK_STATES
 from teamlens.reports.students import StudentOverview
 from teamlens.store import Store
 
-NO_GRADE = "This is no grade: a transcript misses work done elsewhere, and may mishear."
+NO_GRADE = "This is not a grade: a transcript misses work done elsewhere, and may mishear."
 
 
 class StudentReport:

@@ -100,7 +100,9 @@ class StudentDirectory:
             if len(student.teams) > 1:
                 student.meetings.sort(key=lambda one: (week(one.period.name), str(one.headline.meeting.date)))
             if student.on_roster and student.meetings and all(one.presence == "absent" for one in student.meetings):
-                student.reasons.append(Reason(NEVER_HEARD, "Never heard", "No meeting so far has a line of theirs."))
+                student.reasons.append(
+                    Reason(NEVER_HEARD, "Never heard", "They have not been heard in any meeting so far.")
+                )
             student.reasons.sort(key=_urgency)
         self.all = sorted((one for one in self._by_place.values() if one.on_roster or one.meetings), key=_need)
 

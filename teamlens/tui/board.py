@@ -54,13 +54,13 @@ class BoardScreen(FullScreen):
     app: BoardApp
     AUTO_FOCUS = "#board"
     LEGEND = (
-        "● a nudge waits for you   ▲ a finding in the newest lines\n"
-        "A nudge goes to the whole team, names nobody, and expires if it is left. The week's drafts are not touched."
+        "● a nudge to approve   ▲ a finding in the newest lines\n"
+        "A nudge goes to the whole team, names nobody, and expires if you leave it. The week's drafts are not touched."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "approve", "Approve and send", "Approve the nudge that is shown, and send it at once", show=True),
         key("x", "reject", "Reject", "Send nothing, and do not propose it again in this meeting", show=True),
-        key("n", "next_nudge", "Next nudge", "Go to the next team for which a nudge waits", show=True),
+        key("n", "next_nudge", "Next nudge", "Go to the next team that has a nudge to approve", show=True),
     ]
 
     def __init__(self) -> None:
@@ -121,7 +121,7 @@ class BoardScreen(FullScreen):
 
     def action_approve(self) -> None:
         if not (nudge := self._open_nudge(self._live)):
-            self.app.tell("No nudge waits for this team. Press n to go to one that does.")
+            self.app.tell("This team has no nudge to approve. Press n for the next team that has one.")
         elif not self.app.busy:
             self.app.slowly("Sending", partial(self.app.watcher.approve_and_send, nudge), self._sent)
 

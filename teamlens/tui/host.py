@@ -55,7 +55,7 @@ class ReviewHost(BaseApp):
             if self.busy:
                 return
             if self.session.take_in_settings():
-                self.tell("The new settings are in use. Press R on the class to draft with them.")
+                self.tell("The new settings are in use. To draft with them, press R on the class screen.")
             if not self.session.outdated:
                 return
             snapshot = await asyncio.to_thread(self.session.read)
@@ -87,7 +87,7 @@ class ReviewHost(BaseApp):
         if point.meeting:
             self.open_meeting(point.team, point.meeting, point)
         else:
-            self.tell("This has no meeting to open.")
+            self.tell("This item is not linked to a meeting.")
 
     def open_meeting(self, team: str, name: str, point: Point | None = None) -> None:
         raise NotImplementedError

@@ -118,7 +118,7 @@ def test_the_instructor_is_told_when_comments_stay_hidden(tmp_path, canvas):
     progress.say = said.append
     with Course(tmp_path, **canvas.settings()) as course:
         course.send("canvas", progress=progress)
-    assert "once you post" in said[0]
+    assert "after you post" in said[0]
 
 
 def test_the_pulled_roster_has_every_page_and_reads_back(tmp_path, canvas):

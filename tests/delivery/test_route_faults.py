@@ -47,7 +47,7 @@ def test_each_refusal_of_a_password_is_explained(tmp_path, monkeypatch, reply, a
         ("DATA", "550 5.7.60 SMTP; Client does not have permissions to send as this sender", '"Send As"', 1),
         ("DATA", "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException", "tomorrow", 1),
         ("RCPT", "550 5.1.8 Access denied, bad outbound sender", "blocked from sending", 1),
-        ("RCPT", "530 5.7.57 Client not authenticated to send mail", "wants a sign-in", 1),
+        ("RCPT", "530 5.7.57 Client not authenticated to send mail", "needs your password", 1),
         ("RCPT", "554 5.7.1 Relay access denied", "in a row got the same refusal.*Relay access", 4),
         ("DATA", "550 Nobody has seen this one before", "in a row got the same refusal", 4),
     ],

@@ -87,7 +87,7 @@ def test_two_clear_voices_are_trusted_unless_the_number_is_wrong(tmp_path, setti
     assert [name for name, _ in groupby(heard.lines["speaker"])] == ["SPEAKER_01", "SPEAKER_02"] * 4
     heard = hear(path, settings, 3, tmp_path / "work")
     assert not heard.separated
-    assert "Shares of talk are held back" in heard.notes[0]
+    assert "Shares of talk will not be shown" in heard.notes[0]
 
 
 def test_tracks_give_names_and_a_lost_track_is_not_a_quiet_student(tmp_path, settings):

@@ -60,5 +60,5 @@ def test_the_agent_is_safe_with_a_real_local_llm_that_is_too_small_to_write(tmp_
     assert {"judge", "draft"} <= {call.step for call in calls if call.reply}
     assert not exported["meetings"][0]["judgment"]["flags"]
     (draft,) = exported["feedback"]
-    assert draft["drafted_by"] == llm or "no sound draft" in draft["note"]
+    assert draft["drafted_by"] == llm or "no usable draft" in draft["note"]
     assert_quoted_truly([draft], table)

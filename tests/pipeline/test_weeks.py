@@ -160,7 +160,7 @@ def test_the_owners_commits_stand_beside_a_task_and_follow_the_repository(course
         commit("cleo", day)
     course.run()
     assert task_at(course, SAFETY).activity == "3 commits on 2 days up to the next meeting."
-    assert "known to be theirs" in task_at(course, CABLES).activity
+    assert "not found in the activity logs" in task_at(course, CABLES).activity
     commit("bram", 10)
     course.run()
     assert task_at(course, CABLES).activity == "Nothing in the logs up to the next meeting."

@@ -137,7 +137,7 @@ def test_a_repository_is_named_after_its_team_and_loses_the_commits_of_one_who_o
 
 def test_a_folder_inside_a_repository_is_not_taken_for_it(repository, tmp_path):
     (inside := repository / "inside").mkdir()
-    with pytest.raises(TeamLensError, match="no git repository"):
+    with pytest.raises(TeamLensError, match="not a git repository"):
         read_activity(inside)
     (inside / ".git").mkdir()
     with pytest.raises(TeamLensError, match="git cannot read it"):

@@ -42,12 +42,12 @@ def test_lists_by_team(read, text):
 
 
 def test_an_unreadable_list_of_opt_outs_stops_the_run(course, tmp_path):
-    with pytest.raises(TeamLensError, match=r"r\.csv: Row 2 has 4 cells.*not known who opted out"):
+    with pytest.raises(TeamLensError, match=r"r\.csv: Row 2 has 4 cells.*cannot tell who opted out"):
         course({"r.csv": "name,team,opted out\nLee, Ann,Red,yes\n"})
     intake, _ = course({"r.csv": "name,team,opted out\nAnn Lee,Red,yes\n"})
     with Store(tmp_path, create=True) as store:
         store.meetings.save_intake(intake)
-    with pytest.raises(TeamLensError, match=r"is empty.*not known .*who opted out"):
+    with pytest.raises(TeamLensError, match=r"is empty.*who is enrolled or opted out"):
         course({"r.csv": ""})
 
 

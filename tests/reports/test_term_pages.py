@@ -98,7 +98,7 @@ def test_the_term_has_one_row_for_each_student_on_the_roster(folder):
     rows = {row["name"]: row for row in table(folder, "term")}
     assert list(rows) == [*PEOPLE, "Lone Wolf", "Member of Dove", "Out Ofit"]
     assert [rows[BRAM][key] for key in ("heard", "tasks_not_done", "messages_sent")] == ["2", "1", "1"]
-    assert "no grade" in rows[BRAM]["note"]
+    assert "not a grade" in rows[BRAM]["note"]
     assert (rows["Lone Wolf"]["meetings"], rows["Lone Wolf"]["share_of_talk"], rows["Out Ofit"]["heard"]) == (
         "0",
         "",

@@ -22,7 +22,7 @@ async def test_new_lines_show_and_one_key_sends_the_nudge_that_is_shown(tmp_path
             speak(owls, one_voice(OWLS))
             await user.sees("1 nudge waiting", "One voice dominates")
             await user.press("a")
-            await user.sees("No nudge waits for this team")
+            await user.sees("This team has no nudge to approve")
             await user.press("n")
             await user.sees("Nudge for Owls", "expires in", ", ".join(OWLS))
             await user.press("a")

@@ -18,12 +18,14 @@ async def test_a_flag_heads_the_review_and_holds_drafts_back_until_it_is_read(tm
     teams = {"Dove": [calm()], "Wasp": [rude()], "Yak": [saying(calm(OTHERS), line_5=WORRY)]}
     folder = flag(stock(tmp_path / "course", teams), "Yak", "week1", 5)
     async with reviewing(folder, size) as user:
-        await user.sees("1 ⚑ Read this: someone may be struggling", "no crisis service", TALK[3][:30], "not to wake up")
+        await user.sees(
+            "1 ⚑ Read this: someone may be struggling", "not a crisis service", TALK[3][:30], "not to wake up"
+        )
         assert user.app.screen.team.name == "Yak"
         await user.press("enter", "A")
         await user.sees("Approve 1 draft?", "1 with an unread flag")
         await user.press("n", "escape", "1")
-        await user.sees("› ▌ 5 ", "It misses")
+        await user.sees("› ▌ 5 ", "misses some")
         await user.press("r")
         await user.sees("Marked as read")
         await user.press("escape")

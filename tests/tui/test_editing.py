@@ -31,7 +31,7 @@ async def test_a_draft_that_another_review_has_changed_is_not_approved_unread(fo
         await user.press("enter")
         edit_elsewhere(folder, "Wasp", "Words of a colleague.")
         await user.app.catch_up()
-        await user.sees("has changed elsewhere")
+        await user.sees("changed outside this window")
         await user.press("a")
         await user.sees("Words of a colleague.")
         assert statuses(folder)["Wasp"] == "draft"

@@ -145,7 +145,7 @@ async def test_a_screen_that_is_opened_again_keeps_nothing_of_the_last_time(fold
         await user.press("enter", "d", "f", "down", "enter", "m", "o", "escape", "escape", "down")
         await user.pilot.resize_terminal(80, 24)
         user.burst("enter", "a", "m")
-        await user.sees("Dove · 14 Sep", "Claims", TALK[1][:30])
+        await user.sees("Dove · 14 Sep", "What was found", TALK[1][:30])
         assert [team for team, item in stored(folder).items() if item.status == "approved"] == ["Heron"]
         assert "Who spoke when" not in user.screen
         assert INSULT not in user.screen

@@ -14,7 +14,7 @@ async def test_a_new_message_is_saved_approved_and_sent_as_typed(folder):
         await user.press("W", "down", "down", "enter", *"A chat?", "ctrl+g", "n", *" Ta", "escape")
         await user.sees("Approve it now?", BRAM)
         await user.press("y")
-        await user.sees("Approved. It goes")
+        await user.sees("Approved. It will go out")
         await user.press("s", "enter")
         await user.sees("1 message will go by files")
         await user.press("s", "y")

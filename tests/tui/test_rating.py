@@ -38,7 +38,7 @@ async def test_rating_in_the_review_ends_in_a_ranking_of_the_class(tmp_path):
         await user.sees("Rated: 18 of 30 meetings (Ines 18)", "its guesses correlate", "~")
         worst = panel.learn().ranking[0].unit
         await user.press("enter")
-        await user.sees(f"{worst.team} · {worst.meeting.date:%d %b}", "Claims")
+        await user.sees(f"{worst.team} · {worst.meeting.date:%d %b}", "What was found")
         await user.press("escape", "escape", "o", "home")
         await user.sees("Rating Drafts", "The lowest rating comes first")
         assert [QUALITY[team.name, "week3"] for team in user.app.screen.teams] == [1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
@@ -62,7 +62,7 @@ async def test_undo_skip_windows_and_a_key_pressed_twice(tmp_path):
         async with driving(RateApp(course.ratings, "Ines"), (80, 24)) as user:
             first = await shown(user)
             user.burst("2", "2")
-            await user.sees("1 rated now")
+            await user.sees("1 rated so far")
             second = await shown(user)
             assert standing(course.ratings) == {(*first, "Ines"): 2}
             await user.press("u")
@@ -73,9 +73,9 @@ async def test_undo_skip_windows_and_a_key_pressed_twice(tmp_path):
             await user.press(*["space"] * 6)
             await user.sees("Mark 44.")
             await user.press("c", "home", "enter", "w")
-            await user.sees("by random", ":00 to ")
+            await user.sees("strategy: random", ":00 to ")
             await user.press("5")
-            await user.sees("1 rated now")
+            await user.sees("1 rated so far")
             assert [bool(unit.span) for unit in course.ratings.learn().given] == [True]
 
 

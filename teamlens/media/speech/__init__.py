@@ -69,7 +69,9 @@ def _from_voices(
         labels, doubt = label_words(words, voices.times, grouping.fit), grouping.doubt
         if not doubt and not words_match_voices(words, labels, grouping.fit):
             doubt = "much of one voice could not be made out as words"
-    doubts = [f"Who spoke in {sound.path.name} is doubtful: {doubt}. Shares of talk are held back."] if doubt else []
+    doubts = (
+        [f"It is unclear who spoke in {sound.path.name}: {doubt}. Shares of talk will not be shown."] if doubt else []
+    )
     return Transcription(_table(into_lines(words, labels)), not doubt, language, sound.notes + doubts)
 
 
@@ -92,7 +94,7 @@ def _from_tracks(tracks: Sequence[Path], recogniser: Recogniser) -> Transcriptio
         faults += sound.notes
     if names := echoed(words):
         faults.append(f"The tracks of {', '.join(names)} hold the same words, as when people share a room.")
-    notes = [*faults, "Shares of talk are held back."] if faults else []
+    notes = [*faults, "Shares of talk will not be shown."] if faults else []
     longest = max(sound.duration for sound in sounds)
     if short := [sound.path.name for sound in sounds if sound.duration < longest - _SAME_LENGTH]:
         notes.append(f"Shorter than the other tracks, and taken to start with them: {', '.join(short)}.")

@@ -22,7 +22,7 @@ def read_activity(path: Path | str, settings: ReadingSettings | None = None) -> 
         if is_repository(path):
             return read_repository(path)
         if path.is_dir():
-            raise TeamLensError("It is a folder, but no git repository. Give a repository's top folder, or a table.")
+            raise TeamLensError("It is a folder, but not a git repository. Give a repository's top folder, or a table.")
         grids = Reader(settings).grids(on_disk(path))
 
         return read_event_table(next(filter(is_log, grids), grids[0]), settings)

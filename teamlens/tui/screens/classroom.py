@@ -124,7 +124,7 @@ class ClassScreen(WritingScreen):
         self._openers = [partial(self._open_need, *need) for need in shown]
         more = f"{len(needs) - len(shown)} more among the teams · " if len(needs) > len(shown) else ""
         page.border_title = ink("Who needs you")
-        page.border_subtitle = ink(more, "1–9 open" if tall else "no crisis service: it misses some")
+        page.border_subtitle = ink(more, "1–9 open" if tall else "not a crisis service: it misses some")
         page.show(lambda width: classroom.needs(shown, width, with_limits=tall or not shown))
 
     def _open_need(self, team: TeamOverview, reason: Reason) -> None:

@@ -67,7 +67,7 @@ class Ask(Dialog[str]):
         self._question, self._detail = question, detail
 
     def compose(self) -> ComposeResult:
-        with self.frame(self._question, "enter go on · esc cancel"):
+        with self.frame(self._question, "enter continue · esc cancel"):
             yield Static(ink(self._detail))
             yield Input(compact=True)
 

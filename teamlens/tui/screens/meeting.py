@@ -27,15 +27,15 @@ class MeetingScreen(CorrectingScreen):
     AUTO_FOCUS = "#claims"
     LEGEND = (
         f"{points.LEGEND}\n"
-        "▌ marks the claim's lines, and ▲ their place on the timeline. ‹+gives_reasons› is an indicator that the "
+        "▌ marks the evidence, and ▲ its place on the timeline. ‹+gives_reasons› is an indicator that the "
         "classifiers see in a line; one with a minus counts against its facet."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "back", "Back", "Go back", show=True),
-        key("n,enter", "next_line(1)", "Next line", "Go to the claim's next line", show=True),
-        key("p", "next_line(-1)", "Previous line", "Go to the claim's previous line"),
+        key("n,enter", "next_line(1)", "Next line", "Go to the next line of evidence", show=True),
+        key("p", "next_line(-1)", "Previous line", "Go to the previous line of evidence"),
         key("o", "figures", "Figures", "Switch between the lines and the minutes, participation and scores", show=True),
-        key("tab", "app.focus_next", "Transcript", "Move between the claims and the transcript", show=True),
+        key("tab", "app.focus_next", "Transcript", "Move between the list and the transcript", show=True),
         key("T", "task_here", "Task here", "Make the line at the transcript's cursor a task", show=True),
         key("F", "finding_here", "Finding here", "Add a finding on the line at the transcript's cursor", show=True),
         key("space", "turn(1)", "More", "Scroll down the transcript or the figures"),
@@ -96,7 +96,7 @@ class MeetingScreen(CorrectingScreen):
         at = next((n for n, point in enumerate(self.points) if wanted and point.is_about(wanted)), None)
         if asked and report and at is None:
             self.points.insert(0, asked)
-        self._rows.border_title = ink("Claims")
+        self._rows.border_title = ink("What was found")
         self._rows.show(len(self.points), at or 0, centre=True)
         self._show_figures()
         self._show_point()
@@ -134,7 +134,7 @@ class MeetingScreen(CorrectingScreen):
         self._transcript.go_to(place.line)
 
     def action_next_line(self, step: int) -> None:
-        """Go to the claim's next line, in whichever meeting. From the last it goes round to the first."""
+        """Go to the next line of evidence, in whichever meeting. From the last it goes round to the first."""
         order = {name: n for n, name in enumerate(self._names())}
         here = (order.get(self._open.name, 0) if self._open else 0, self._transcript.line)
         places = {(order.get(p.meeting, 0), p.line): p for p in (self.point.places if self.point else ())}

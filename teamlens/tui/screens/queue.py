@@ -22,7 +22,7 @@ from teamlens.tui.widgets.inputs import Search, edit_outside
 from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Rows
 
-_STALE = "This draft has changed elsewhere. Your next key will only show the new version."
+_STALE = "This draft was changed outside this window. Press any key to see the new version."
 
 
 class QueueScreen(WritingScreen):
@@ -33,23 +33,23 @@ class QueueScreen(WritingScreen):
         + "\n⚑ flag   ▲ concern   ” what the draft says   ▌ a line given as evidence"
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("a", "approve", "Approve", "Approve this draft and go to the next that waits", show=True),
+        key("a", "approve", "Approve", "Approve this draft, and go to the next unreviewed one", show=True),
         key("e", "edit", "Edit", "Edit the text here", show=True),
         key("E", "edit_outside", "Edit in $EDITOR", "Edit the text in your own editor"),
         key("r", "redraft", "Redraft", "Ask for new wording, with a note", show=True),
-        key("x", "reject", "Reject", "Send nothing, and go to the next that waits", show=True),
+        key("x", "reject", "Reject", "Reject this draft, and go to the next unreviewed one", show=True),
         key("u", "undo", "Undo", "Take back the last approval, rejection, edit or redraft", show=True),
         key("d", "changes", "What changed", "Show or hide the changes to the text, and who did what"),
-        key("enter,m", "claim(0)", "Meeting", "Open the meeting, at the draft's first claim", show=True),
+        key("enter,m", "claim(0)", "Meeting", "Open the meeting, at the draft's first evidence", show=True),
         key("i", "team", "Team", "See the team at a glance, or the student's record"),
         key("s", "app.send", "Send", "Preview and send what is approved", show=True),
-        *(key(str(n + 1), f"claim({n})", f"Claim {n + 1}", "Jump to that claim's lines") for n in range(9)),
+        *(key(str(n + 1), f"claim({n})", f"Evidence {n + 1}", "Open that item of evidence") for n in range(9)),
         key("space", "turn(1)", "More", "Scroll down the draft, then its evidence"),
         key("b", "turn(-1)", "Less", "Scroll back up"),
         key("slash", "search", "Search", "Find drafts by team, student, finding or wording", show=True),
         key("f", "filter", "Filter", "List only some drafts: waiting, routine, sent and so on", show=True),
         key("l", "list", "List", "Show or hide the list of drafts"),
-        key("A", "approve_all", "Approve all listed", "Approve the listed drafts that need no close look"),
+        key("A", "approve_all", "Approve all listed", "Approve all the listed drafts, except those marked !"),
         key("escape", "back", "Class", "Clear the search, or go back to the class", show=True),
     ]
 
@@ -300,7 +300,7 @@ class QueueScreen(WritingScreen):
         detail = (
             f'Any instruction for {course.settings.llm}, such as "mention the prototype". It may be empty.'
             if course.settings.llm
-            else 'With no LLM, the rules understand "shorter" and "longer". Leave it empty for other wording.'
+            else 'Without an LLM, you can type only "shorter" or "longer". Leave it empty to get new wording.'
         )
         self.app.push_screen(Ask("Redraft with a note", detail), redraft)
 

@@ -19,7 +19,7 @@ class RankingScreen(ReviewScreen):
     AUTO_FOCUS = "#ranking"
     LEGEND = (
         "~ is the rating that the model expects from 1 to 5; in brackets, where 95% of people's ratings should lie. "
-        "It is a guess from your own ratings, and no grade. Students never see it."
+        "It is a guess from your own ratings, not a grade. Students never see it."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "back", "Class", "Go back to the class", show=True),

@@ -82,8 +82,8 @@ class RateScreen(FullScreen):
 
     def redraw(self) -> None:
         unit = self.offer.unit if self.offer else None
-        standing = ink((f"{_CHOOSING}…", f"bold {WARN}")) if self._waiting else ink(f"{len(self._given)} rated now")
-        self.show_title(f"Rating as {self._rater}", standing, (f"  by {self._strategy}", MUTED))
+        standing = ink((f"{_CHOOSING}…", f"bold {WARN}")) if self._waiting else ink(f"{len(self._given)} rated so far")
+        self.show_title(f"Rating as {self._rater}", standing, (f"  strategy: {self._strategy}", MUTED))
         self._transcript.border_title = ink(f"{unit.team} · {unit.name}" if unit else "")
         about = f"{unit.part} · {count(len(self._transcript.lines), 'line')}" if unit else ""
         self._transcript.border_subtitle = ink(about)

@@ -25,7 +25,7 @@ from teamlens.tui.widgets.keys import key
 from teamlens.tui.widgets.lines import Page, Rows
 
 ROUTES = {
-    "files": "Write to the outbox, to pass on yourself",
+    "files": "Save files in the outbox, for you to send",
     "email": "One message to each student",
     "canvas": "Comments on their submissions",
     "moodle": "Fill in the grading worksheet",
@@ -56,7 +56,7 @@ def begin_send(app: ReviewHost) -> None:
             app.change_course("Making the preview", partial(prepare, via), partial(show, via))
 
     if session.tally()[Status.APPROVED]:
-        app.ask(Choose("Preview a send by", ROUTES, app.route), preview)
+        app.ask(Choose("How should they be sent?", ROUTES, app.route), preview)
     else:
         app.tell("Nothing is approved yet. Press a on a draft to approve it.")
 
@@ -86,7 +86,7 @@ class SendScreen(ReviewScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("s,enter", "send", "Send", "Send all that is listed, after a confirmation", show=True),
         key("space", "more('#parcel')", "More", "Scroll the message", show=True),
-        key("escape", "back", "Back", "Stop a send after the present message, or go back", show=True),
+        key("escape", "back", "Back", "Stop sending after the current message, or go back", show=True),
     ]
 
     def __init__(self, via: str, parcels: list[Parcel]) -> None:
@@ -154,7 +154,7 @@ class SendScreen(ReviewScreen):
             return
         question, detail = f"Send {count(len(going), 'message')} by {self._via}?", "Sending cannot be undone."
         if self._via == "files":
-            detail = "Once written to the outbox they count as sent, and will not go by another route."
+            detail = "Once saved in the outbox they count as sent, and TeamLens will not send them again."
         self.app.confirm(question, detail, "Send", self._send)
 
     def _send(self) -> None:

@@ -48,7 +48,7 @@ class SpeakersScreen(ReviewScreen):
     def redraw(self) -> None:
         self.show_place("Speakers")
         left = len(self._questions) - len(self._answers)
-        standing = f"{left} to identify. Until then their lines count for no student."
+        standing = f"{left} to identify. Until you do, their lines are not counted for any student."
         self.show_banner(standing if left else "All done. Escape updates the drafts.")
         self._rows.show(len(self._questions), self._rows.cursor)
         question, page = self._questions[self._rows.cursor], self.query_one("#question", Page)
@@ -61,7 +61,7 @@ class SpeakersScreen(ReviewScreen):
 
     def _lines(self, question: SpeakerQuestion, width: int) -> list[Content]:
         scope = f"in {question.meeting} only" if question.meeting else "in all its meetings"
-        about = wrap(width, question.reason, (f" The answer holds for {question.team}, {scope}.", MUTED))
+        about = wrap(width, question.reason, (f" Your answer applies to {question.team}, {scope}.", MUTED))
         if answer := self._answers.get(self._rows.cursor):
             about += wrap(width, (f"✓ {answer}", f"bold {GOOD}"))
         options = [

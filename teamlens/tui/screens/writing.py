@@ -42,25 +42,27 @@ class WritingScreen(ReviewScreen):
 
         def write(team: str, student: str) -> None:
             save = partial(session.course.write, team, student=student, by=session.actor)
-            detail = "It goes exactly as you type it, so greet them and sign it."
+            detail = "It is sent exactly as you type it, so add a greeting and your name."
             self.app.ask(Write(f"New message to {student or team}", detail, save), written)
 
         def written(item: Feedback) -> None:
-            detail = f"It is for {', '.join(item.to)}. If not, it waits in the queue. Nothing is sent yet."
+            detail = f"It is for {', '.join(item.to)}. You can also approve it later. Nothing is sent yet."
             self.app.push_screen(Confirm("Saved. Approve it now?", detail, "Approve"), partial(decided, item))
 
         def decided(item: Feedback, approve: bool | None) -> None:
             def job() -> object:
                 return approve and session.store.feedback.approve(item, session.actor)
 
-            said = "Approved. It goes with the next send." if approve else "It waits in the queue."
+            said = (
+                "Approved. It will go out the next time you send." if approve else "It is saved with the other drafts."
+            )
             self.app.change_course("Saving", job, lambda _: self.app.tell(said))
 
         self._ask_whom("Write to", write)
 
     def action_note(self) -> None:
         def ask(team: str, student: str) -> None:
-            detail = "Only you and the other reviewers see it. It reaches no student and no LLM."
+            detail = "Only you and the other reviewers see it. It is never shown to a student or an LLM."
             self.app.ask(Ask(f"Private note on {student or team}", detail), partial(keep, team, student))
 
         def keep(team: str, student: str, text: str) -> None:

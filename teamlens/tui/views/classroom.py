@@ -113,7 +113,7 @@ def _drafts(drafts: Counter[Status]) -> Content:
         if drafts[status]:
             _, word, style = STATES[status]
             return ink((f"{drafts[status]} {word}", style))
-    return ink(("none open", MUTED))
+    return ink(("none waiting", MUTED))
 
 
 def trends(team: TeamOverview, overview: Overview, width: int) -> list[Content]:

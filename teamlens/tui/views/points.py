@@ -17,7 +17,7 @@ FLAG, GRAVE, CONCERN = ("⚑", f"bold {BAD}"), ("!", f"bold {BAD}"), ("▲", WAR
 SIGNS = "⚑ a flag: read its lines   ! a sensitive finding   ▲ another concern"
 LEGEND = (
     f"{SIGNS}   + a strength   • from the minutes   ◆ the LLM's view\n"
-    "Tasks: ✓ done   … under way   ✗ not done   ○ not mentioned since, which is no failure"
+    "Tasks: ✓ done   … under way   ✗ not done   ○ not mentioned again, which does not count against anyone"
 )
 _KINDS = {
     "flag": FLAG,
