@@ -158,7 +158,7 @@ def arrived(
     """Record that a message of unknown outcome did arrive, so that it is not sent again."""
     with teamlens.Course(course) as opened:
         item = opened.arrived(id, *names or (), by=name)
-    say(f"Message {item.id} is now marked as {item.status}. {item.note}".strip())
+    say(f"Message {item.id} is now {item.status}. {item.note}".strip())
 
 
 def sign_in(
