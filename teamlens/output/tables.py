@@ -42,7 +42,7 @@ def as_written(cell: str) -> str:
 
 def frame_rows(table: "pd.DataFrame") -> Rows:
     """Return a data frame's header and rows, without its index."""
-    return [table.columns.tolist(), *table.to_numpy(object, na_value=None).tolist()]
+    return [table.columns.tolist(), *table.to_numpy(object, na_value=None).tolist()]  # type: ignore[arg-type]
 
 
 def _cell(value: object) -> object:
