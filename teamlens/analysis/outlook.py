@@ -85,7 +85,7 @@ class GeneralOutlook:
             estimate=estimate,
             # It is not shown to carry over to a new task, so a level takes the whole interval.
             level="low" if high < 0.5 else "high" if low > 0.5 else "typical",
-            meaning="chance of doing better than the median team, by a weak general model",
+            meaning="chance of doing better than the median team; a rough guess from a general model",
             reasons=[reason(titles[at], values[at] > 0, parts[at]) for at in np.argsort(-abs(parts))[:_REASONS]],
         )
 

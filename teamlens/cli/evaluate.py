@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 _DATA = typer.Argument(help="The folder of public corpora; or a course, to compare an LLM's drafts.")
-_STUDY = typer.Option(metavar="NAME", help="A study, or `all`. By default, the quick ones. Repeatable.")
+_STUDY = typer.Option(metavar="NAME", help="A study from the docs, or `all`. By default, the quick ones. Repeatable.")
 _SHEET = typer.Option(metavar="FILE", help="Write the drafts here for a person to rate or, once filled in, read it.")
 
 
@@ -74,7 +74,7 @@ def _compare_drafts(
             raise TeamLensError(f"No message is due in {folder}, so there is nothing to compare.")
         say(f"The agent made {report.calls} calls, of {report.tokens:,} tokens, and replayed {report.cached}.")
         if second:
-            say(f"Sending pseudonymised lines and drafts to {second.place}.")
+            say(f"Sending lines and drafts with names replaced to {second.place}.")
             return list(draft_ratings.figures(draft_ratings.rate_by_llm(course, contests, second), "model"))
     assert sheet
     key = draft_ratings.write_sheet(contests, sheet)

@@ -33,6 +33,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def and_list(words: list[str]) -> str:
+    """Write "A", "A and B" or "A, B and C"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def matches(search: str, *texts: str) -> bool:
     """Say whether every word of the search stands somewhere in the texts."""
     haystack = " ".join(texts).casefold()

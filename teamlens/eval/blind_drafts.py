@@ -64,7 +64,7 @@ def draft_three_ways(course: Course, progress: Progress) -> tuple[list[Contest],
     course.refresh(progress)
     settings, store, prompts = course.settings, course.store, Prompts(course.folder)
     jobs, plain = due_jobs(course, prompts), {}
-    progress.say(f"Sending pseudonymised lines to {provider.place}.")
+    progress.say(f"Sending lines with names replaced to {provider.place}.")
     progress.stage("Drafting", 2 * len(jobs))
     report = run_jobs(
         jobs, lambda _: progress.advance(), store=store, settings=settings, prompts=prompts, provider=provider

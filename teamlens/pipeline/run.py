@@ -201,6 +201,6 @@ class Run:
 
         if provider:
             tokens = expected_tokens(jobs, store, provider)
-            progress.say(f"Sending pseudonymised lines to {provider.place}: roughly {tokens:,} tokens.")
+            progress.say(f"Sending lines with names replaced to {provider.place}: roughly {tokens:,} tokens.")
         progress.stage("Judging and drafting" if provider else "Drafting", len(jobs))
         result.llm = run_jobs(jobs, done, store=store, settings=self._settings, prompts=prompts, provider=provider)

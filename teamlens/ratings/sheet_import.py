@@ -9,7 +9,7 @@ from pathlib import Path
 
 from teamlens.course.errors import TeamLensError
 from teamlens.course.reading_settings import ReadingSettings
-from teamlens.course.text import count
+from teamlens.course.text import and_list, count
 from teamlens.ratings.learner import Learner, Offer, rater_key
 from teamlens.ratings.model import SCALE
 from teamlens.ratings.units import WHOLE, Unit
@@ -51,7 +51,7 @@ class ImportSummary:
     def __str__(self) -> str:
         rest = {"changed": self.changed, "already there": self.unchanged, "left blank": self.blank}
         counts = [count(self.new, "new rating"), *(f"{n:,} {what}" for what, n in rest.items() if n)]
-        return f"From {' and '.join(sorted(self.raters))}: {', '.join(counts)}."
+        return f"From {and_list(sorted(self.raters))}: {', '.join(counts)}."
 
 
 def read_sheet(store: Store, path: Path, rater: str | None, learn: Callable[[], Learner], rate: Rate) -> ImportSummary:

@@ -27,7 +27,7 @@ def find(evidence: Evidence, taker: MinuteTaker | None, *, getting_along: bool) 
     """List the concerns, most pressing first, then the strengths; and the kinds of concern that could be measured."""
     if evidence.thin:
         amount = f"{count(int(evidence.students.sum()), 'line')} and {count(evidence.student_words, 'word')}"
-        detail = f"The students' {amount} are too few to judge the meeting by."
+        detail = f"There is too little talk to judge: {amount} from students."
         if unsettled := sum(person.lines for person in evidence.participants if person.role == Role.UNSETTLED):
             detail += f" Another {count(unsettled, 'line')} will count once it is known who spoke."
         return [Finding(kind="too_little_talk", confidence=1, detail=detail), *strengths(evidence, taker)], []

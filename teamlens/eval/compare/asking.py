@@ -82,12 +82,12 @@ class LLMExperiment:
         """Ask in one condition after another. Each has an equal share of the budget, so the first cannot use it all."""
         budget, ratings, records = self._settings.token_budget, [], list[LLMRecord]()
         share = budget and max(1, budget // max(len(conditions), 1))
-        kind = "UNMASKED" if self._options.unmasked else "pseudonymised"
+        kind = "WITH REAL NAMES" if self._options.unmasked else "with names replaced"
         for condition in conditions:
             # The conditions vary how lines are labelled, so each LLM reads the windows once.
             spans = () if any(record.model == condition.provider.spec for record in records) else self._spans
             progress.say(
-                f"Sending {kind} lines to {condition.provider.place}: "
+                f"Sending lines {kind} to {condition.provider.place}: "
                 f"roughly {self._expected_tokens(condition, spans):,} tokens, less what it has answered before."
                 + (f" It may use {share:,} of the budget." if share else "")
             )

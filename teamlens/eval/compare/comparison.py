@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from teamlens.course.text import count
+from teamlens.course.text import and_list, count
 from teamlens.eval.compare.accuracy import class_table, difference_table, summary_table
 from teamlens.eval.compare.agreement import agreement_table, confusion_table, disagreement_table, table_one
 from teamlens.eval.compare.manifest import Manifest
@@ -93,7 +93,7 @@ class RaterComparison:
         ahead |= {*leads.loc[(leads["rater_b"] == best) & (leads["high"] < 0), "rater_a"]}
         for verdict, clear in (("It is clearly ahead of", True), ("It is not clearly ahead of", False)):
             if named := [rater for rater in others if (rater in ahead) == clear]:
-                said += f" {verdict} {' and '.join(named)}."
+                said += f" {verdict} {and_list(named)}."
         return said
 
     @property
@@ -118,7 +118,7 @@ class RaterComparison:
             yield f"With only {self.teams} teams, the intervals are rough."
         for llm in self.manifest.llms:
             if (rated := self._rated(llm.name)) < len(self.lines):
-                yield f"{llm.name} labelled {rated:,} of {len(self.lines):,} lines. Its figures rest on those."
+                yield f"{llm.name} labelled {rated:,} of {len(self.lines):,} lines, and its figures cover only those."
             yield from (f"{llm.name}, {count(n, 'request')}: {reason}." for reason, n in llm.unusable.items())
             if "temperature" in llm.refused:
                 yield f"{llm.name} refused the temperature, and answered at its own."
