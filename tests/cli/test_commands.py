@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -98,7 +99,9 @@ def test_ctrl_c_during_an_llm_call_ends_the_run_and_the_next_repeats_no_call(sma
 
     with serve(stall) as server:
         arguments = ["run", str(small_course), "--llm", "openai:m", "--base-url", server.url]
-        with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        # A shell's background job ignores Ctrl-C, and the command would inherit that.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
             assert waiting.wait(60)
             process.send_signal(signal.SIGINT)
             errors = process.communicate(timeout=30)[1]
