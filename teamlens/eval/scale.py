@@ -21,7 +21,7 @@ from teamlens.eval.speed import LINES, TEAMS, prepare_timing
 from teamlens.eval.workload import Workload
 from teamlens.pipeline import Course
 
-_MILLION, _ON_CLUSTER = (140, 12), (TEAMS, 4)
+_MILLION = 140, 12
 """Teams and weeks."""
 
 
@@ -46,11 +46,11 @@ def million_lines(bench: Bench) -> Iterator[Figure]:
 
 
 def on_cluster(bench: Bench) -> Iterator[Figure]:
-    """Run a term alone and on two Dask workers of this machine, and compare all that is exported of its meetings."""
+    """Run a million lines alone and on two local Dask workers, and compare all that is exported of the meetings."""
     from distributed import LocalCluster
 
     yield prepare_timing()
-    teams, weeks = _ON_CLUSTER
+    teams, weeks = _MILLION
     with TemporaryDirectory() as name:
         alone, lines = Workload(bench.data).course(Path(name, "alone"), teams, weeks, LINES), teams * weeks * LINES
         spread = Path(shutil.copytree(alone, Path(name, "spread")))
